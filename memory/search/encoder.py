@@ -18,7 +18,7 @@ from memory.search import tokenizer
 from memory.search.download import download
 from memory.search.weights import Weights
 
-_GRAPH_VERSION = 1
+_GRAPH_VERSION, _TABLE_VERSION = 2, 1
 _FILES = ("config.json", "1_Pooling/config.json", "tokenizer.json", "model.safetensors")
 
 
@@ -35,8 +35,13 @@ class Encoder:
                     raise ValueError("only BERT and XLM-RoBERTa models are supported")
                 pooling = json.loads((folder / "1_Pooling/config.json").read_bytes())
                 self._weights = Weights(folder / "model.safetensors")
-                self._graph_file = self._graph(
-                    folder, work, first_token_only=bool(pooling.get("pooling_mode_cls_token"))
+                self._graph_file = _made_once(
+                    work / f"graph-{_GRAPH_VERSION}.onnx",
+                    folder / "model.safetensors",
+                    lambda _: self._graph(first_token_only=bool(pooling.get("pooling_mode_cls_token"))),
+                )
+                self._table_file = _made_once(
+                    work / f"tokens-{_TABLE_VERSION}.npy", folder / "tokenizer.json", tokenizer.table_of
                 )
         except (OSError, ValueError, KeyError) as error:
             raise Problem("embedding_unusable", model=model, reason=str(error)[:200]) from error
@@ -48,26 +53,19 @@ class Encoder:
         self._limit = min(512, self._config["max_position_embeddings"] - self._first_position)
         self.size: int = self._config["hidden_size"]
 
-    def _graph(self, folder: Path, work: Path, first_token_only: bool) -> Path:
-        source = (folder / "model.safetensors").stat()
-        path = work / f"graph-{_GRAPH_VERSION}-{source.st_size}-{int(source.st_mtime)}.onnx"
-        if not path.exists():
-            from memory.search.graph import build
+    def _graph(self, first_token_only: bool) -> bytes:
+        from memory.search.graph import build
 
-            with (work / "graph.part").open("wb") as file:
-                file.write(build(self._weights, self._config, first_token_only))
-                os.fsync(file.fileno())
-            (work / "graph.part").replace(path)
-        return path
+        return build(self._weights, self._config, first_token_only)
 
     def load(self) -> tuple[Any, Any]:
-        """The tokenizer and the network. They take a second, which a command that embeds nothing saves."""
+        """The tokenizer and the network. A command that embeds nothing never loads them."""
         with self._loading:
             if not self._loaded:
                 import onnxruntime
 
                 try:
-                    to_ids = tokenizer.load(self._folder / "tokenizer.json", self._limit)
+                    to_ids = tokenizer.load(self._folder / "tokenizer.json", self._table_file, self._limit)
                 except (OSError, ValueError, KeyError) as error:
                     raise Problem("embedding_unusable", model=self._model, reason=str(error)[:200]) from error
                 options = onnxruntime.SessionOptions()
@@ -103,6 +101,19 @@ class Encoder:
         with suppress(OSError):  # a file that was cut short does not load, and is made again
             np.save(path, vector)
         return np.asarray(vector)
+
+
+def _made_once(path: Path, source: Path, make: Callable[[Path], bytes]) -> Path:
+    """A file that is made anew, under another name, only when its source changes."""
+    stamp = source.stat()
+    path = path.with_stem(f"{path.stem}-{stamp.st_size}-{int(stamp.st_mtime)}")
+    if not path.exists():
+        with (draft := path.with_suffix(".part")).open("wb") as file:
+            file.write(make(source))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    return path
 
 
 def _locate(model: str, work: Path, on_download: Callable[[int], None]) -> Path:

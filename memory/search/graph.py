@@ -1,4 +1,4 @@
-"""Builds an 8-bit ONNX graph from a BERT-style model's safetensors, so that nobody needs torch."""
+"""Builds an ONNX graph from a BERT-style model's safetensors, so that nobody needs torch."""
 
 from typing import Any
 
@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
 from memory.search.weights import Weights
-
-_BLOCK = 128  # weights that share one scale
 
 
 class _Graph:
@@ -31,21 +29,8 @@ class _Graph:
         return output
 
     def dense(self, x: str, name: str) -> str:
-        weight = self.weights.read(f"{name}.weight")
-        rows, columns = weight.shape
-        blocks = np.pad(weight, ((0, 0), (0, -columns % _BLOCK))).reshape(rows, -1, _BLOCK)
-        scales = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / 127
-        packed = (np.round(blocks / scales[..., None]) + 128).astype(np.uint8)
-        shape: dict[str, Any] = {
-            "K": columns,
-            "N": rows,
-            "bits": 8,
-            "block_size": _BLOCK,
-            "accuracy_level": 4,
-        }
-        product = self.node(
-            "MatMulNBits", x, packed, scales.astype(np.float32), domain="com.microsoft", **shape
-        )
+        # Not in 8 bits: with AVX2, the kernels that are faster than this cost up to half a point of recall.
+        product = self.node("MatMul", x, self.weights.read(f"{name}.weight").T)
         return self.node("Add", product, self.weights.read(f"{name}.bias"))
 
     def norm(self, x: str, name: str) -> str:

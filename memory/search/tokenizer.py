@@ -1,11 +1,13 @@
 """Turns text into the embedding model's token ids."""
 
+import io
 import json
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from tokenizers import Tokenizer
 from tokenizers.models import Unigram
 
@@ -13,13 +15,34 @@ _WORDS_KEPT = 20_000
 _LONGEST_KEPT = 40  # characters
 
 
-def load(path: Path, limit: int) -> Callable[[str], list[int]]:
-    """At most `limit` ids, with the marks of the start and the end."""
-    definition = json.loads(path.read_bytes())
+def table_of(source: Path) -> bytes:
+    """A Unigram tokenizer.json as one NumPy record, which is read in place. Empty for any other kind."""
+    definition = json.loads(source.read_bytes())
     model = definition["model"]
-    if model.get("type") == "Unigram" and not model.get("byte_fallback") and definition.get("pre_tokenizer"):
-        return _WordByWord(definition, limit).encode
-    tokenizer = Tokenizer.from_file(str(path))
+    if model.get("type") != "Unigram" or model.get("byte_fallback") or not definition.get("pre_tokenizer"):
+        return b""
+    pieces, scores = map(np.array, zip(*model["vocab"], strict=True))
+    order = np.argsort(pieces)
+    empty = {"type": "Unigram", "unk_id": 0, "vocab": [model["vocab"][model["unk_id"]]]}
+    rules = definition | {"model": empty, "added_tokens": [], "padding": None, "truncation": None}
+    fields = {  # widest first, so that each is aligned
+        "scores": scores[order],
+        "lowest": scores.min(),
+        "ids": order.astype(np.int32),
+        "unknown": np.int32(model["unk_id"]),
+        "pieces": pieces[order],
+        "rules": np.array(json.dumps(rules).encode()),
+    }
+    layout = np.dtype([(name, field.dtype, field.shape) for name, field in fields.items()], align=True)
+    np.save(file := io.BytesIO(), np.array(tuple(fields.values()), layout))
+    return file.getvalue()
+
+
+def load(source: Path, table: Path, limit: int) -> Callable[[str], list[int]]:
+    """At most `limit` ids, with the marks of the start and the end. `table` holds `table_of(source)`."""
+    if table.stat().st_size:
+        return _WordByWord(np.asarray(np.load(table, mmap_mode="r")), limit).encode
+    tokenizer = Tokenizer.from_file(str(source))
     tokenizer.enable_truncation(limit)
     tokenizer.no_padding()
     return lambda text: list(tokenizer.encode(text).ids)
@@ -32,21 +55,13 @@ class _WordByWord:
     A mark such as <s> in the text gets no special treatment.
     """
 
-    def __init__(self, definition: dict[str, Any], limit: int) -> None:
-        vocabulary, self._unknown = definition["model"]["vocab"], definition["model"]["unk_id"]
-        self._ids = {piece: number for number, (piece, _) in enumerate(vocabulary)}
-        self._scores = [score for _, score in vocabulary]
-        self._longest = max(map(len, self._ids))
+    def __init__(self, table: Any, limit: int) -> None:
+        self._pieces, self._ids, self._scores = table["pieces"], table["ids"], table["scores"]
+        self._longest = self._pieces.itemsize // np.dtype("U1").itemsize
+        self._unknown = int(table["unknown"])
+        self._rules: Any = Tokenizer.from_buffer(table["rules"].item())
         # The library prices an unknown character by the lowest score that it is given.
-        self._floor = (vocabulary[self._unknown][0], min(self._scores))
-        empty = {"type": "Unigram", "unk_id": 0, "vocab": [self._floor]}
-        without_words: dict[str, Any] = definition | {
-            "model": empty,
-            "added_tokens": [],
-            "padding": None,
-            "truncation": None,
-        }
-        self._rules: Any = Tokenizer.from_str(json.dumps(without_words))
+        self._floor = (self._rules.id_to_token(0), float(table["lowest"]))
         self._start, self._end = self._rules.encode("").ids
         self._room = limit - 2
         self._remembered = lru_cache(_WORDS_KEPT)(self._split)
@@ -63,6 +78,10 @@ class _WordByWord:
 
     def _split(self, word: str) -> list[int]:
         parts = {word[at : at + n] for at in range(len(word)) for n in range(1, self._longest + 1)}
-        pieces = list((parts & self._ids.keys()) - {self._floor[0]})
-        model: Any = Unigram([self._floor, *((p, self._scores[self._ids[p]]) for p in pieces)], 0, False)
-        return [self._ids[pieces[t.id - 1]] if t.id else self._unknown for t in model.tokenize(word)]
+        wanted = np.array(list(parts - {self._floor[0]}), self._pieces.dtype)
+        nearest = self._pieces.searchsorted(wanted) % len(self._pieces)
+        found = nearest[self._pieces[nearest] == wanted]
+        known = zip(self._pieces[found].tolist(), self._scores[found].tolist(), strict=True)
+        model: Any = Unigram([self._floor, *known], 0, False)
+        ids = [self._unknown, *self._ids[found].tolist()]
+        return [ids[token.id] for token in model.tokenize(word)]
