@@ -49,7 +49,8 @@ def choose(ranked: Sequence[Candidate], budget: int, zone: ZoneInfo, titles: dic
         if not chosen and room >= _SHORTEST:
             line = tokens.clip(line, room - 1)
         if (
-            size_of(line) <= room
+            len(line.split()) <= room  # spares counting tokens when little room is left
+            and size_of(line) <= room
             and (heading, line) not in chosen
             and pieces[message.id] < _PIECES_OF_ONE_MESSAGE
         ):

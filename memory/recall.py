@@ -83,15 +83,15 @@ class Recall:
             questions = [question, f"{_shortened(before)}\n{question}"]
         else:
             questions = [question]
-        facts = [] if period else await self._facts(questions[-1], budget // 4, seen)
-        lines = [f"Fact: {fact}" for fact in facts]
         today = clock.today(self.zone)
         # "I slept badly today" names a day without asking about it.
         steers = not period and (not only_if_relevant or _QUESTION.search(question))
         named_days = find_periods(question, today)[:2] if steers else []
         if only_if_relevant:  # nor does "what is the weather today?"
             named_days = [days for days in named_days if days.first < today]
-        candidates, asked = await self._candidates(questions, period, named_days, seen)
+        candidates, asked = await self._candidates(questions, period, named_days, seen, only_if_relevant)
+        facts = [] if period else await self._facts(questions[-1], budget // 4, seen)
+        lines = [f"Fact: {fact}" for fact in facts]
         if only_if_relevant:
             candidates = _worth_saying(candidates, questions[-1])
         if not candidates:
@@ -124,7 +124,7 @@ class Recall:
         return found[: len(tokens.take([f"Fact: {fact}" for fact in found], budget))]
 
     async def _candidates(
-        self, questions: list[str], period: Period | None, periods: list[Period], seen: Seen
+        self, questions: list[str], period: Period | None, periods: list[Period], seen: Seen, best_only: bool
     ) -> tuple[list[Candidate], str]:
         """The hits and their neighbours, and the question without its speakers' names."""
         named = await self._named_speakers(questions[0])
@@ -138,7 +138,7 @@ class Recall:
             asked = " ".join(word for word in words(question) if not names.intersection(stems(word)))
             query = Query(question, _CANDIDATES, asked, limit, without_rows=list(seen.messages))
             for each in (query, *(query._replace(between=s, limit=_CANDIDATES // 2) for s in stretches)):
-                for hit in await self.index.search("message", each):
+                for hit in await self.index.search("message", each, best_only):
                     if (known := hits.get((hit.row, hit.start))) is None or hit.score >= known.score:
                         hits[hit.row, hit.start] = hit
         if not hits:

@@ -27,7 +27,6 @@ from helper.summaries import MOST_TURNS
 SECTIONS = ("prompt", "bill", "journal", "latency", "start", "growth", "stall", "memory")
 SIZES = (1000, 10_000, 100_000)
 _SITTINGS = 20
-_GROWTH_TURNS = 30
 _BOOK = "books/james_talks_to_teachers.md"
 
 
@@ -116,9 +115,17 @@ class Run:
         row("Main-model input, a question over the journal", f"{main:,} (helper {helper:,})", theirs)
 
     def latency(self) -> None:
+        self._beside_peer(self.folder(), "new store")
+
+    def growth(self) -> None:
+        for size in SIZES:
+            self._beside_peer(self.store(size), f"{size:,} stored")
+
+    def _beside_peer(self, store: Path, label: str) -> None:
+        """The peer always starts empty."""
         with ExitStack() as stack:
             talks: list[timing.Talk] = [
-                stack.enter_context(timing.serving(self.api, self.folder(), self.environment))
+                stack.enter_context(timing.serving(self.api, store, self.environment))
             ]
             if peer := self.peer():
                 talks.append(stack.enter_context(peer.chatting()))
@@ -128,7 +135,7 @@ class Run:
                 ("before anything leaves the window", slice(1, MOST_TURNS + 1)),
                 ("after that", slice(MOST_TURNS + 1, None)),
             ):
-                row(f"Message to request, new store, {name}", *(spread(each[part]) for each in times))
+                row(f"Message to request, {label}, {name}", *(spread(each[part]) for each in times))
             row("Memory after them", *(_memory(talk.process) for talk in talks))
 
     def start(self) -> None:
@@ -141,15 +148,6 @@ class Run:
         row("Start to first request", shown(*ask), theirs)
         with timing.serving(self.api, folder, self.environment):
             row("The same while `serve` runs", shown(*ask), theirs)
-
-    def growth(self) -> None:
-        for size in SIZES:
-            with timing.serving(self.api, self.store(size), self.environment) as serve:
-                [times] = timing.delays(self.api, [serve], self.chat[: _GROWTH_TURNS + 1])
-                row(
-                    f"Message to request, and memory, {size:,} stored",
-                    f"{spread(times[1:])}; {_memory(serve.process)}",
-                )
 
     def stall(self) -> None:
         longest, passages, seconds = asyncio.run(

@@ -100,17 +100,18 @@ class Engine:
         survey = self._survey(shelf)
         if not survey.size or self._all_left_out(shelf, survey, query):
             return []
-        vector = self._question(query.text).result()
+        embedding = self._question(query.text)
         terms = query_terms(query.text if query.words is None else query.words)
+        languages = [_language(query.text)] if query.own_language else LANGUAGES
+        places = [
+            Where(shelf, language, query.rows, query.without_rows, between=query.between)
+            for language in languages
+        ]
+        # Words first, while the question is being embedded.
+        by_words = [self._vectors.nearest(terms, where, query.limit) if terms else {} for where in places]
         found = {
-            language: self._search_language(
-                Where(shelf, language, query.rows, query.without_rows, between=query.between),
-                vector,
-                terms,
-                query.limit,
-                survey,
-            )
-            for language in ([_language(query.text)] if query.own_language else LANGUAGES)
+            where.language: self._with_meaning(where, embedding.result(), terms, matches, query.limit, survey)
+            for where, matches in zip(places, by_words, strict=True)
         }
         hits = found.pop(_language(query.text))
         # The runners-up show how many words match by chance, which text in another language never can.
@@ -128,12 +129,17 @@ class Engine:
         self._question_threads.shutdown()
         self._vectors.close()
 
-    def _search_language(
-        self, where: Where, vector: Vector, terms: Sparse, limit: int, survey: _Survey
+    def _with_meaning(
+        self,
+        where: Where,
+        vector: Vector,
+        terms: Sparse,
+        by_words: dict[int, float],
+        limit: int,
+        survey: _Survey,
     ) -> list[Hit]:
         dense = vector.tolist()
         by_meaning = self._vectors.nearest(dense, where, limit)
-        by_words = self._vectors.nearest(terms, where, limit) if terms and by_meaning else {}
         if len(by_words) == limit and (rest := list(by_meaning.keys() - by_words.keys())):
             by_words |= self._vectors.nearest(terms, replace(where, ids=rest), len(rest))
         if rest := list(by_words.keys() - by_meaning.keys()):
