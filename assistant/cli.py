@@ -55,6 +55,8 @@ def _run(action: Callable[["Console"], Awaitable[Any]], first_run: bool = False,
 def _start(settings: "Settings", action: Callable[["Console"], Awaitable[Any]]) -> None:
     # Imports make many lasting objects, which the collector would otherwise walk again and again.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Our arrays are small, and NumPy's idle threads would spin through the rest of the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import asyncio
 
     from assistant.console import open_console

@@ -53,7 +53,8 @@ def choose(settings: Settings) -> Models | None:
         if (saved := settings.home / ".env").is_file() and key and key.encode() in saved.read_bytes():
             key_setting += f" ({saved})"
         protocol: Literal["anthropic", "openai"] = "anthropic" if provider == "anthropic" else "openai"
-        endpoint = Endpoint(vendor.name, protocol, url or vendor.url, key, key_setting)
+        headers = settings.anthropic_custom_headers if provider == "anthropic" else ()
+        endpoint = Endpoint(vendor.name, protocol, url or vendor.url, key, key_setting, headers)
         # With no key there is no account to bill, unless a gateway holds it for a hosted model.
         paid = not vendor.local and (key or _is_hosted(name))
         price = (find_price(prices, name) or ASSUMED) if paid else prices.get(name, FREE)

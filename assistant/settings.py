@@ -72,6 +72,11 @@ def _currency(text: str) -> tuple[str, float]:
     return match[1], rate
 
 
+def _headers(text: str) -> tuple[tuple[str, str], ...]:
+    lines = (line.split(":", 1) for line in text.splitlines() if ":" in line)
+    return tuple((name.strip(), value.strip()) for name, value in lines)
+
+
 def _switch(text: str) -> bool:
     return {"on": True, "true": True, "1": True, "off": False, "false": False, "0": False}[text.lower()]
 
@@ -80,6 +85,11 @@ _TEXT = _Form("expect_text")
 _PATH = _Form("expect_text", Path, is_path=True)
 _KEY = _matching("expect_key", r"[!-~]+")
 _HTTP = _url("expect_http", "http", "https")
+_HEADERS = _Form(
+    "expect_headers",
+    _headers,
+    lambda pairs: pairs and all(re.fullmatch(r"[\w.-]+:[ -~]*", ":".join(pair), re.ASCII) for pair in pairs),
+)
 _MODEL = _matching("expect_model", rf"({'|'.join(PROVIDERS)}):\S.{{0,150}}")
 _DOLLARS = _Form("expect_dollars", lambda text: float(text.strip("$")), lambda n: math.isfinite(n) and n >= 0)
 _BUDGET = _Form("expect_budget", int, lambda number: number >= 2000)
@@ -101,6 +111,7 @@ class Settings:
 
     anthropic_api_key: str = _setting(_KEY, bare=True)
     anthropic_base_url: str = _setting(_HTTP, bare=True)
+    anthropic_custom_headers: tuple[tuple[str, str], ...] = _setting(_HEADERS, (), bare=True)
     openai_api_key: str = _setting(_KEY, bare=True)
     openai_base_url: str = _setting(_HTTP, bare=True)
     deepseek_api_key: str = _setting(_KEY, bare=True)

@@ -51,6 +51,8 @@ def test_the_environment_wins_and_other_programs_variables_are_left_alone(load):
         ("ZAPISKI_TELEGRAM_USERS=@name", "ZAPISKI_TELEGRAM_USERS is not valid"),
         ("ZAPISKI_REDIS_URL=redis://:secret@host:port", "ZAPISKI_REDIS_URL is not valid"),
         ("ZAPISKI_DATABASE_URL=mysql://me:secret@host:port/db", "ZAPISKI_DATABASE_URL is not valid"),
+        ("ANTHROPIC_CUSTOM_HEADERS=secret", "ANTHROPIC_CUSTOM_HEADERS is not valid"),
+        ("ANTHROPIC_CUSTOM_HEADERS=X-Key: secret ключ", "ANTHROPIC_CUSTOM_HEADERS is not valid"),
         ("OPENAI_API_KEY=secret ключ", "OPENAI_API_KEY is not valid"),
     ],
 )

@@ -1,6 +1,7 @@
-"""Streaming model providers. Each imports its SDK only when it is first called."""
+"""Streaming model providers. Each imports its libraries only when it is first called."""
 
 import importlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -41,6 +42,7 @@ class Endpoint:
     url: str
     key: str = field(repr=False)
     key_setting: str
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
 
 class Provider(Protocol):
@@ -61,7 +63,7 @@ class ProviderError(Problem):
 
 
 def connect(endpoint: Endpoint) -> Provider:
-    """Slow the first time, because it imports the SDK."""
+    """Slow the first time, because of the imports."""
     provider: Provider = importlib.import_module(f"core.providers.{endpoint.protocol}").Client(endpoint)
     from core.providers.text_tools import WithTextTools
 
@@ -108,3 +110,12 @@ def explain(
 
 def broken(endpoint: Endpoint, usage: Usage) -> ProviderError:
     return ProviderError("provider_cut" if usage.started else "provider_unreachable", vendor=endpoint.vendor)
+
+
+def arguments_in(written: str) -> dict[str, Any]:
+    """A call's arguments. The tool refuses those that were not a JSON object, and the model can try again."""
+    try:
+        arguments = json.loads(written or "{}")
+    except ValueError:
+        arguments = None
+    return arguments if isinstance(arguments, dict) else {"invalid_json": written[:200]}

@@ -1,52 +1,64 @@
-"""The Anthropic Messages API."""
+"""The Anthropic Messages API.
 
+Not through its SDK, whose import takes longer than all the rest of a start. The tests hold the two together.
+"""
+
+import json
+from contextlib import suppress
 from typing import Any
 
-import anthropic
-from anthropic.types import Message as Answer
+import httpx2
 
-from core.messages import Image, Message, Reply, Request, ToolCall, Usage
+from core.messages import Image, Message, Reply, Request, Usage
 from core.providers import CONNECT_SECONDS, SILENCE_SECONDS, Endpoint, OnText, broken, explain
+from core.providers.anthropic_events import Answer, tool_use
 
+_HEADERS = {"anthropic-version": "2026-10-21", "accept": "application/json"}
 _CACHE = {"cache_control": {"type": "ephemeral"}}
+_KEEP_ALIVE_SECONDS = 50  # a quick reply needs no new handshake; routers forget an idle connection soon after
 
 
 class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        # Retries are ours: the SDK obeys any retry-after, however long.
-        self._sdk = anthropic.AsyncAnthropic(
-            api_key=endpoint.key or "none",
+        self._http = httpx2.AsyncClient(
             base_url=endpoint.url,
-            max_retries=0,
-            timeout=anthropic.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+            headers={"authorization": f"Bearer {endpoint.key or 'none'}", **_HEADERS},
+            timeout=httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+            limits=httpx2.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS),
+            follow_redirects=True,
         )
+        self._http.headers.update(endpoint.headers)
 
     async def stream(
         self, model: str, options: dict[str, Any], request: Request, usage: Usage, on_text: OnText
     ) -> Reply:
-        answer = None
+        body, answer = {"model": model, "stream": True} | _body(request) | options, Answer(usage)
         try:
-            async with self._sdk.messages.stream(model=model, extra_body=options, **_body(request)) as stream:
+            async with self._http.stream("POST", "/v1/messages", json=body) as response:
+                if not response.is_success:
+                    await response.aread()
+                    wait = response.headers.get("retry-after", "")
+                    raise explain(self._endpoint, model, response.status_code, _error(response.text), wait)
                 usage.started = True
-                async for event in stream:
-                    if event.type == "text":
-                        on_text(event.text)
-                    elif event.type in ("message_start", "message_delta"):
-                        answer = stream.current_message_snapshot
-                        _read_usage(answer, usage)
-        except anthropic.APIStatusError as error:
-            wait = error.response.headers.get("retry-after", "")
-            raise explain(self._endpoint, model, error.status_code, error.body, wait) from error
-        except (anthropic.APIError, ValueError) as error:
+                response.headers["content-type"] = "text/event-stream"  # whatever a gateway has called it
+                async for event in httpx2.EventSource(response):
+                    if event.event == "error":
+                        raise explain(self._endpoint, model, 200, _error(event.data))
+                    if text := answer.take(event.event, event.data):
+                        on_text(text)
+            return answer.reply()
+        except (httpx2.HTTPError, OSError, ValueError) as error:
             raise broken(self._endpoint, usage) from error
-        # A stream that closes cleanly but early raises nothing: it only lacks a stop reason.
-        if answer is None or answer.stop_reason in (None, "schema_enforcement_failed"):
-            raise broken(self._endpoint, usage)
-        return _reply(answer)
 
     async def close(self) -> None:
-        await self._sdk.close()
+        await self._http.aclose()
+
+
+def _error(text: str) -> object:
+    with suppress(ValueError):  # a proxy's page is not JSON
+        return json.loads(text)
+    return text
 
 
 def _body(request: Request) -> dict[str, Any]:
@@ -80,38 +92,8 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
     if message.role == "tool":
         return [{"type": "tool_result", "tool_use_id": message.call_id, "content": message.content}]
     text = [{"type": "text", "text": message.content}] if message.content.strip() else []
-    return [*map(_image, message.images), *text, *map(_tool_use, message.calls)]
+    return [*map(_image, message.images), *text, *map(tool_use, message.calls)]
 
 
 def _image(image: Image) -> dict[str, Any]:
     return {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": image.encoded}}
-
-
-def _tool_use(call: ToolCall) -> dict[str, Any]:
-    return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
-
-
-def _read_usage(answer: Answer, usage: Usage) -> None:
-    usage.input = answer.usage.input_tokens or 0
-    usage.cache_read = answer.usage.cache_read_input_tokens or 0
-    usage.cache_write = answer.usage.cache_creation_input_tokens or 0
-    usage.output = answer.usage.output_tokens or 0
-
-
-def _reply(answer: Answer) -> Reply:
-    text = "".join(block.text for block in answer.content if block.type == "text")
-    if answer.stop_reason == "refusal":
-        return Reply(Message("assistant", text), "refused")
-    if answer.stop_reason in ("max_tokens", "model_context_window_exceeded"):
-        return Reply(Message("assistant", text), "length")  # a call cut off here is incomplete
-    calls: list[ToolCall] = []
-    native: list[dict[str, Any]] = []
-    for block in answer.content:
-        if block.type == "tool_use":
-            calls.append(ToolCall(block.id, block.name, dict(block.input)))
-            native.append(_tool_use(calls[-1]))
-        elif block.type == "text" and block.text.strip():
-            native.append({"type": "text", "text": block.text})
-        elif block.type in ("thinking", "redacted_thinking"):
-            native.append(block.to_dict())
-    return Reply(Message("assistant", text, tuple(calls), native=native))

@@ -9,7 +9,7 @@ import openai
 from openai.types.chat import ChatCompletionChunk
 
 from core.messages import Message, Reply, Request, ToolCall, Usage
-from core.providers import CONNECT_SECONDS, SILENCE_SECONDS, Endpoint, OnText, broken, explain
+from core.providers import CONNECT_SECONDS, SILENCE_SECONDS, Endpoint, OnText, arguments_in, broken, explain
 from core.tools import new_call_id
 
 Content = str | list[dict[str, Any]]
@@ -21,14 +21,8 @@ class _PartialCall:
     arguments: str = ""
 
     def finish(self) -> ToolCall:
-        try:
-            arguments = json.loads(self.arguments or "{}")
-        except ValueError:
-            arguments = None
-        if not isinstance(arguments, dict):  # the tool refuses this, and the model can try again
-            arguments = {"invalid_json": self.arguments[:200]}
         # Some servers repeat or omit ids, and a history must stay valid for any provider.
-        return ToolCall(new_call_id(), self.name, arguments)
+        return ToolCall(new_call_id(), self.name, arguments_in(self.arguments))
 
 
 class Client:

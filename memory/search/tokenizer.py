@@ -61,7 +61,7 @@ class _WordByWord:
         self._unknown = int(table["unknown"])
         self._rules: Any = Tokenizer.from_buffer(table["rules"].item())
         # The library prices an unknown character by the lowest score that it is given.
-        self._floor = (self._rules.id_to_token(0), float(table["lowest"]))
+        self._floor = (str(self._rules.id_to_token(0)), float(table["lowest"]))
         self._start, self._end = self._rules.encode("").ids
         self._room = limit - 2
         self._remembered = lru_cache(_WORDS_KEPT)(self._split)
