@@ -1,6 +1,8 @@
 """One contract for every back end of a store."""
 
 import asyncio
+import contextlib
+import itertools
 import os
 import uuid
 from datetime import date, timedelta
@@ -8,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import fakeredis
 import pytest
+import qdrant_edge as edge
 import redis.asyncio
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -279,9 +282,36 @@ def test_vectors(open_vectors):
         ({"between": (150, 300)}, [2]),
     ):
         assert list(vectors.nearest([1.0, 0.0], Where("1:message", **limits), 9)) == expected
+    assert list(vectors.nearest([0.0, 1.0], Where("1:message", without_rows=[20, 99]), 1)) == [1]
+    assert list(vectors.nearest([1.0, 0.0], Where("1:message", "ru", without_rows=[10]), 1)) == [2]
     assert vectors.sample(mine, 1) == [[1, 0]]
     vectors.delete(Where("1:message", rows=[10]))
     vectors = open_vectors("a")
     assert (vectors.identity(), vectors.count(mine), vectors.count(Where("2:message"))) == (identity, 2, 1)
     vectors = open_vectors("b")
     assert vectors.identity() != identity and vectors.count(mine) == 0
+
+
+def test_an_embedded_index_without_sections_is_kept(tmp_path):
+    """Made as the first release made it."""
+    (tmp_path / "a").mkdir()
+    config = edge.EdgeConfig(
+        vectors={"dense": edge.EdgeVectorParams(2, edge.Distance.Dot)},
+        sparse_vectors={"words": edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)},
+    )
+    shard, kinds = edge.EdgeShard.create(str(tmp_path / "a"), config), edge.PayloadSchemaType
+    fields = {"shelf": kinds.Keyword, "language": kinds.Keyword, "row": kinds.Integer, "time": kinds.Float}
+    for field, kind in fields.items():
+        shard.update(edge.UpdateOperation.create_field_index(field, kind))
+    places = dict(enumerate(itertools.product(("1:message", "1:passage", "2:message"), ("en", "ru")), 1))
+    points = [
+        edge.Point(n, {"dense": [1, 0]}, {"shelf": shelf, "language": language, "row": n, "time": 0.0})
+        for n, (shelf, language) in places.items()
+    ]
+    shard.update(edge.UpdateOperation.upsert_points([edge.Point(0, {}, {"identity": "old"}), *points]))
+    shard.close()
+    for _ in range(2):
+        with contextlib.closing(EdgeVectors(tmp_path, "a", 2)) as vectors:
+            assert vectors.identity() == "old"
+            for number, place in places.items():
+                assert vectors.nearest([1.0, 0.0], Where(*place), 9) == {number: 1}

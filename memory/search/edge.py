@@ -4,14 +4,20 @@ import logging
 import shutil
 import threading
 import uuid
+from dataclasses import replace
 from pathlib import Path
-from typing import cast
+from typing import cast, get_args
 
 import qdrant_edge as edge
 
+from core.texts import Language
 from memory.search.vectors import IDENTITY_POINT, Dense, Point, Sparse, Where
 
 log = logging.getLogger(__name__)
+# Edge checks each further condition point by point, which takes longer than comparing the vectors.
+# So a shelf and a language are also stored together, as one section.
+_SECTION = "section"
+_MOST_SHELVES = 100_000
 
 
 class EdgeVectors:
@@ -30,7 +36,11 @@ class EdgeVectors:
 
     def upsert(self, points: list[Point]) -> None:
         converted = [
-            edge.Point(point.id, {"dense": point.dense, "words": _sparse(point.sparse)}, point.payload)
+            edge.Point(
+                point.id,
+                {"dense": point.dense, "words": _sparse(point.sparse)},
+                point.payload | {_SECTION: _section(point.shelf, point.language)},
+            )
             for point in points
         ]
         with self._lock:
@@ -46,11 +56,15 @@ class EdgeVectors:
             params = edge.SearchParams(idf=edge.IdfParams(_filter(Where(where.shelf))))
         else:
             scoring, params = edge.Query.Nearest(query, using="dense"), None
-        request = edge.QueryRequest(
-            limit, query=scoring, filter=_filter(where), params=params, with_payload=False
-        )
         with self._lock:
-            return {int(point.id): point.score for point in self._shard.query(request)}
+            # Quicker than a condition: take as many more as there are to leave out, and drop them after.
+            unwanted = self._ids(Where(where.shelf, rows=where.without_rows)) if where.without_rows else set()
+            within = _filter(replace(where, without_rows=None))
+            request = edge.QueryRequest(
+                limit + len(unwanted), query=scoring, filter=within, params=params, with_payload=False
+            )
+            found = self._shard.query(request)
+        return dict([(int(point.id), point.score) for point in found if point.id not in unwanted][:limit])
 
     def sample(self, where: Where, limit: int) -> list[Dense]:
         request = edge.ScrollRequest(
@@ -68,6 +82,15 @@ class EdgeVectors:
         with self._lock:
             self._shard.close()
 
+    def _ids(self, where: Where) -> set[int]:
+        request = edge.ScrollRequest(
+            limit=self._shard.count(edge.CountRequest(filter=_filter(where))) or 1,
+            filter=_filter(where),
+            with_payload=False,
+            with_vector=False,
+        )
+        return {int(record.id) for record in self._shard.scroll(request)[0]}
+
 
 def _load(path: Path) -> edge.EdgeShard | None:
     if not path.exists():
@@ -75,6 +98,7 @@ def _load(path: Path) -> edge.EdgeShard | None:
     try:
         shard = edge.EdgeShard.load(str(path))
         _identity(shard)  # written last, so a shard that was never finished has none
+        _add_sections(shard)
     except Exception as error:  # Edge raises plain Exception
         log.warning("The search index is damaged and will be rebuilt: %s", error)
         shutil.rmtree(path)
@@ -91,12 +115,32 @@ def _create(path: Path, size: int) -> edge.EdgeShard:
     shard = edge.EdgeShard.create(str(path), config)
     kinds = edge.PayloadSchemaType
     fields = {"shelf": kinds.Keyword, "language": kinds.Keyword, "row": kinds.Integer, "time": kinds.Float}
-    for field, kind in fields.items():
+    for field, kind in (fields | {_SECTION: kinds.Keyword}).items():
         shard.update(edge.UpdateOperation.create_field_index(field, kind))
     marker = edge.Point(IDENTITY_POINT, {}, {"identity": uuid.uuid4().hex})
     shard.update(edge.UpdateOperation.upsert_points([marker]))
     shard.flush()
     return shard
+
+
+def _add_sections(shard: edge.EdgeShard) -> None:
+    """To points that were stored without one. It can be stopped anywhere and run again."""
+    if _SECTION not in shard.info().payload_schema:
+        shard.update(edge.UpdateOperation.create_field_index(_SECTION, edge.PayloadSchemaType.Keyword))
+    lacking = edge.IsEmptyCondition(_SECTION)
+    for shelf in shard.facet(edge.FacetRequest("shelf", _MOST_SHELVES, True, edge.Filter([lacking]))).hits:
+        for language in get_args(Language):
+            alike = edge.Filter([_is("shelf", str(shelf.value)), _is("language", language), lacking])
+            section = {_SECTION: _section(str(shelf.value), language)}
+            shard.update(edge.UpdateOperation.set_payload_by_filter(alike, section))
+
+
+def _section(shelf: str, language: str) -> str:
+    return f"{shelf}:{language}"
+
+
+def _is(field: str, value: str) -> edge.FieldCondition:
+    return edge.FieldCondition(field, match=edge.MatchValue(value))
 
 
 def _identity(shard: edge.EdgeShard) -> str:
@@ -109,9 +153,9 @@ def _sparse(terms: Sparse) -> edge.SparseVector:
 
 
 def _filter(where: Where) -> edge.Filter:
-    must: list[edge.ConditionType] = [edge.FieldCondition("shelf", match=edge.MatchValue(where.shelf))]
-    if where.language:
-        must.append(edge.FieldCondition("language", match=edge.MatchValue(where.language)))
+    must: list[edge.ConditionType] = [
+        _is(_SECTION, _section(where.shelf, where.language)) if where.language else _is("shelf", where.shelf)
+    ]
     if where.rows is not None:
         must.append(edge.FieldCondition("row", match=edge.MatchAny(where.rows)))
     if where.ids is not None:
