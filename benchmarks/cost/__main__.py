@@ -10,7 +10,6 @@ import asyncio
 import csv
 import shutil
 import statistics
-import sys
 import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -160,7 +159,7 @@ class Run:
 
     def memory(self) -> None:
         """With the Telegram bot running. Short messages, since long ones would take most of an hour."""
-        chat, samples = chats.chat_of(self.said, self.answered, self.turns, (10, 10)), []
+        chat = chats.chat_of(self.said, self.answered, self.turns, (10, 10))
         with ExitStack() as stack:
             telegram = stack.enter_context(standins.Telegram())
             bot = {
@@ -171,13 +170,13 @@ class Run:
             serve = stack.enter_context(
                 timing.serving(self.api, self.store(SIZES[-1]), self.environment | bot)
             )
-            for number, (text, self.api.answer) in enumerate(chat, 1):
-                serve.say(text)
-                if number % (self.turns // 10) == 0:
-                    samples.append(f"{timing.megabytes(serve.process):.0f}")
-                    print(f"{number:,} turns: {samples[-1]} MB", file=sys.stderr, flush=True)
-        measure = f"Memory with {SIZES[-1]:,} stored, after each tenth of {self.turns:,} turns"
-        row(measure, f"{', '.join(samples)} MB")
+            for tenth in range(10):
+                part = chat[tenth * self.turns // 10 : (tenth + 1) * self.turns // 10]
+                [times] = timing.delays(self.api, [serve], part)
+                row(
+                    f"{SIZES[-1]:,} stored, after {(tenth + 1) * self.turns // 10:,} turns",
+                    f"{_memory(serve.process)}; {spread(times)}",
+                )
 
 
 def _memory(process: Any) -> str:
