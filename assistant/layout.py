@@ -37,12 +37,13 @@ async def lay_out(memory: Memory, conversation: int, turn: int | None) -> Layout
     if cold:
         window = await compact(memory, window)
         earlier = _before(window, turn)
-    facts, notes = await memory.facts.current(), await memory.notes.history()
-    frozen, trimmed_through = window.frozen, window.trimmed_through
+    frozen, trimmed_through, notes = window.frozen, window.trimmed_through, await memory.notes.history()
+    new = await memory.facts.current(after=frozen.last_fact) if frozen else []
     shown = await memory.facts.get(frozen.facts) if frozen and frozen.facts else []
     if frozen is None or cold:  # nothing cached is lost by rewriting the history now
         trimmed_through = max([trimmed_through, *(m.id for m in earlier if len(m.text) > guard.LARGE)])
-    if frozen is None or cold or tokens.count(_changes(frozen, shown, facts, notes)) > _CHANGES_TOKENS:
+    if frozen is None or cold or tokens.count(_changes(frozen, shown, new, notes)) > _CHANGES_TOKENS:
+        facts, new = await memory.facts.current(), []
         shown = sorted(
             facts[: len(tokens.take([f"- {fact}" for fact in facts], FACTS_TOKENS))], key=lambda f: f.id
         )
@@ -53,10 +54,10 @@ async def lay_out(memory: Memory, conversation: int, turn: int | None) -> Layout
         await memory.working.freeze(conversation, frozen, trimmed_through)
     return Layout(
         _prefix(window, shown, [version for version in notes if version.id <= frozen.last_note]),
-        _changes(frozen, shown, facts, notes),
+        _changes(frozen, shown, new, notes),
         _history(earlier, trimmed_through, memory.zone),
         earlier,
-        [*frozen.facts, *(fact.id for fact in facts if fact.id > frozen.last_fact)],
+        [*frozen.facts, *(fact.id for fact in new)],
     )
 
 
@@ -77,7 +78,7 @@ def _prefix(window: Window, facts: list[Fact], notes: list[Version]) -> str:
     )
 
 
-def _changes(frozen: Frozen, shown: list[Fact], current: list[Fact], notes: list[Version]) -> str:
+def _changes(frozen: Frozen, shown: list[Fact], new: list[Fact], notes: list[Version]) -> str:
     changed = {version.number: version.text for version in notes if version.id > frozen.last_note}
     lines = [
         *(
@@ -85,7 +86,7 @@ def _changes(frozen: Frozen, shown: list[Fact], current: list[Fact], notes: list
             for number, text in changed.items()
         ),
         *(f"Changed fact: {fact}" for fact in shown if fact.until),
-        *(f"New fact: {fact}" for fact in current if fact.id > frozen.last_fact),
+        *(f"New fact: {fact}" for fact in new),
     ]
     return defuse("\n".join(lines))
 

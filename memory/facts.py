@@ -44,10 +44,11 @@ class NewFact:
 
 class Facts(Store):
     @reads
-    def current(self, db: Rows) -> list[Fact]:
-        """Core facts first, then the newest."""
+    def current(self, db: Rows, after: int = 0) -> list[Fact]:
+        """Those with an id above `after`: core facts first, then the newest."""
         order = (facts.c.core.desc(), facts.c.id.desc())
-        return [Fact.of(row) for row in db.find(facts, facts.c.until.is_(None), order=order)]
+        rows = db.find(facts, facts.c.until.is_(None), facts.c.id > after, order=order)
+        return [Fact.of(row) for row in rows]
 
     @reads
     def get(self, db: Rows, ids: Collection[int]) -> list[Fact]:

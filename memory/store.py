@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import sqlalchemy as sa
-from sqlalchemy.sql.operators import in_op
+from sqlalchemy.sql.operators import gt, in_op
 
 from core import clock
 from memory import schema
@@ -31,10 +31,9 @@ class Rows:
 
     def _mine(self, table: sa.Table, where: Sequence[Condition]) -> list[Condition]:
         owner = table.c.id if table is schema.users else table.c.user_id
-        # Given a long list of ids, SQLite would rather walk all of the user's rows by an index on the owner.
-        by_ids = any(
-            isinstance(c, sa.BinaryExpression) and c.left is table.c.id and c.operator is in_op for c in where
-        )
+        # Given a list or a range of ids, SQLite would rather walk all of the user's rows by their index.
+        on_id = [c.operator for c in where if isinstance(c, sa.BinaryExpression) and c.left is table.c.id]
+        by_ids = in_op in on_id or (on_id == [gt] and len(where) == 1)
         return [(owner + 0 if by_ids else owner) == self._user, *where]
 
     def find(
@@ -53,9 +52,8 @@ class Rows:
     def first(self, table: sa.Table, *where: Condition, order: Sequence[Any] | None = None) -> Any:
         return next(iter(self.find(table, *where, order=order, limit=1)), None)
 
-    def scan(self, table: sa.Table, *where: Condition) -> Iterator[Any]:
-        """Every row, oldest first, with only a few in memory at a time."""
-        after = 0
+    def scan(self, table: sa.Table, *where: Condition, after: int = 0) -> Iterator[Any]:
+        """Every row with an id above `after`, oldest first, with only a few in memory at a time."""
         while rows := self.find(table, table.c.id > after, *where, limit=1000):
             yield from rows
             after = rows[-1].id

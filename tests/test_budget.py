@@ -6,12 +6,14 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
+import sqlalchemy as sa
 
 from assistant import scheduling
 from benchmarks.cost import chats
 from benchmarks.cost.provider import provider
 from core import tokens
 from helper import summaries
+from memory.importing import Record
 from memory.search.encoder import Encoder
 
 WHO = ["I", "My sister", "Our neighbour", "The new manager", "My old teacher", "A friend from school"]
@@ -96,3 +98,25 @@ async def test_twelve_idle_days_call_no_model(drafted, api, time_machine):
 async def test_a_model_with_no_known_price_is_stopped_by_the_cap(start, api):
     bot = start(ZAPISKI_MAIN_MODEL="anthropic:claude-unheard-of", ZAPISKI_DAILY_CAP="0.001")
     assert "daily cap" in (await bot.say("Hello")).failure and not api.calls
+
+
+async def test_a_turn_reads_no_more_of_a_large_archive(start, model):
+    """Counted in SQLite's own steps, so that a query which walks the whole table shows."""
+    bot, steps = start(), []
+
+    def count_steps(connection, *_):
+        connection.set_progress_handler(lambda: steps.append(1), 1)
+
+    async def work_of_a_turn():
+        await bot.say("I sold the boat.")
+        steps.clear()
+        await bot.say("Who bought it?")
+        return len(steps)
+
+    sa.event.listen(bot.runtime.database.engine, "checkout", count_steps)
+    small, long_ago = await work_of_a_turn(), datetime(2020, 1, 1, tzinfo=UTC)
+    await bot.memory.imports.add([Record("old", long_ago, "user", "", f"Line {n}") for n in range(5000)])
+    with bot.runtime.database.transaction(write=True) as connection:
+        connection.exec_driver_sql("UPDATE messages SET indexed = 1")
+    large = await work_of_a_turn()
+    assert small > 0 and large - small < 5000  # a walk takes several steps for each row

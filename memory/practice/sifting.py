@@ -63,9 +63,9 @@ class Exchange:
 def _sift(db: Rows) -> None:
     before = state(db)
     last = before.sifted_through
-    for row in db.scan(messages, messages.c.id > last, messages.c.origin == "typed"):
+    for row in db.scan(messages, after=last):
         last = row.id
-        if is_worth_a_call(Stored.of(row).own_words, before.active):
+        if row.origin == "typed" and is_worth_a_call(Stored.of(row).own_words, before.active):
             db.add(card_queue, message_id=row.id, practising=before.active, tries=TRIES)
     if last != before.sifted_through:
         db.change(practice, sifted_through=last)
