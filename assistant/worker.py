@@ -20,9 +20,11 @@ class Worker:
         self._watcher = SILENT
         self.language = SILENT.language  # of its progress, for whoever watches later
         self.problem: Problem | None = None  # from the latest run
+        self.times_asked = 0
 
     def start(self) -> None:
         self._wanted = True
+        self.times_asked += 1
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._run(), context=Context())  # no part of the turn's trace
 
@@ -53,6 +55,6 @@ class Worker:
             except Problem as problem:
                 self.problem = problem
                 if before is None or before.key != problem.key:
-                    log.warning("%s is put off: %s", self._name, problem)
+                    log.warning("%s is put off: %s", self._name, problem.for_log())
             except Exception:
                 log.exception("%s failed", self._name)

@@ -91,7 +91,7 @@ class Usage:
     cache_write: int = 0
     output: int = 0
     cost: float | None = None  # when the provider itself says
-    started: bool = False  # the provider accepted the request
+    started: bool = False  # the provider accepted the request, or may have
     local: bool = False  # the server showed itself to be one that people run themselves
 
     @property

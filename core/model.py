@@ -113,6 +113,9 @@ class Model:
         try:
             model = service.name.partition(":")[2]
             return await provider.stream(model, service.price.options, request, usage, collect)
+        except asyncio.CancelledError:
+            usage.started = True  # the provider may well have the request, and then it bills for it
+            raise
         finally:
             reported = usage.prompt > 0
             measured = reported and not any(message.images for message in request.messages)

@@ -81,9 +81,7 @@ class Reader:
             share = min(limit, max(limit // len(parts), _notes_size(_size(part))))
             try:
                 notes = known or await self._write("read", part, share)
-            except Stop:
-                raise
-            except Problem as problem:  # it has already been retried
+            except Problem as problem:  # it has already been retried, or it met a cap
                 return problem
             done += 1
             self.reporter.progress("reading_parts", done=done, total=len(parts))
@@ -91,6 +89,9 @@ class Reader:
 
         results = await together(map(read_part, parts, await self._known("read", parts)))
         problems = [result for result in results if isinstance(result, Problem)]
+        # Only now, so that the parts which were under way, and paid for, are kept for the next try.
+        if stop := next((problem for problem in problems if isinstance(problem, Stop)), None):
+            raise stop
         if len(problems) == len(parts):
             raise problems[0]
         failed = [part for part, result in zip(parts, results, strict=True) if isinstance(result, Problem)]

@@ -91,5 +91,5 @@ async def _summary(model: Model, memory: Memory, window: Window, messages: list[
             if not is_hopeless(problem):
                 raise
             # A window that is never evicted costs ten times as much. Recall still finds these turns.
-            log.warning("Some old turns were left out of the summary: %s", problem)
+            log.warning("Some old turns were left out of the summary: %s", problem.for_log())
     return summary

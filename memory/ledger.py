@@ -1,7 +1,9 @@
 """Every paid call, and the caps on what they may cost."""
 
+import asyncio
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
@@ -10,8 +12,9 @@ import sqlalchemy as sa
 
 from core import clock, trace
 from core.messages import Usage
+from core.texts import Problem
 from core.tools import Stop
-from memory.database import Database
+from memory.database import OWNER, Database
 from memory.schema import calls, installation, users
 from memory.store import Rows, Store, reads, writes
 
@@ -59,9 +62,18 @@ class Ledger(Store):
         super().__init__(database, user)
         self.caps = caps
 
-    @writes
-    def reserve(self, db: Rows, model: str, purpose: str, cost: float) -> int:
+    async def reserve(self, model: str, purpose: str, cost: float) -> int:
         """Written before the call, so that calls in parallel see each other and a crash hides none."""
+        writing = asyncio.create_task(self._reserve(model, purpose, cost))
+        try:
+            return await asyncio.shield(writing)
+        except asyncio.CancelledError:  # its thread goes on, and would leave a price on a call never made
+            with suppress(Problem):
+                await self.settle(await writing, Usage(), 0)
+            raise
+
+    @writes
+    def _reserve(self, db: Rows, model: str, purpose: str, cost: float) -> int:
         if cost > 0:
             db.connection.execute(sa.select(installation.c.id).with_for_update()).all()
             for standing in self._standings(db):
@@ -94,13 +106,13 @@ class Ledger(Store):
 
     @reads
     def standings(self, db: Rows) -> list[Standing]:
-        return list(self._standings(db))
+        return self._shown(db)
 
     @writes
     def new_warnings(self, db: Rows) -> list[Standing]:
         """The caps that are nearly used up. Each is returned once in its day or month."""
         told = db.first(users).cap_warnings or {}
-        near = [s for s in self._standings(db) if s.spent >= WARNING_SHARE * s.cap > 0]
+        near = [s for s in self._shown(db) if s.spent >= WARNING_SHARE * s.cap > 0]
         if new := [s for s in near if told.get(s.name) != f"{s.since} {s.cap}"]:
             db.change(users, cap_warnings=told | {s.name: f"{s.since} {s.cap}" for s in new})
         return new
@@ -118,6 +130,10 @@ class Ledger(Store):
             )
         ]
         return sorted(lines, key=lambda line: -line.cost)
+
+    def _shown(self, db: Rows) -> list[Standing]:
+        """What the others spend is the owner's business alone."""
+        return [s for s in self._standings(db) if self.user == OWNER or s.name.startswith("own")]
 
     def _standings(self, db: Rows) -> Iterator[Standing]:
         caps, (day, month) = self.caps, self.caps.starts()

@@ -168,3 +168,31 @@ async def test_arguments_that_are_not_json(rig):
     else:
         rig.respond = lambda call: "".join(call.results) or Say(calls=[("double", '{"number": ')])
         assert "not a JSON object" in await rig.run(double)
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "silence"])
+async def test_a_request_that_was_sent_is_billed_though_no_answer_began(rig, monkeypatch, ending):
+    for protocol in ("anthropic", "openai"):
+        monkeypatch.setattr(f"core.providers.{protocol}.SILENCE_SECONDS", 0.2 if ending == "silence" else 60)
+    monkeypatch.setattr("core.model.RETRY_PAUSES", ())
+    rig.respond = lambda call: Say("Too late", delay=60)
+    running = asyncio.create_task(rig.run())
+    while not rig.calls and not running.done():
+        await asyncio.sleep(0.01)
+    if ending == "cancelled":
+        running.cancel()
+    with pytest.raises(asyncio.CancelledError if ending == "cancelled" else Problem):
+        await running
+    assert (await rig.ledger.spent())[0] >= rig.price.of(Usage(input=QUESTION.size()))
+
+
+async def test_a_call_that_is_cancelled_while_it_is_being_reserved_costs_nothing(rig):
+    with rig.ledger.database.transaction(write=True):
+        reserving = asyncio.create_task(rig.ledger.reserve("model", "chat", 1))
+        await asyncio.sleep(0.05)
+        reserving.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await reserving
+    assert [(line.calls, line.cost) for line in await rig.ledger.by_purpose(rig.ledger.caps.starts()[1])] == [
+        (1, 0)
+    ]

@@ -7,7 +7,6 @@ from assistant.commands.showing import number_in, show
 from assistant.session import Session
 from core.texts import Problem
 from core.trace import Step
-from memory.database import OWNER
 from memory.traces import KEPT
 
 _MOST_STEPS = 40
@@ -33,8 +32,7 @@ async def cost(session: Session, argument: str) -> None:
         counts.update(sent=line.usage.prompt, cached=line.usage.cache_read, returned=line.usage.output)
     if counts["sent"]:
         lines.append(reporter.say("cost_tokens", **counts))
-    # What the others spend is the owner's business alone.
-    standings = [s for s in await ledger.standings() if ledger.user == OWNER or s.name.startswith("own")]
+    standings = await ledger.standings()
     show(session, *lines, "", *(cap_line(s, settings).say(reporter.language) for s in reversed(standings)))
 
 

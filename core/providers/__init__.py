@@ -61,6 +61,10 @@ class ProviderError(Problem):
     def temporary(self) -> bool:
         return self.key in ("provider_busy", "provider_unreachable", "provider_cut")
 
+    def for_log(self) -> str:
+        """A provider's reason may quote the request."""
+        return str(Problem(self.key, **self.values | {"reason": "…"}))
+
 
 def connect(endpoint: Endpoint) -> Provider:
     """Slow the first time, because of the imports."""
@@ -108,8 +112,11 @@ def explain(
     return error
 
 
-def broken(endpoint: Endpoint, usage: Usage) -> ProviderError:
-    return ProviderError("provider_cut" if usage.started else "provider_unreachable", vendor=endpoint.vendor)
+def broken(endpoint: Endpoint, usage: Usage, unanswered: bool = False) -> ProviderError:
+    """`unanswered` is a request that was sent and met with silence, which may still be billed."""
+    error = ProviderError("provider_cut" if usage.started else "provider_unreachable", vendor=endpoint.vendor)
+    usage.started |= unanswered
+    return error
 
 
 def arguments_in(written: str) -> dict[str, Any]:

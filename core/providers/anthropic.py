@@ -49,7 +49,7 @@ class Client:
                         on_text(text)
             return answer.reply()
         except (httpx2.HTTPError, OSError, ValueError) as error:
-            raise broken(self._endpoint, usage) from error
+            raise broken(self._endpoint, usage, isinstance(error, httpx2.ReadTimeout)) from error
 
     async def close(self) -> None:
         await self._http.aclose()

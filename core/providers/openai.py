@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+import httpx2
 import openai
 from openai.types.chat import ChatCompletionChunk
 
@@ -63,7 +64,7 @@ class Client:
             wait = error.response.headers.get("retry-after", "")
             raise explain(self._endpoint, model, error.status_code, error.body, wait) from error
         except (openai.APIConnectionError, ValueError) as error:
-            raise broken(self._endpoint, usage) from error
+            raise broken(self._endpoint, usage, isinstance(error.__cause__, httpx2.ReadTimeout)) from error
         except openai.APIError as error:
             raise explain(self._endpoint, model, 200, error.body) from error
         if finish in (None, "error"):

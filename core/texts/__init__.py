@@ -44,5 +44,8 @@ class Problem(Exception):
     def say(self, language: Language) -> str:
         return say(self.key, language, **self.values)
 
+    def for_log(self) -> str:
+        return str(self)
+
     def __str__(self) -> str:
         return self.say("en")

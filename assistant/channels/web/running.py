@@ -9,7 +9,6 @@ from starlette.responses import Response
 from assistant.billing import cap_line
 from assistant.channels.web.markup import picture
 from assistant.channels.web.visit import Visit
-from memory.database import OWNER
 from memory.traces import KEPT
 from tools.charts import Chart, Series
 
@@ -27,8 +26,7 @@ async def spending(visit: Visit) -> Response:
     chart = Chart("", [Series("", days, [by_day.get(day, 0) * rate for day in days], "bars")])
     shown = KEPT if visit.query("all") else _TURNS_SHOWN
     turns = await memory.traces.latest(shown + 1)
-    # What the others spend is the owner's business alone.
-    standings = [s for s in await ledger.standings() if visit.user == OWNER or s.name.startswith("own")]
+    standings = await ledger.standings()
     return await visit.page(
         "spending.html",
         spent=await ledger.spent(),
