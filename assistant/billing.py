@@ -2,9 +2,10 @@
 
 from assistant.session import Session
 from assistant.settings import Settings
+from core.events import Reporter
 from core.texts import Language, Problem, catalogue, say
 from core.trace import Step
-from memory.ledger import Standing
+from memory.ledger import Ledger, Standing
 
 
 def money(dollars: float, settings: Settings) -> str:
@@ -27,5 +28,10 @@ async def close_turn(session: Session, steps: list[Step]) -> None:
     """Keep the turn's trace, and warn of a cap that is near."""
     if not session.private:
         await session.person.memory.traces.add(session.stored.id if session.stored else 0, steps)
-    for standing in await session.person.ledger.new_warnings():
-        session.reporter.notice("cap_near", standing=cap_line(standing, session.runtime.settings))
+    await warn_of_caps(session.person.ledger, session.runtime.settings, session.reporter)
+
+
+async def warn_of_caps(ledger: Ledger, settings: Settings, reporter: Reporter) -> None:
+    """Of each, once in its day or month."""
+    for standing in await ledger.new_warnings():
+        reporter.notice("cap_near", standing=cap_line(standing, settings))

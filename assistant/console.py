@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from assistant import attachments, importing, intake
+from assistant import attachments, billing, importing, intake
 from assistant.channels import output, plain
 from assistant.commands.books import list_books
 from assistant.exporting import Export
@@ -126,6 +126,8 @@ class Console:
         person.reflecting.start()
         await person.finish_work(self.reporter)
         reporter.notice("import_mined", count=len(await person.memory.facts.current()))
+        if person is self.person:  # a guest's warning is for the guest
+            await billing.warn_of_caps(person.ledger, self.runtime.settings, reporter)
 
     async def export(self, folder: Path | None, account: str) -> None:
         zone = self._person_of(account).memory.zone

@@ -1,15 +1,16 @@
-"""Fires reminders while `serve` runs. The table is the only state, so any process may add to it."""
+"""Fires reminders and warnings while `serve` runs. SQL is the only state, so any process may add to it."""
 
 import asyncio
 import logging
 from datetime import timedelta
 
-from assistant import routines
+from assistant import billing, routines
 from assistant.person import Person
 from assistant.wiring import Runtime
 from core import clock, zones
 from core.events import Choice, Event, Notice, Reporter
 from core.texts import Problem
+from memory.database import OWNER
 from memory.users import all_users
 from tools.planner.desk import Desk
 from tools.planner.reminders import Reminder, waiting
@@ -17,6 +18,7 @@ from tools.planner.reminders import Reminder, waiting
 log = logging.getLogger(__name__)
 TICK_SECONDS = 1.0
 _SECONDS_AFTER_FAILURE = 10.0
+_BETWEEN_LOOKS_AT_CAPS = timedelta(minutes=1)
 _LATE = timedelta(minutes=1)
 _SNOOZES = {"snooze_minutes": "10m", "snooze_hour": "1h", "snooze_tomorrow": "tomorrow"}
 
@@ -36,7 +38,7 @@ class Scheduler:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.writing: dict[int, asyncio.Task[None]] = {}  # briefs and reviews, by number
-        self._started = clock.now()
+        self._started = self._looked_at_caps = clock.now()
 
     async def tick(self) -> bool:
         """Fire all that is due, and start on what is owed. False if something failed."""
@@ -48,6 +50,10 @@ class Scheduler:
             for user, number in owed:
                 if number not in self.writing:
                     self.writing[number] = asyncio.create_task(self._write(user, number))
+            if abs(clock.now() - self._looked_at_caps) >= _BETWEEN_LOOKS_AT_CAPS:
+                self._looked_at_caps = clock.now()
+                for user in {OWNER, *self.runtime.people}:
+                    await self._warn_of_caps(user)
         except Problem as problem:
             log.warning("Reminders are waiting: %s", problem)
             return False
@@ -87,6 +93,16 @@ class Scheduler:
         if moved or fired:
             person.news.set()
         return True
+
+    async def _warn_of_caps(self, user: int) -> None:
+        """Background work and guests spend outside the user's own turns."""
+        person, desk = await self._open(user)
+        warnings: list[Event] = []
+        reporter = Reporter(desk.reporter.language, warnings.append)
+        await billing.warn_of_caps(person.ledger, self.runtime.settings, reporter)
+        if warnings:
+            await person.memory.announcements.post(warnings)
+            person.news.set()
 
     async def _write(self, user: int, number: int) -> None:
         try:

@@ -8,11 +8,12 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from assistant import models
-from assistant.backups.automatic import open_database
+from assistant.backups.automatic import make_home, open_database
 from assistant.person import Person
 from assistant.settings import Settings
 from core.decoding import decode
 from core.events import SILENT, Event, Reporter
+from core.prices import load_prices
 from core.prompts import prompt
 from core.texts import Problem
 from memory.database import OWNER
@@ -35,7 +36,7 @@ from tools.library.catalogue import Catalogue
 from tools.library.library import Library
 from tools.mcp.servers import Servers
 from tools.planner.calendar import Calendar
-from tools.web import DuckDuckGo, Perplexity, Web
+from tools.web import PERPLEXITY, DuckDuckGo, Perplexity, Web
 
 
 class Runtime:
@@ -43,8 +44,8 @@ class Runtime:
         self.settings = settings
         self._reporter = SILENT
         self.models = models.choose(settings)
+        make_home(settings)
         try:
-            settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._local_cache = LocalCache(settings.home / "locks")
         except OSError as error:
             raise Problem(
@@ -155,8 +156,9 @@ class Runtime:
     def _web(self, ledger: Ledger) -> Web | None:
         if not self.settings.web_search:
             return None
-        if self.settings.perplexity_api_key:
-            return Perplexity(self.settings.perplexity_base_url, self.settings.perplexity_api_key, ledger)
+        if key := self.settings.perplexity_api_key:
+            price = load_prices(self.settings.home / "models.toml")[PERPLEXITY].per_call
+            return Perplexity(self.settings.perplexity_base_url, key, ledger, price)
         return DuckDuckGo()
 
     def _open_cache(self) -> Cache:

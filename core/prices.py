@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,14 +25,14 @@ class Price(BaseModel):
     step_above: int | None = None  # a longer prompt multiplies the whole bill by step_factor
     step_factor: NonNegativeFloat = 1
     per_minute: NonNegativeFloat | None = None  # dollars, for a model that transcribes
+    per_call: NonNegativeFloat = 0  # dollars, for a search
     options: dict[str, Any] = {}
 
     @model_validator(mode="before")
     @classmethod
-    def _speech_needs_no_token_prices(cls, entry: Any) -> Any:
-        return (
-            {"input": 0, "output": 0} | entry if isinstance(entry, dict) and "per_minute" in entry else entry
-        )
+    def _some_need_no_token_prices(cls, entry: Any) -> Any:
+        by_other_units = isinstance(entry, dict) and entry.keys() & {"per_minute", "per_call"}
+        return {"input": 0, "output": 0} | entry if by_other_units else entry
 
     def of(self, usage: Usage) -> float:
         if usage.cost is not None:
@@ -57,7 +58,8 @@ def load_prices(overrides: Path) -> dict[str, Price]:
     try:
         if overrides.exists():
             for name, entry in tomllib.loads(decode(overrides.read_bytes())).items():
-                table[name] = table.get(name, {}) | entry if isinstance(entry, dict) else entry
+                for meant in _meant_by(name, list(table)):
+                    table[meant] = _overridden(table.get(meant, {}), entry)
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise Problem("bad_file", path=overrides, reason=error) from error
     prices = {}
@@ -66,9 +68,30 @@ def load_prices(overrides: Path) -> dict[str, Price]:
             prices[name] = Price.model_validate(entry)
         except ValidationError as error:
             first = error.errors()[0]
-            reason = " ".join([name, *map(str, first["loc"])]) + f": {first['msg']}"
+            reason = " ".join([name.removeprefix(":"), *map(str, first["loc"])]) + f": {first['msg']}"
             raise Problem("bad_file", path=overrides, reason=reason) from error
     return prices
+
+
+def _meant_by(typed: str, known: list[str]) -> list[str]:
+    """A name without `provider:` stands for that model at any provider."""
+    provider, colon, model = (part.strip() for part in typed.partition(":"))
+    if colon:
+        name = f"{provider.lower()}:{model}"
+        return [next((other for other in known if other == name.lower()), name)]
+    spellings = {name: (name.partition(":")[2], name.replace(":", "/")) for name in known}
+    return [name for name in known if provider.lower() in spellings[name]] or [f":{provider}"]
+
+
+def _overridden(ours: Any, theirs: Any) -> Any:
+    """Cache prices that are not given keep their ratio to the price of input."""
+    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
+        return theirs
+    scaled = {}
+    with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):  # no new price, or one to be refused
+        ratio = float(theirs["input"]) / ours["input"]
+        scaled = {name: ours[name] * ratio for name in ("cache_write", "cache_read") if name in ours}
+    return ours | scaled | theirs
 
 
 def find_price(prices: dict[str, Price], name: str) -> Price | None:

@@ -249,3 +249,11 @@ async def test_fetches_that_overflow_the_cap_each_keep_an_excerpt(start, model, 
         "too much to pass on whole" in model.calls("errand")[-1].text and tokens.count(digest) <= 3000 / 1.6
     )
     assert "My report." in digest and DREAMS in digest and entries_in(model.last)
+
+
+async def test_the_price_of_a_search_can_be_overridden(start, model, web, tmp_path):
+    (tmp_path / "home").mkdir(exist_ok=True)
+    (tmp_path / "home/models.toml").write_text('["perplexity:search"]\nper_call = 0.001')
+    model.errand = using("search_web", query="weather")
+    await (bot := start(**web.settings)).say("/helper weather?")
+    assert bot.rows("SELECT cost FROM calls WHERE purpose = 'web'") == [(0.001,)]

@@ -8,7 +8,7 @@ from core.messages import Usage
 from core.model import Account
 from core.texts import Problem
 
-PERPLEXITY_PRICE = 0.005  # dollars for a successful search
+PERPLEXITY = "perplexity:search"  # in the ledger and the prices
 _RESULTS = 5
 _SECONDS = 30
 
@@ -30,12 +30,13 @@ class Perplexity:
     url: str
     key: str = field(repr=False)
     account: Account
+    price: float  # dollars for a successful search
 
     async def search(self, query: str) -> list[Page]:
         import httpx
 
-        call = await self.account.reserve("perplexity:search", "web", PERPLEXITY_PRICE)
-        cost = 0.0
+        call = await self.account.reserve(PERPLEXITY, "web", self.price)
+        cost = self.price  # a request that is cancelled or times out keeps it: it may have been served
         try:
             async with httpx.AsyncClient(timeout=_SECONDS) as client:
                 response = await client.post(
@@ -43,11 +44,11 @@ class Perplexity:
                     headers={"Authorization": f"Bearer {self.key}"},
                     json={"query": query, "max_results": _RESULTS, "max_tokens_per_page": 512},
                 )
+            cost = self.price if response.is_success else 0
             if response.status_code == 401:
                 raise Problem("web_bad_key")
             if not response.is_success:
                 raise Problem("web_failed", service="Perplexity", reason=f"HTTP {response.status_code}")
-            cost = PERPLEXITY_PRICE
             return [
                 Page(
                     result.get("title") or "",
@@ -58,6 +59,8 @@ class Perplexity:
                 for result in response.json()["results"]
             ]
         except (httpx.HTTPError, ValueError, KeyError, TypeError) as error:
+            if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.ProxyError):
+                cost = 0
             raise Problem("web_failed", service="Perplexity", reason=type(error).__name__) from error
         finally:
             await asyncio.shield(self.account.settle(call, Usage(), cost))
