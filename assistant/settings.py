@@ -199,9 +199,10 @@ def load(environment: Mapping[str, str] | None = None, cwd: bool = True) -> Sett
     if folders and folders[0] not in (CHECKOUT, home):
         here = files[folders[0]].keys()
         for name in here - given:
-            key = name.replace("_base_url", "_api_key")
-            if key in values and key not in here | given:
-                raise Problem("setting_apart", url=name.upper(), path=folders[0] / ".env", key=key.upper())
+            for key in (name.replace("_base_url", secret) for secret in ("_api_key", "_custom_headers")):
+                if key in values and key not in here | given:
+                    path = folders[0] / ".env"
+                    raise Problem("setting_apart", url=name.upper(), path=path, key=key.upper())
     values.setdefault("books", (CHECKOUT or home) / "books")
     values.setdefault("backup_folder", Path(f"{os.path.normpath(home)}-backups"))
     values.setdefault("language", system_language(environment))

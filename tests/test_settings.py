@@ -116,8 +116,9 @@ def test_every_text_exists_in_both_languages_with_the_same_fields():
     assert len(used) > 100 and used - catalogue().keys() == set()
 
 
-def test_another_projects_file_cannot_redirect_the_saved_key(tmp_path, monkeypatch):
-    settings.save(tmp_path / "home", "ANTHROPIC_API_KEY", "sk-ant-saved")
+@pytest.mark.parametrize("name", ["ANTHROPIC_API_KEY", "ANTHROPIC_CUSTOM_HEADERS"])
+def test_another_projects_file_cannot_redirect_the_saved_key(tmp_path, monkeypatch, name):
+    settings.save(tmp_path / "home", name, "X-Key:sk-ant-saved")
     (tmp_path / ".env").write_text("ANTHROPIC_BASE_URL=http://127.0.0.1:1\n")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(settings, "CHECKOUT", None)
