@@ -99,3 +99,15 @@ def test_the_client_loads_no_heavy_library():
     code = "import sys, assistant.cli, assistant.handover.client; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"sqlalchemy", "pydantic", "numpy", "rich", "asyncio", "tiktoken"} & set(loaded.split())
+
+
+async def test_a_command_does_not_answer_for_another_turns_background_work(bot, model, capsys):
+    model.facts = Fail(401)
+    assert await ask(bot.settings, "I live in Perm")
+    assert "ANTHROPIC_API_KEY" in capsys.readouterr().err
+    assert await ask(bot.settings, "/cost")
+    assert "ANTHROPIC_API_KEY" not in capsys.readouterr().err
+
+
+async def test_a_message_that_is_too_long_is_left_for_ask_to_refuse(bot):
+    assert not await ask(bot.settings, "я" * 12_000_000)

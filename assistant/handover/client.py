@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from assistant.channels.output import Status, print_transcript
 from assistant.handover import SOCKET, fingerprint, line
+from assistant.intake import LONGEST_MESSAGE
 from assistant.settings import Settings
 from assistant.transcript import Transcript
 from core.events import Event, Failure, Progress, from_json
@@ -64,7 +65,7 @@ class Link:
 
 def ask(settings: Settings, text: str) -> bool:
     """Have `serve` answer, and wait for its background work. False if there is none to do it."""
-    if not (link := Link.open(settings)):
+    if len(text) > LONGEST_MESSAGE or not (link := Link.open(settings)):
         return False
     status = Status()
     try:
