@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import logging
 import os
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from memory.search import tokenizer
 from memory.search.download import download
 from memory.search.weights import Weights
 
+log = logging.getLogger(__name__)
 _GRAPH_VERSION, _TABLE_VERSION = 2, 1
 _FILES = ("config.json", "1_Pooling/config.json", "tokenizer.json", "model.safetensors")
 
@@ -25,27 +27,16 @@ _FILES = ("config.json", "1_Pooling/config.json", "tokenizer.json", "model.safet
 class Encoder:
     def __init__(self, model: str, cache: Path, on_download: Callable[[int], None] = lambda _: None) -> None:
         """`model` is a Hugging Face name or a folder. The first use downloads it and builds its graph."""
-        work = cache / hashlib.sha256(model.encode()).hexdigest()[:16]
-        work.mkdir(parents=True, exist_ok=True)
-        try:
-            with FileLock(work / "lock"):
-                folder = _locate(model, work, on_download)
-                self._config = json.loads((folder / "config.json").read_bytes())
-                if self._config["model_type"] not in ("bert", "xlm-roberta"):
-                    raise ValueError("only BERT and XLM-RoBERTa models are supported")
-                pooling = json.loads((folder / "1_Pooling/config.json").read_bytes())
-                self._weights = Weights(folder / "model.safetensors")
-                self._graph_file = _made_once(
-                    work / f"graph-{_GRAPH_VERSION}.onnx",
-                    folder / "model.safetensors",
-                    lambda _: self._graph(first_token_only=bool(pooling.get("pooling_mode_cls_token"))),
-                )
-                self._table_file = _made_once(
-                    work / f"tokens-{_TABLE_VERSION}.npy", folder / "tokenizer.json", tokenizer.table_of
-                )
-        except (OSError, ValueError, KeyError) as error:
-            raise Problem("embedding_unusable", model=model, reason=str(error)[:200]) from error
-        self._model, self._folder = model, folder
+        self._model, self._work = model, cache / hashlib.sha256(model.encode()).hexdigest()[:16]
+        self._work.mkdir(parents=True, exist_ok=True)
+        with self._preparing():
+            self._folder = folder = _locate(model, self._work, on_download)
+            self._config = json.loads((folder / "config.json").read_bytes())
+            if self._config["model_type"] not in ("bert", "xlm-roberta"):
+                raise ValueError("only BERT and XLM-RoBERTa models are supported")
+            self._pooling = json.loads((folder / "1_Pooling/config.json").read_bytes())
+            self._weights = Weights(folder / "model.safetensors")
+            self._make_files()
         self._loading = threading.Lock()
         self._loaded: tuple[Any, Any] | None = None
         # RoBERTa counts positions from after its padding index.
@@ -53,29 +44,51 @@ class Encoder:
         self._limit = min(512, self._config["max_position_embeddings"] - self._first_position)
         self.size: int = self._config["hidden_size"]
 
-    def _graph(self, first_token_only: bool) -> bytes:
+    @contextmanager
+    def _preparing(self) -> Iterator[None]:
+        try:
+            with FileLock(self._work / "lock"):
+                yield
+        except (OSError, ValueError, KeyError) as error:
+            raise Problem("embedding_unusable", model=self._model, reason=str(error)[:200]) from error
+
+    def _make_files(self) -> None:
+        graph, table = (
+            self._work / f"graph-{_GRAPH_VERSION}.onnx",
+            self._work / f"tokens-{_TABLE_VERSION}.npy",
+        )
+        self._graph_file = _made_once(graph, self._folder / "model.safetensors", lambda _: self._graph())
+        self._table_file = _made_once(table, self._folder / "tokenizer.json", tokenizer.table_of)
+
+    def _graph(self) -> bytes:
         from memory.search.graph import build
 
-        return build(self._weights, self._config, first_token_only)
+        return build(self._weights, self._config, bool(self._pooling.get("pooling_mode_cls_token")))
 
     def load(self) -> tuple[Any, Any]:
         """The tokenizer and the network. A command that embeds nothing never loads them."""
         with self._loading:
             if not self._loaded:
-                import onnxruntime
-
                 try:
-                    to_ids = tokenizer.load(self._folder / "tokenizer.json", self._table_file, self._limit)
-                except (OSError, ValueError, KeyError) as error:
-                    raise Problem("embedding_unusable", model=self._model, reason=str(error)[:200]) from error
-                options = onnxruntime.SessionOptions()
-                options.intra_op_num_threads = 1  # callers run several texts side by side instead
-                options.enable_cpu_mem_arena = False
-                session = onnxruntime.InferenceSession(
-                    self._graph_file, options, providers=["CPUExecutionProvider"]
-                )
-                self._loaded = to_ids, session
+                    self._loaded = self._open_files()
+                except Exception:  # ONNX Runtime's errors have no common type
+                    log.warning("The files in %s are damaged and will be made again", self._work)
+                    with self._preparing():
+                        self._graph_file.unlink(missing_ok=True)
+                        self._table_file.unlink(missing_ok=True)
+                        self._make_files()
+                        self._loaded = self._open_files()
             return self._loaded
+
+    def _open_files(self) -> tuple[Any, Any]:
+        import onnxruntime
+
+        to_ids = tokenizer.load(self._folder / "tokenizer.json", self._table_file, self._limit)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # callers run several texts side by side instead
+        options.enable_cpu_mem_arena = False
+        processor = ["CPUExecutionProvider"]
+        return to_ids, onnxruntime.InferenceSession(self._graph_file, options, providers=processor)
 
     def encode(self, text: str) -> NDArray[np.float32]:
         """A vector of length one. Safe to call from several threads."""
