@@ -1,6 +1,8 @@
 """Our client sends what Anthropic's SDK sends, and reads a stream as the SDK reads it."""
 
 import json
+import os
+import socket
 
 import anthropic
 import pytest
@@ -192,3 +194,14 @@ async def test_what_is_not_an_answer_is_a_failure_that_we_can_name(server, tmp_p
     with pytest.raises(ProviderError) as error:
         await ours(server, tmp_path)
     assert error.value.key == key
+
+
+async def test_a_socks_proxy_is_tried(server, tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{port}")
+    with pytest.raises(ProviderError) as error:
+        await ours(server, tmp_path)
+    assert error.value.key == "provider_unreachable"
