@@ -81,7 +81,8 @@ class Run:
     def bill(self) -> None:
         past = [replace(record, speaker="", role="user") for record in self.talks[1][:200]]
         for sittings, name in ((1, "warm cache"), (_SITTINGS, f"{_SITTINGS} sittings")):
-            theirs = self._peers_bill(sittings)
+            # The peer compacts an idle chat by its own clock, which cannot be moved from here.
+            theirs = self._peers_bill() if sittings == 1 else None
             for label, given in (("recall as it fires", None), ("recall on every turn", past)):
                 bill = asyncio.run(chats.chat_bill(self.api, self.folder(), self.chat, sittings, given))
                 notes = (
@@ -89,14 +90,13 @@ class Run:
                 )
                 row(f"Input bill, {name}, {label}", f"{bill.plain_tokens:,} ({notes})", theirs)
 
-    def _peers_bill(self, sittings: int) -> str | None:
+    def _peers_bill(self) -> str | None:
         if not (peer := self.peer()):
             return None
         with peer.chatting() as talk:
             first = len(self.api.bills)
-            for number, (text, self.api.answer) in enumerate(self.chat):  # noqa: B020
-                if number % (len(self.chat) // sittings) == 0:
-                    self.api.server.expire_cache()
+            self.api.server.expire_cache()
+            for text, self.api.answer in self.chat:  # noqa: B020
                 talk.say(text)
         return f"{chats.plain_tokens(self.api.main(first)):,}"
 
