@@ -1,6 +1,5 @@
 """The `zapiski` command. Each subcommand imports what it needs, so that --help is instant."""
 
-import gc
 import io
 import logging
 import os
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from assistant.console import Console
     from assistant.settings import Settings
 
-_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 _JSON = click.option("--json", "as_json", is_flag=True, help="Read and write JSON Lines.")
 _USER = click.option("--user", metavar="TELEGRAM_ID", default="", help="For this user instead of the owner.")
 
@@ -53,10 +51,9 @@ def _run(action: Callable[["Console"], Awaitable[Any]], first_run: bool = False,
 
 
 def _start(settings: "Settings", action: Callable[["Console"], Awaitable[Any]]) -> None:
-    # Imports make many lasting objects, which the collector would otherwise walk again and again.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    # Our arrays are small, and NumPy's idle threads would spin through the rest of the start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from assistant.tuning import tune_process
+
+    tune_process()
     import asyncio
 
     from assistant.console import open_console

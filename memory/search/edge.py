@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 # So a shelf and a language are also stored together, as one section.
 _SECTION = "section"
 _MOST_SHELVES = 100_000
+_POINTS_TO_A_FLUSH = 256
 
 
 class EdgeVectors:
@@ -28,6 +29,7 @@ class EdgeVectors:
             if other.name != name and other.is_dir():
                 shutil.rmtree(other)
         self._lock = threading.Lock()
+        self._unflushed = 0
         self._shard = _load(folder / name) or _create(folder / name, size)
 
     def identity(self) -> str:
@@ -45,6 +47,11 @@ class EdgeVectors:
         ]
         with self._lock:
             self._shard.update(edge.UpdateOperation.upsert_points(converted))
+            # They are safe in the log already, but until a flush each takes twice the memory.
+            self._unflushed += len(points)
+            if self._unflushed >= _POINTS_TO_A_FLUSH:
+                self._shard.flush()
+                self._unflushed = 0
 
     def delete(self, where: Where) -> None:
         with self._lock:

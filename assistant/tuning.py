@@ -1,0 +1,19 @@
+"""Settings of the whole process, which the command may change and a library must not."""
+
+import ctypes
+import gc
+import os
+
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+
+
+def tune_process() -> None:
+    """Before the heavy imports, and before any thread starts."""
+    # Imports make many lasting objects, which the collector would otherwise walk again and again.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    # Our arrays are small, and NumPy's idle threads would spin through the rest of the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # glibc gives each thread a heap of its own, and what is freed in them adds up to 10 KB a turn.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)
