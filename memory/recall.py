@@ -22,6 +22,7 @@ from memory.search.pieces import Hit, Query
 from memory.search.terms import stems, words
 
 _CANDIDATES = 100
+_UNASKED_SHARE = 1.5  # times that on a shelf is enough for automatic recall, and quicker than all
 _QUERY_CHARACTERS = 1000
 _TOLD_WITHIN = timedelta(days=7)  # people tell of a day for some time after it
 _PLAUSIBLE, RELEVANT, CLEAR = 0.16, 0.24, 0.4  # scores of hits
@@ -124,7 +125,7 @@ class Recall:
         return found[: len(tokens.take([f"Fact: {fact}" for fact in found], budget))]
 
     async def _candidates(
-        self, questions: list[str], period: Period | None, periods: list[Period], seen: Seen, best_only: bool
+        self, questions: list[str], period: Period | None, periods: list[Period], seen: Seen, unasked: bool
     ) -> tuple[list[Candidate], str]:
         """The hits and their neighbours, and the question without its speakers' names."""
         named = await self._named_speakers(questions[0])
@@ -138,7 +139,8 @@ class Recall:
             asked = " ".join(word for word in words(question) if not names.intersection(stems(word)))
             query = Query(question, _CANDIDATES, asked, limit, without_rows=list(seen.messages))
             for each in (query, *(query._replace(between=s, limit=_CANDIDATES // 2) for s in stretches)):
-                for hit in await self.index.search("message", each, best_only):
+                most = int(_UNASKED_SHARE * each.limit) if unasked else None
+                for hit in await self.index.search("message", each, most):
                     if (known := hits.get((hit.row, hit.start))) is None or hit.score >= known.score:
                         hits[hit.row, hit.start] = hit
         if not hits:

@@ -95,14 +95,14 @@ class Index(Store):
         super().__init__(database, user)
         self._connection = connection
 
-    async def search(self, kind: Kind, query: Query, best_only: bool = False) -> list[Hit]:
-        """The limit is for each shelf, language and way of matching; with `best_only`, for each shelf."""
+    async def search(self, kind: Kind, query: Query, most: int | None = None) -> list[Hit]:
+        """Each language and way of matching gives `query.limit` hits, and each shelf `most` of them."""
 
         def search(searcher: Searcher) -> list[Hit]:
             return [
                 hit
                 for shelf in _SHELVES.get(kind, (kind,))
-                for hit in searcher.search(self.user, shelf, query)[: query.limit if best_only else None]
+                for hit in searcher.search(self.user, shelf, query)[:most]
             ]
 
         return sorted(await self._connection.use(search), key=lambda hit: -hit.score)

@@ -30,18 +30,22 @@ _STOP_WORDS = frozenset(
         """,
     )
 )
+_WORD = re.compile(r"[^\W_]+")
 _K1, _B, _TYPICAL_LENGTH = 1.2, 0.5, 25
 _stemmers = threading.local()  # a stemmer must not be shared between threads
 
 
+def _fold_letters(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").replace("\u0301", "")
+
+
 def fold(text: str) -> str:
     """Without the differences of case, «ё», stress marks and spacing."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").replace("\u0301", "")
-    return " ".join(text.split())
+    return " ".join(_fold_letters(text).split())
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", fold(text))
+    return _WORD.findall(_fold_letters(text))
 
 
 @lru_cache(maxsize=50_000)
