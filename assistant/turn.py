@@ -75,11 +75,11 @@ class Turn:
         # Recall has to know beforehand which messages the guard will leave in view.
         self._fit(Request(system, (*history, newest), tuple(tool.spec for tool in tools)), self.main.budget)
         # Before recall, which may have to wait for the message's vector.
-        reminders = await practice.hint(memory), await just_fired(memory)
+        other_hints = await practice.hint(memory), await just_fired(memory)
         recalled = await self._recall_unasked() if not (opening and opening.periods) else ""
         language = {"en": "English", "ru": "Russian"}[session.reporter.language]
         hint = prompt("assistant", "command", language=language) if opening else ""
-        context = layout.context(memory.zone, self.layout.changes, recalled, hint, *reminders)
+        context = layout.context(memory.zone, self.layout.changes, recalled, hint, *other_hints)
         if opening and not self.steps:
             await self._open(opening)
         request = Request(system, (*history, replace(newest, context=context), *self.steps))

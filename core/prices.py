@@ -78,7 +78,7 @@ def _meant_by(typed: str, known: list[str]) -> list[str]:
     provider, colon, model = (part.strip() for part in typed.partition(":"))
     if colon:
         name = f"{provider.lower()}:{model}"
-        return [next((other for other in known if other == name.lower()), name)]
+        return [name.lower() if name.lower() in known else name]
     spellings = {name: (name.partition(":")[2], name.replace(":", "/")) for name in known}
     return [name for name in known if provider.lower() in spellings[name]] or [f":{provider}"]
 

@@ -22,7 +22,7 @@ from memory.search.pieces import Hit, Query
 from memory.search.terms import stems, words
 
 _CANDIDATES = 100
-_UNASKED_SHARE = 1.5  # times that on a shelf is enough for automatic recall, and quicker than all
+_UNASKED_SHARE = 1.5  # automatic recall weighs only this many times a query's limit of each shelf's hits
 _QUERY_CHARACTERS = 1000
 _TOLD_WITHIN = timedelta(days=7)  # people tell of a day for some time after it
 _PLAUSIBLE, RELEVANT, CLEAR = 0.16, 0.24, 0.4  # scores of hits

@@ -84,17 +84,17 @@ class _Host:
             writer.write(line(to_json(event)))
 
         person = self._runtime.person()
-        # Not the books that `serve` watches, which can take hours.
-        before = {worker: worker.times_asked for worker in (person.reflecting, person.indexing)}
+        workers = (person.reflecting, person.indexing)  # the books that `serve` watches can take hours
+        before = [worker.times_asked for worker in workers]
         async with aclosing(dialogue.reply(self._runtime, Incoming(text))) as events:
             async for event in events:
                 send(event)
         writer.write(line(None))
-        if all(worker.times_asked == times for worker, times in before.items()):
-            before.clear()  # whatever is under way, or has failed, is another turn's
+        # Otherwise whatever is under way, or has failed, is another turn's.
+        left_work = before != [worker.times_asked for worker in workers]
         language = (await person.memory.profile.get()).language or self._runtime.settings.language
         reporter = Reporter(language, send)
-        for worker in before:
+        for worker in workers if left_work else ():
             await worker.wait(reporter)
             if worker.problem:
                 reporter.tell(worker.problem)

@@ -90,12 +90,9 @@ class EdgeVectors:
             self._shard.close()
 
     def _ids(self, where: Where) -> set[int]:
-        request = edge.ScrollRequest(
-            limit=self._shard.count(edge.CountRequest(filter=_filter(where))) or 1,
-            filter=_filter(where),
-            with_payload=False,
-            with_vector=False,
-        )
+        matching = _filter(where)
+        count = self._shard.count(edge.CountRequest(filter=matching))
+        request = edge.ScrollRequest(limit=count or 1, filter=matching, with_payload=False, with_vector=False)
         return {int(record.id) for record in self._shard.scroll(request)[0]}
 
 

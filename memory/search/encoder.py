@@ -53,10 +53,8 @@ class Encoder:
             raise Problem("embedding_unusable", model=self._model, reason=str(error)[:200]) from error
 
     def _make_files(self) -> None:
-        graph, table = (
-            self._work / f"graph-{_GRAPH_VERSION}.onnx",
-            self._work / f"tokens-{_TABLE_VERSION}.npy",
-        )
+        graph = self._work / f"graph-{_GRAPH_VERSION}.onnx"
+        table = self._work / f"tokens-{_TABLE_VERSION}.npy"
         self._graph_file = _made_once(graph, self._folder / "model.safetensors", lambda _: self._graph())
         self._table_file = _made_once(table, self._folder / "tokenizer.json", tokenizer.table_of)
 
