@@ -7,6 +7,10 @@ import pytest
 from core.texts import Problem
 from tools.library.formats import read_book
 
+PROSE = (
+    "The market had been falling for a week, and nobody in the office could say why it fell or when it "
+    "would stop, though each of them had a theory and was glad to explain it at length to the others."
+)
 PICTURE = "q 100 0 0 100 50 50 cm BI /W 1 /H 1 /CS /G /BPC 8 ID x EI Q"
 
 
