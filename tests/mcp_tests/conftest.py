@@ -22,7 +22,7 @@ class Remote(Server):
             tool("close_issue", "Close an issue.", read_only=False, number="integer"),
             tool("unmarked", read_only=None),
         ]
-        self.result = text("Issue 7: the boiler leaks")
+        self.result = text("Ticket A: the boiler leaks")
         self.instead = None  # an async handler that takes over
         self.before_result = None
         self.sessions, self.requests, self.calls = set(), [], []

@@ -37,12 +37,12 @@ async def test_a_server_added_in_the_chat_is_used_and_its_key_goes_nowhere_else(
 ):
     caplog.set_level(logging.DEBUG)
     server = remote(key=KEY)
-    server.result = text(f"Issue 7: the boiler leaks. Asked with {KEY}")
+    server.result = text(f"Ticket A: the boiler leaks. Asked with {KEY}")
     added = await bot.say(f"/mcp add tracker {server.url}?token=in-the-address {KEY} # house repairs")
     assert "Tools: 3, of which 1 only read" in str(added)
     calling(model, ("Tracker", "find_issues", {"query": "boiler"}))
     said = await bot.say("/helper what is broken?")
-    assert "[MCP server tracker, find_issues]\nIssue 7: the boiler leaks" in said.answer
+    assert "[MCP server tracker, find_issues]\nTicket A: the boiler leaks" in said.answer
     assert server.calls == [("find_issues", {"query": "boiler"})]
     assert "- tracker: house repairs" in model.last.system
     assert bot.rows("SELECT origin FROM messages WHERE role = 'tool'") == [("outside",)]
@@ -141,7 +141,7 @@ async def test_servers_are_asked_at_once_and_a_dead_or_slow_one_costs_a_sentence
     home, work, slow, broken = remote(), remote(), remote(), remote()
     both = threading.Barrier(2)  # neither answers until the other has been asked
     home.before_result = work.before_result = lambda: asyncio.to_thread(both.wait, 5)
-    work.result = text("Issue 9: the printer jams")
+    work.result = text("Ticket B: the printer jams")
     slow.stall()
 
     async def hang_up(request):
@@ -153,8 +153,8 @@ async def test_servers_are_asked_at_once_and_a_dead_or_slow_one_costs_a_sentence
     configure(**{name: {"url": s.url} for name, s in servers.items()}, absent={"command": "no-such-program"})
     calling(model, *((name, "find_issues", {"query": "all"}) for name in [*servers, "absent"]))
     said = await bot.say("/helper what is broken?")
-    assert "[MCP server home, find_issues]\nIssue 7" in said.answer
-    assert "[MCP server work, find_issues]\nIssue 9" in said.answer
+    assert "[MCP server home, find_issues]\nTicket A" in said.answer
+    assert "[MCP server work, find_issues]\nTicket B" in said.answer
     assert sorted(said.notices) == [
         "The MCP server absent could not be started: No such file or directory (no-such-program).",
         "The MCP server dead cannot be reached.",
