@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Any, Literal
 
 from assistant.person import Person
@@ -29,6 +29,7 @@ class Incoming:
     attachments: tuple[Attachment, ...] = ()
     attached: tuple[str, ...] = ()  # text that is not the sender's own, made by `memory.archive.attached`
     by_program: bool = False  # sent on the user's behalf, so it answers no question put to them
+    written_at: datetime | None = None  # for a message that may have waited to be delivered
 
 
 @dataclass
@@ -41,8 +42,13 @@ class Session:
     stored: Stored | None = None
 
     @property
+    def written_at(self) -> datetime:
+        return self.incoming.written_at or clock.now()
+
+    @property
     def today(self) -> date:
-        return clock.today(self.person.memory.zone)
+        """The day on which the message was written."""
+        return self.written_at.astimezone(self.person.memory.zone).date()
 
     async def store(self) -> Stored:
         """Commit the message to the archive, unless the chat is private."""

@@ -157,6 +157,7 @@ class Settings:
     journal_date_column: str = _setting(_TEXT)
     journal_text_column: str = _setting(_TEXT)
     journal_date_order: str = _setting(_Form("expect_order", str.lower, ("dmy", "mdy").__contains__))
+    journal_user: str = _setting(_TEXT)
     web_search: bool = _setting(_Form("expect_switch", _switch), True)
     perplexity_api_key: str = _setting(_KEY, bare=True)
     perplexity_base_url: str = _setting(_HTTP, "https://api.perplexity.ai", bare=True)

@@ -144,6 +144,7 @@ class Runtime:
             settings.journal_date_column,
             settings.journal_text_column,
             settings.journal_date_order,
+            settings.journal_user,
         )
         return open_source(settings.journal, layout, memory.zone)
 

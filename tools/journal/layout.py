@@ -19,3 +19,4 @@ class Layout:
     date_column: str = ""
     text_column: str = ""
     date_order: str = ""  # "dmy" or "mdy"
+    user: str = ""  # whose rows to read, in a table that holds several people's
