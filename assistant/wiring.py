@@ -33,6 +33,7 @@ from tools.journal.layout import Layout
 from tools.journal.personal import PersonalSource
 from tools.journal.topics import Topics
 from tools.library.catalogue import Catalogue
+from tools.library.folder import Folders
 from tools.library.library import Library
 from tools.mcp.servers import Servers
 from tools.planner.calendar import Calendar
@@ -85,12 +86,13 @@ class Runtime:
             own = () if user == OWNER else (settings.user_daily_cap, settings.user_monthly_cap)
             caps = Caps(settings.daily_cap, settings.monthly_cap, settings.timezone, *own)
             ledger = Ledger(database, user, caps)
-            books = settings.books if user == OWNER else self.folder_of(user) / "books"
+            sent = self.folder_of(user) / "books"
+            books = settings.books if user == OWNER else sent
             # A folder elsewhere that is missing may be an unmounted disk, and must not become an empty one.
             if books.is_relative_to(settings.home):
                 with suppress(OSError):
                     books.mkdir(parents=True, exist_ok=True)
-            library = Library(books, Catalogue(database, user), memory.index, memory.jobs)
+            library = Library(Folders(books, sent), Catalogue(database, user), memory.index, memory.jobs)
             self.people[user] = Person(
                 memory,
                 ledger,

@@ -31,6 +31,7 @@ from memory.search.encoder import Encoder
 from memory.search.engine import Engine
 from memory.search.index import Connection, Index
 from tools.library.catalogue import Catalogue
+from tools.library.folder import Folders
 from tools.library.library import Library
 
 PAGE = 1800  # characters
@@ -94,7 +95,7 @@ async def opened(name: str, encoder: Encoder) -> AsyncIterator[System]:
         index = Connection(database, lambda: Engine(encoder, EdgeVectors(home / "index", "i", encoder.size)))
         stores = Catalogue(database, OWNER), Index(database, OWNER, index), Jobs(database, OWNER)
         try:
-            yield Ours(Library(home / "books", *stores))
+            yield Ours(Library(Folders(home / "books", home / "books"), *stores))
         finally:
             index.close()
             database.close()

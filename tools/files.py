@@ -10,7 +10,7 @@ from pathlib import Path
 
 from core.texts import Problem
 
-KEPT_DAYS = 30
+MADE_DAYS = 30  # for charts and the like, which can be made again
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\[\]\ud800-\udfff]')
 
 
@@ -39,9 +39,16 @@ def save_new(folder: Path, name: str, data: bytes) -> Path:
         raise Problem("bad_file", path=name, reason=error.strerror) from error
 
 
+def delete(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise Problem("bad_file", path=path, reason=error.strerror) from error
+
+
 @dataclass(frozen=True)
 class Files:
-    """Its methods block."""
+    """What the user sent is kept until they remove it. Its methods block."""
 
     folder: Path
 
@@ -51,33 +58,38 @@ class Files:
     def produce(self, name: str, data: bytes) -> Path:
         return self._save("made", name, data)
 
+    def sent(self) -> list[Path]:
+        """Newest first."""
+        return list(self._dated("sent"))
+
+    def made(self) -> list[Path]:
+        """Newest first."""
+        return list(self._dated("made"))
+
     def names(self) -> list[str]:
         """Of the files that the user sent, newest first."""
-        sent = (path for path in self._sweep() if path.parent.name == "sent")
-        return [path.name for path in sent if not path.name.startswith(".")]
+        return [path.name for path in self.sent()]
 
     def find(self, name: str) -> Path:
         names = self.names()
         found = [n for n in names if n == name] or [n for n in names if n.casefold() == name.casefold()]
         found = found or [n for n in names if Path(n).stem.casefold() == name.casefold()]
         if not found:
-            raise Problem("file_unknown", name=name[:80], days=KEPT_DAYS)
+            raise Problem("file_unknown", name=name[:80])
         return self.folder / "sent" / found[0]
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _sweep(self) -> list[Path]:
-        """Deletes those whose days are over, and returns the rest, newest first."""
-        kept = {}
-        for path in self.folder.glob("*/*"):
+    def _dated(self, kind: str, pattern: str = "[!.]*") -> dict[Path, float]:
+        changed = {}
+        for path in (self.folder / kind).glob(pattern):
             with suppress(FileNotFoundError):  # another thread has renamed or deleted it
-                if time.time() - (changed := path.stat().st_mtime) > KEPT_DAYS * 86400:
-                    path.unlink()
-                else:
-                    kept[path] = changed
-        return sorted(kept, key=kept.__getitem__, reverse=True)
+                changed[path] = path.stat().st_mtime
+        return dict(sorted(changed.items(), key=lambda item: item[1], reverse=True))
 
     def _save(self, kind: str, name: str, data: bytes) -> Path:
-        self._sweep()
+        for path, changed in self._dated("made", "*").items():
+            if time.time() - changed > MADE_DAYS * 86400:
+                delete(path)
         return save_new(self.folder / kind, name, data)

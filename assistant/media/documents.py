@@ -13,7 +13,7 @@ from helper.errand import Errand
 from helper.kits.documents import open_document, units_of
 from memory.archive import attached
 from tools import tables
-from tools.files import KEPT_DAYS, safe_name
+from tools.files import safe_name
 from tools.library.formats import READERS, book_suffix
 from tools.library.receiving import shelve
 
@@ -37,12 +37,12 @@ async def take(session: Session, file: Attachment) -> str:
     # A book from a channel or a library's bot comes with a blurb, which is not the user's question.
     blurb = session.incoming.forwarded_from is not None and book_suffix(name) in _EBOOKS
     if not is_table and (blurb or not question):
-        session.reporter.tell(await asyncio.to_thread(shelve, person.library.folder, name, file.data))
+        session.reporter.tell(await asyncio.to_thread(shelve, person.library.folders.sent, name, file.data))
         person.shelving.start()
         return attached(f"book: {name}, now in the library") if question else ""
     path = await asyncio.to_thread(person.files.receive, name, file.data)
     if not is_table:
-        session.tell_once("document_kept", days=KEPT_DAYS)
+        session.tell_once("document_kept")
     return attached(f"{'table' if is_table else 'file'}: {path.name}, {_size(len(file.data))}")
 
 

@@ -92,7 +92,7 @@ class DocumentsKit(Kit):
             return "Not added: the user has to say so in their own words, such as “add it to my library”."
         with self.errand.telling_problems():
             data = await asyncio.to_thread(path.read_bytes)
-            self.errand.tell(await asyncio.to_thread(shelve, reach.library.folder, path.name, data))
+            self.errand.tell(await asyncio.to_thread(shelve, reach.library.folders.sent, path.name, data))
             await reach.sync_library(self.errand.reporter)
         return "Done."
 

@@ -1,5 +1,6 @@
 """The SQL side of a library: its books and their passages."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -17,7 +18,12 @@ from memory.schema import books, erasures, passages
 from memory.schema.library import wordings
 from memory.store import Condition, Rows, Store, batches, reads, writes
 from tools.library.document import Document, Section
+from tools.library.folder import SENT
 from tools.library.phrases import wording
+
+# The row of a book that was removed while its file stays. It has digests only, not even the file's name.
+_EXCLUDED = ".excluded/"
+_LISTED = ~books.c.path.startswith(_EXCLUDED)
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class Book:
     """A file in the folder, whatever became of it."""
 
     id: int
-    path: str
+    key: str  # its name in a listing of the user's folders
     stamp: str
     digest: str
     content: str
@@ -38,6 +44,11 @@ class Book:
     found: datetime
     announced: bool
     gap: Problem | None = None  # what is missing from a book that was read in part
+
+    @property
+    def path(self) -> str:
+        """Within its folder."""
+        return self.key.removeprefix(SENT)
 
     @property
     def name(self) -> str:
@@ -59,6 +70,24 @@ class Book:
     @property
     def percent(self) -> int:
         return 100 * (self.length - self.waiting) // self.length if self.length else 0
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    """Keeps a file of the user's own out of the library."""
+
+    id: int
+    fingerprint: str
+    digest: str
+    content: str
+
+    def covers(self, digest: str, content: str = "") -> bool:
+        return bool((digest and digest == self.digest) or (content and content == self.content))
+
+
+def fingerprint(key: str, stamp: str) -> str:
+    """Of a file as it is now, whichever version reads it."""
+    return _EXCLUDED + hashlib.sha256(f"{key}:{stamp.partition(':')[2]}".encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -90,9 +119,24 @@ class Chapter:
 
 
 class Catalogue(Store):
+    """A book may be removed while a sync is reading it, so a change to one that has gone does nothing."""
+
     @reads
     def books(self, db: Rows) -> list[Book]:
         return _books(db)
+
+    @reads
+    def exclusions(self, db: Rows) -> list[Exclusion]:
+        return [Exclusion(row.id, row.path, row.digest, row.content) for row in db.find(books, ~_LISTED)]
+
+    @reads
+    def holding(self, db: Rows, is_in: Callable[[str], bool]) -> set[int]:
+        """The books with a passage or a chapter's title that passes the test."""
+        found: set[int] = set()
+        for row in db.scan(passages):
+            if row.book_id not in found and (is_in(row.text) or is_in(row.chapter)):
+                found.add(row.book_id)
+        return found
 
     @writes
     def add(self, db: Rows, path: str, stamp: str, digest: str) -> None:
@@ -102,13 +146,15 @@ class Catalogue(Store):
     def reopen(self, db: Rows, book: int, stamp: str, digest: str) -> None:
         """Have it read again. Its old passages can be searched until then."""
         afresh = {"length": None, "problem": None, "copy_of": None, "announced": False}
-        db.change(books, books.c.id == book, stamp=stamp, digest=digest, created_at=clock.now(), **afresh)
+        _change(db, book, stamp=stamp, digest=digest, created_at=clock.now(), **afresh)
 
     @writes
     def fill(
         self, db: Rows, book: int, document: Document, content: str, sections: Sequence[tuple[Section, str]]
     ) -> None:
         """Each section comes with its wording. One that the book had before keeps its place in the index."""
+        if not db.first(books, books.c.id == book, _LISTED):
+            return
         before = defaultdict(list)
         for row in db.find(passages, passages.c.book_id == book):
             before[row.text].append(row)
@@ -126,7 +172,7 @@ class Catalogue(Store):
         marks = [{"book_id": book, "passage_id": r.id, "marks": sections[r.number - 1][1]} for r in rows]
         db.add_all(wordings, marks)
         about = {"title": document.title, "author": document.author, "problem": _stored(document.gap)}
-        db.change(books, books.c.id == book, content=content, length=len(sections), **about)
+        _change(db, book, content=content, length=len(sections), **about)
 
     @writes
     def refuse(self, db: Rows, book: int, problem: Problem) -> None:
@@ -139,17 +185,26 @@ class Catalogue(Store):
     @writes
     def move(self, db: Rows, book: int, path: str, stamp: str, digest: str, replacing: int = 0) -> None:
         """Give the book another file. `replacing` is the copy whose file that was."""
-        db.remove(books, books.c.id == replacing)
-        db.change(books, books.c.id == book, path=path, stamp=stamp, digest=digest)
+        db.remove(books, books.c.id == replacing, _LISTED)
+        _change(db, book, path=path, stamp=stamp, digest=digest)
 
     @writes
     def rename(self, db: Rows, book: int, title: str, author: str) -> None:
-        db.change(books, books.c.id == book, title=title, author=author)
+        _change(db, book, title=title, author=author)
 
     @writes
-    def remove(self, db: Rows, book: int) -> None:
-        _empty(db, book)
-        db.remove(books, books.c.id == book)
+    def remove(self, db: Rows, gone: Sequence[Book], excluded: Sequence[Book] = ()) -> None:
+        """The files of the `excluded` are still there, and are not to be read again."""
+        for book in gone:
+            _empty(db, book.id)
+            db.remove(books, books.c.id == book.id, _LISTED)
+        for book in excluded:
+            path = fingerprint(book.key, book.stamp)
+            _empty(db, book.id, path=path, content=book.content, problem=None, copy_of=None)
+
+    @writes
+    def lift(self, db: Rows, exclusions: Sequence[Exclusion]) -> None:
+        db.remove(books, books.c.id.in_([exclusion.id for exclusion in exclusions]))
 
     @writes
     def announce(
@@ -208,8 +263,8 @@ def _books(db: Rows) -> list[Book]:
         passages.c.indexed == sa.false(),
         passages.c.book_id == books.c.id,
     )
-    rows = db.find(books, columns=[*books.c, waiting.scalar_subquery().label("waiting")])
-    paths = {row.id: row.path for row in rows}
+    rows = db.find(books, _LISTED, columns=[*books.c, waiting.scalar_subquery().label("waiting")])
+    paths = {row.id: row.path.removeprefix(SENT) for row in rows}
 
     def problem(row: Any) -> Problem | None:
         if row.copy_of:
@@ -218,7 +273,6 @@ def _books(db: Rows) -> list[Book]:
 
     same = (
         "id",
-        "path",
         "stamp",
         "digest",
         "content",
@@ -232,6 +286,7 @@ def _books(db: Rows) -> list[Book]:
     return [
         Book(
             **{name: getattr(row, name) for name in same},
+            key=row.path,
             found=row.created_at,
             problem=None if row.length else problem(row),
             gap=problem(row) if row.length else None,
@@ -250,10 +305,14 @@ def _passages(db: Rows, *where: Condition) -> list[Passage]:
     ]
 
 
+def _change(db: Rows, book: int, **values: Any) -> None:
+    db.change(books, books.c.id == book, _LISTED, **values)
+
+
 def _empty(db: Rows, book: int, **values: Any) -> None:
     _erase(db, [row.id for row in db.find(passages, passages.c.book_id == book, columns=[passages.c.id])])
     db.remove(wordings, wordings.c.book_id == book)
-    db.change(books, books.c.id == book, title="", author="", length=0, **values)
+    _change(db, book, title="", author="", length=0, **values)
 
 
 def _erase(db: Rows, ids: list[int]) -> None:

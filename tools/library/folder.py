@@ -1,4 +1,4 @@
-"""The files in a books folder."""
+"""The files in a user's books folders."""
 
 import hashlib
 import os
@@ -14,6 +14,9 @@ from core.texts import Problem
 READER_VERSION = 1  # raise it when the readers improve, and every book is read again
 SETTLE_SECONDS = 1.0  # a file that changed more recently may still be growing
 _STALLED_SECONDS = 120  # one that is open for writing but quiet this long is in an editor, not in transit
+SENT = (
+    ".sent/"  # before the name of a book in the second folder; hidden, so no subfolder can be mistaken for it
+)
 _UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".tmp", ".!qb", ".aria2", "~")
 _NOT_BOOKS = ("readme.md", "thumbs.db", "desktop.ini", "metadata.opf", "metadata.db", "cover.jpg")
 _NOT_SHELVES = ("__macosx", "@eadir", "lost+found", "$recycle.bin", "#recycle")
@@ -46,6 +49,40 @@ class File:
 class Listing:
     files: dict[str, File] = field(default_factory=dict)  # by name within the folder
     closed: list[str] = field(default_factory=list)  # subfolders that could not be listed, ending in "/"
+    problem: Problem | None = None  # why the user's own folder could not be listed
+
+    def covers(self, name: str) -> bool:
+        """Whether a file of this name would have been seen."""
+        return not name.startswith(tuple(self.closed)) and (not self.problem or name.startswith(SENT))
+
+
+@dataclass(frozen=True)
+class Folders:
+    """A guest has one folder for both purposes."""
+
+    own: Path  # which the user fills, and where nothing is ever written or deleted
+    sent: Path  # in the data folder
+
+    def scan(self) -> Listing:
+        """The files of both. Blocks."""
+        if self.sent.is_relative_to(self.own) or not self.sent.exists():
+            return scan(self.own)
+        try:
+            listing = scan(self.own)
+        except Problem as problem:  # an unmounted disk must not hold up the books that were sent
+            listing = Listing(problem=problem)
+        sent = scan(self.sent)
+        listing.files |= {SENT + name: file for name, file in sent.files.items()}
+        listing.closed += [SENT + name for name in sent.closed]
+        return listing
+
+    def path_of(self, name: str) -> Path:
+        return self.sent / name.removeprefix(SENT) if name.startswith(SENT) else self.own / name
+
+    def was_sent(self, name: str) -> bool:
+        """Subfolders and links are made by hand, wherever they are."""
+        path = self.path_of(name)
+        return path.parent == self.sent and not path.is_symlink()
 
 
 def size_in(stamp: str) -> int:

@@ -1,8 +1,9 @@
-"""A user's library: keeps it in step with their folder, and searches it."""
+"""A user's library: keeps it in step with their folders, and searches it."""
 
 import asyncio
 import shutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -13,11 +14,13 @@ from core.texts import Problem, language_of
 from memory.jobs import Jobs
 from memory.search.index import Index
 from memory.search.pieces import WORDS_WEIGHT, Hit, Query
-from tools.library.catalogue import Catalogue, Passage
-from tools.library.folder import scan
+from tools.files import delete
+from tools.library.catalogue import Book, Catalogue, Passage
+from tools.library.folder import SENT, Folders
 from tools.library.names import select
 from tools.library.phrases import holds, phrase_of
 from tools.library.shelving import Shelving
+from tools.library.stocktaking import list_files
 
 _CANDIDATES = 30
 _RARE_PHRASE = 5  # passages; wording that is in more of them is a turn of speech, not a quotation
@@ -51,12 +54,24 @@ class Activity:
 
 @dataclass(frozen=True)
 class Library:
-    folder: Path
+    folders: Folders
     catalogue: Catalogue
     index: Index
     jobs: Jobs
     activity: Activity = field(default_factory=Activity)
     _retried: set[tuple[int, str]] = field(default_factory=set)
+
+    @property
+    def folder(self) -> Path:
+        """Where the user puts books by hand."""
+        return self.folders.own
+
+    def file_of(self, book: Book) -> Path:
+        return self.folders.path_of(book.key)
+
+    def was_sent(self, book: Book) -> bool:
+        """Whether its file is our copy, as opposed to the user's own."""
+        return self.folders.was_sent(book.key)
 
     async def sync(self, reporter: Reporter = SILENT) -> None:
         """Take in what is new or changed and drop what is gone. A bad file is recorded with its reason."""
@@ -72,7 +87,7 @@ class Library:
             async with self.jobs.lease("books"):
                 await self._retry_blameless()
                 await Shelving(
-                    self.folder, self.catalogue, self.index, Reporter(reporter.language, emit)
+                    self.folders, self.catalogue, self.index, Reporter(reporter.language, emit)
                 ).run()
         finally:
             self.activity.running = False
@@ -86,8 +101,44 @@ class Library:
 
     async def unlisted(self) -> list[str]:
         """Files that the catalogue does not have yet."""
-        known = {book.path for book in await self.catalogue.books()}
-        return [name for name in (await asyncio.to_thread(scan, self.folder)).files if name not in known]
+        known = {book.key for book in await self.catalogue.books()}
+        listing, _ = await list_files(self.folders, self.catalogue)
+        return [name.removeprefix(SENT) for name in listing.files if name not in known]
+
+    async def holding(self, is_in: Callable[[str], bool]) -> list[Book]:
+        """The books whose title, author, file name or text passes the test, and their copies."""
+        books, ids = await self.catalogue.books(), await self.catalogue.holding(is_in)
+        found = [b for b in books if b.id in ids or any(map(is_in, (b.title, b.author, b.path)))]
+        return [book for book in books if any(_goes_with(book, other) for other in found)]
+
+    async def with_copies(self, book_id: int) -> list[Book]:
+        """What `remove` would take: the book, then the copies that would otherwise take its place."""
+        books = await self.catalogue.books()
+        found = [book for book in books if book.id == book_id]
+        return found + [b for b in books for book in found if b != book and _goes_with(b, book)]
+
+    async def remove(self, book_id: int) -> None:
+        """A file that was sent is deleted. One of the user's own stays where it is, and is not read again."""
+        going = await self.with_copies(book_id)
+        sent = [book for book in going if self.was_sent(book)]
+        for path in map(self.file_of, reversed(sent)):  # copies first, or after a kill one would take over
+            await asyncio.to_thread(delete, path)
+        await self.catalogue.remove(sent, [book for book in going if book not in sent])
+        with suppress(Problem):  # the erasures are recorded, and the next sync carries them out
+            await self.index.erase_forgotten()
+
+    async def excluded(self) -> dict[int, Path]:
+        """The files of removed books that are still there, by the number that `restore` takes."""
+        _, names = await list_files(self.folders, self.catalogue)
+        return {number: self.folders.path_of(name) for number, name in names.items()}
+
+    async def restore(self, number: int) -> bool:
+        """Have the next sync read a removed book and its copies again. False if there is no such book."""
+        exclusions = await self.catalogue.exclusions()
+        if chosen := next((one for one in exclusions if one.id == number), None):
+            same = [one for one in exclusions if one.covers(chosen.digest, chosen.content)]
+            await self.catalogue.lift([chosen, *same])
+        return bool(chosen)
 
     async def is_empty(self) -> bool:
         """Whether there is neither a book nor a file that may become one."""
@@ -170,6 +221,11 @@ class Library:
             if ready:
                 self._retried.add(attempt)
                 await self.catalogue.reopen(book.id, book.stamp, book.digest)
+
+
+def _goes_with(book: Book, original: Book) -> bool:
+    not_yet_marked = book.unread and bool(book.digest) and book.digest == original.digest
+    return original.id in (book.id, book.copy_of) or not_yet_marked
 
 
 def _ocr_languages() -> list[str]:

@@ -1,4 +1,4 @@
-"""Brings a library in step with its folder, in small steps. A kill loses only the step in hand."""
+"""Brings a library in step with its folders, in small steps. A kill loses only the step in hand."""
 
 import asyncio
 import hashlib
@@ -6,7 +6,7 @@ import logging
 import os
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from core.events import Reporter
@@ -16,7 +16,7 @@ from memory.search.index import Index
 from memory.search.terms import words
 from tools.library.catalogue import Book, Catalogue
 from tools.library.document import Document, Section
-from tools.library.folder import File, file_at, size_in
+from tools.library.folder import SENT, File, Folders, file_at, size_in
 from tools.library.formats.isolated import read_isolated
 from tools.library.formats.naming import named
 from tools.library.news import batches
@@ -35,7 +35,7 @@ _QUICK_BYTES = 5_000_000  # a larger file may be a scan, which can take an hour
 class Shelving:
     """One run, under the user's lease."""
 
-    folder: Path
+    folders: Folders
     catalogue: Catalogue
     index: Index
     reporter: Reporter
@@ -43,16 +43,18 @@ class Shelving:
     async def run(self) -> None:
         busy = time.monotonic()
         while True:
-            stock = await take_stock(self.folder, self.catalogue)
+            stock = await take_stock(self.folders, self.catalogue)
             for book, file in stock.moved:
                 await self._follow_name(book, file)
             if await self._work(stock):
                 busy = time.monotonic()
             elif stock.copying and time.monotonic() - busy < COPY_SECONDS:
-                self.reporter.progress("shelving_copying", name=stock.copying[0])
+                self.reporter.progress("shelving_copying", name=stock.copying[0].removeprefix(SENT))
                 await asyncio.sleep(_POLL_SECONDS)
             else:
-                return
+                break
+        if stock.problem:
+            self.reporter.tell(stock.problem)
 
     async def _work(self, stock: Stock) -> bool:
         """Until it is time for another look at the folder. False if there was nothing to do."""
@@ -71,7 +73,7 @@ class Shelving:
             )  # a book just sent does not wait for a backlog
             if book.unread:
                 self.reporter.progress("shelving_reading", name=book.path, left=len(left))
-                if not await self._read(book, stock.files[book.path], books):
+                if not await self._read(book, stock.files[book.key], books):
                     break
             else:
                 self.reporter.progress(
@@ -88,6 +90,11 @@ class Shelving:
             (other for other in originals if book.digest and other.digest == book.digest), None
         ):
             await self.catalogue.mark_copy(book.id, original)
+            return True
+        # A removed book stays out under any name, unless the user sends it again.
+        exclusions = [] if self.folders.was_sent(book.key) else await self.catalogue.exclusions()
+        if same := next((one for one in exclusions if one.covers(book.digest)), None):
+            await self.catalogue.remove([], [replace(book, content=same.content)])
             return True
 
         def scanning(done: int, total: int) -> None:
@@ -108,6 +115,8 @@ class Shelving:
             await self.catalogue.refuse(book.id, problem)
         elif original := next((other for other in originals if other.content == content), None):
             await self.catalogue.mark_copy(book.id, original)
+        elif any(one.covers(book.digest, content) for one in exclusions):
+            await self.catalogue.remove([], [replace(book, content=content)])
         else:
             await self.catalogue.fill(book.id, document, content, sections)
         return True

@@ -1,32 +1,47 @@
-"""Compares the catalogue with the folder, and records what came, changed, moved or went."""
+"""Compares the catalogue with the folders, and records what came, changed, moved or went."""
 
 import asyncio
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tools.library.catalogue import Book, Catalogue
-from tools.library.folder import File, scan, size_in
+from core.texts import Problem
+from tools.library.catalogue import Book, Catalogue, fingerprint
+from tools.library.folder import File, Folders, Listing, size_in
 
 
 @dataclass
 class Stock:
     files: dict[str, File]
     copying: list[str]  # not recorded yet
+    problem: Problem | None  # with the user's own folder
     moved: list[tuple[Book, File]] = field(default_factory=list)  # each book as it was before
 
 
-async def take_stock(folder: Path, catalogue: Catalogue) -> Stock:
-    listing, books = await asyncio.to_thread(scan, folder), await catalogue.books()
-    files, stamps = listing.files, {book.path: book.stamp for book in books}
+async def list_files(folders: Folders, catalogue: Catalogue) -> tuple[Listing, dict[int, str]]:
+    """The files that belong in the library, and those that are kept out, by the id of their exclusion."""
+    listing, excluded = await asyncio.to_thread(folders.scan), {}
+    if exclusions := {one.fingerprint: one.id for one in await catalogue.exclusions()}:
+        for name, file in list(listing.files.items()):
+            if number := exclusions.get(fingerprint(name, file.stamp)):
+                excluded[number] = name
+                del listing.files[name]
+    return listing, excluded
+
+
+async def take_stock(folders: Folders, catalogue: Catalogue) -> Stock:
+    books = await catalogue.books()
+    listing, _ = await list_files(folders, catalogue)
+    files, stamps = listing.files, {book.key: book.stamp for book in books}
     unknown = [name for name, file in files.items() if stamps.get(name) != file.stamp]
-    stock = Stock(files, await asyncio.to_thread(lambda: [n for n in unknown if files[n].is_being_copied()]))
+    arriving = await asyncio.to_thread(lambda: [n for n in unknown if files[n].is_being_copied()])
+    stock = Stock(files, arriving, listing.problem)
     copying, sizes = set(stock.copying), {files[name].size for name in stock.copying}
     new = {name: await asyncio.to_thread(files[name].digest) for name in unknown if name not in copying}
 
     def is_gone(book: Book) -> bool:
-        if book.path in new:
+        if book.key in new:
             return True
-        if book.path in files or book.path.startswith(tuple(listing.closed)):
+        if book.key in files or not listing.covers(book.key):
             return False
         return size_in(book.stamp) not in sizes  # else it may be about to turn up under a new name
 
@@ -37,23 +52,23 @@ async def take_stock(folder: Path, catalogue: Catalogue) -> Stock:
 
     gone = list(filter(is_gone, books))
     # A new stamp on the same bytes: the file was touched, or restored from a backup.
-    for book in [book for book in gone if book.digest and new.get(book.path) == book.digest]:
-        await follow(book, book.path, new.pop(book.path))
+    for book in [book for book in gone if book.digest and new.get(book.key) == book.digest]:
+        await follow(book, book.key, new.pop(book.key))
     for book in sorted(gone, key=lambda book: bool(book.copy_of)):
         name = next((name for name, digest in new.items() if digest and digest == book.digest), None)
         # With another extension, a file that was refused may prove readable.
-        if name and (book.length or Path(name).suffix == Path(book.path).suffix):
+        if name and (book.length or Path(name).suffix == Path(book.key).suffix):
             await follow(book, name, new.pop(name))
     copies = (
         {b.copy_of: b for b in await catalogue.books() if b.copy_of and is_current(b, files)} if gone else {}
     )
     for book in list(gone):
         if copy := copies.get(book.id):
-            await follow(book, copy.path, copy.digest, replacing=copy.id)
-        elif book.path in new:
-            await catalogue.reopen(book.id, files[book.path].stamp, new.pop(book.path))
+            await follow(book, copy.key, copy.digest, replacing=copy.id)
+        elif book.key in new:
+            await catalogue.reopen(book.id, files[book.key].stamp, new.pop(book.key))
         else:
-            await catalogue.remove(book.id)
+            await catalogue.remove([book])
     for name, digest in new.items():
         await catalogue.add(name, files[name].stamp, digest)
     if unknown or gone:
@@ -62,7 +77,7 @@ async def take_stock(folder: Path, catalogue: Catalogue) -> Stock:
 
 
 def is_current(book: Book, files: dict[str, File]) -> bool:
-    return book.path in files and files[book.path].stamp == book.stamp
+    return book.key in files and files[book.key].stamp == book.stamp
 
 
 async def _free_orphans(catalogue: Catalogue) -> None:
