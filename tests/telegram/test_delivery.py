@@ -1,5 +1,6 @@
 import asyncio
 import struct
+import threading
 import time
 
 import pytest
@@ -51,6 +52,46 @@ async def test_a_message_confirmed_before_a_stop_is_answered_after_it(serving, t
     async with serving() as bot:
         assert await replies(telegram, 1) == [(OWNER, "Sent")]
         assert bot.rows("SELECT text FROM messages ORDER BY id") == [("Hello",), ("Sent",)]
+
+
+@pytest.fixture
+def receipts(monkeypatch):
+    """While this event is clear, Telegram takes messages but does not yet tell the bot so."""
+    given, send = threading.Event(), Telegram._send_message
+
+    async def slowly(self, form):
+        result = await send(self, form)
+        await until(given.is_set)
+        return result
+
+    monkeypatch.setattr(Telegram, "_send_message", slowly)
+    return given
+
+
+@pytest.mark.parametrize("private", [False, True])
+async def test_a_stop_while_a_reply_is_on_its_way_repeats_nothing(
+    serving, telegram, turns, receipts, private
+):
+    async with serving() as bot:
+        await bot.memory.profile.set_private(private)
+        await ask(telegram, OWNER, "Hello")
+        bot.task.cancel()
+        await asyncio.wait([bot.task], timeout=0.2)
+        receipts.set()
+        await asyncio.wait([bot.task])
+    turns.script = [Text("Next")]
+    async with serving():
+        await ask(telegram, OWNER, "Hello again")
+    assert [sent["text"] for sent in telegram.sent] == ["OK", "Next"]
+
+
+async def test_a_stop_does_not_wait_long_for_telegram(serving, telegram, turns, receipts, monkeypatch):
+    monkeypatch.setattr(bot_api, "STOP_SECONDS", 0.1)
+    async with serving() as bot:
+        await ask(telegram, OWNER, "Hello")
+        bot.task.cancel()
+        await until(bot.task.done, seconds=10)
+        assert len(bot.rows("SELECT id FROM outbox")) == 1  # it may not have arrived, so it is kept
 
 
 @pytest.mark.parametrize("fault", [(429, 1), (502,), (400,)])

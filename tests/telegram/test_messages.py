@@ -8,6 +8,7 @@ from assistant.channels.telegram import bursts
 from assistant.channels.telegram.letters import Letter, Upload
 from assistant.session import Attachment
 from core.events import Notice, Text
+from core.texts import say
 from tests.harness import files_holding
 from tests.standins import Say
 from tests.telegram.people import OWNER, ask, forwarded, replies, texts, until
@@ -153,6 +154,14 @@ async def test_edits(serving, telegram, turns):
         assert "as a new message" in (await texts(telegram, 4))[3]
     assert [turn.text for turn in turns] == ["Lunch at 2", "Lunch at 3", "/note Ran 5 km"]
     assert not turns[0].attached and "edited an earlier message" in turns[1].attached[0]
+
+
+async def test_an_edited_command_gets_the_notice_alone(serving, telegram, turns):
+    async with serving():
+        command = telegram.write(OWNER, "/note one")
+        await replies(telegram, 1)
+        telegram.edit(command, text="/note two")
+        assert (await texts(telegram, 2))[1] == say("telegram_edited_command", "en")
 
 
 async def test_editing_a_private_message_later_does_not_store_it(serving, telegram):

@@ -69,9 +69,14 @@ class Answering:
             # If the database is to blame, this fails too, and the whole turn is tried again.
             await self._mailbox.check_writable(burst.keys[0])
         # From here on it is not: a command would act twice, and a private answer be paid for twice.
-        parts, asked = await self._patiently(
-            lambda: self._reply(burst, draft, stage, greeting, bool(stopped))
+        await api.finish_before_stopping(
+            self._conclude(burst, draft, stage, greeting, bool(stopped), confirm)
         )
+
+    async def _conclude(
+        self, burst: Burst, draft: Draft, stage: Welcome, greeting: bool, stopped: bool, confirm: Confirm
+    ) -> None:
+        parts, asked = await self._patiently(lambda: self._reply(burst, draft, stage, greeting, stopped))
         if burst.off_record:  # sent first, so that a kill cannot leave it with no reply of any kind
             await self._patiently(lambda: self._courier.flush(confirm, parts))
         await self._patiently(lambda: self._mailbox.answer(burst.keys[0], parts))
@@ -129,7 +134,8 @@ class Answering:
         reporter = Reporter(await self._courier.language(), draft.add)
         for excuse in dict.fromkeys(each.excuse for each in burst.letters if each.excuse):
             reporter.notice(excuse)
-        letters = [each for each in burst.letters if not each.excuse]
+        if not (letters := [each for each in burst.letters if not each.excuse]):
+            return
         incoming = await downloads.with_files(self._bot, bursts.join(letters), letters, reporter)
         if not (incoming.attachments or any(each.text for each in letters)):
             return

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from aiogram import Bot
 from aiogram.client.session.aiohttp import AiohttpSession
@@ -17,8 +17,10 @@ from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 from assistant.settings import Settings
 from core.texts import Problem
 
+T = TypeVar("T")
 CHANNEL = "telegram"
 PAUSE_SECONDS = 3.0  # after a fault, and between looks at what another process may have written
+STOP_SECONDS = 4.0  # that a stop waits for a message on its way
 CHAT_SECONDS, BOT_SECONDS = 1.0, 1 / 25  # between messages: Telegram allows about 1 and 30 a second
 UPDATES = ["message", "edited_message", "callback_query", "stopped_message_generation"]
 PROXY_FAULTS = (ProxyError, ProxyConnectionError, ProxyTimeoutError)
@@ -80,3 +82,19 @@ async def wait_for(event: asyncio.Event, seconds: float | None) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()
+
+
+async def finish_before_stopping(step: Awaitable[T]) -> T:
+    """A cancellation waits for this step, for up to `STOP_SECONDS`. `shield` alone would not wait."""
+    task = asyncio.ensure_future(step)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        deadline = asyncio.get_running_loop().call_later(STOP_SECONDS, task.cancel)
+        while not task.done():
+            with suppress(asyncio.CancelledError):  # each task above this one cancels it again
+                await asyncio.wait([task])
+        deadline.cancel()
+        if not task.cancelled():
+            task.exception()  # seen: what it left undone is taken up after the next start
+        raise

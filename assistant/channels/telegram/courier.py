@@ -64,9 +64,8 @@ class Courier:
         async with self._sending:
             await self._record()
             for part, payload in await self._mailbox.unsent():
-                await self._send(payload, confirm)
-                self._unrecorded = part
-                await self._record()
+                if not await self._send(payload, confirm, part):
+                    await self._mailbox.sent(part)
             while unstored:
                 await self._send(unstored[0], confirm)
                 del unstored[0]
@@ -92,33 +91,44 @@ class Courier:
             await self._call(method, seconds=5)
         return True
 
-    async def _call(
-        self, method: TelegramMethod[Any], seconds: int | None = None, confirm: Confirm | None = None
-    ) -> None:
+    async def _call(self, method: TelegramMethod[Any], seconds: int | None = None) -> None:
+        await self._wait_for_pace()
+        await self._request(method, seconds)
+
+    async def _wait_for_pace(self) -> None:
         await self._pace.wait()
         await self._overall.wait()
-        if confirm:  # after the waits, in which another worker may have taken the chat over
-            await confirm()
+
+    async def _request(self, method: TelegramMethod[Any], seconds: int | None) -> None:
         try:
             await self.bot(method, request_timeout=seconds)
         except TelegramRetryAfter as error:
             self._pace.hold(error.retry_after)
             raise
 
-    async def _send(self, payload: Payload, confirm: Confirm) -> None:
+    async def _deliver(self, method: TelegramMethod[Any], part: int | None) -> None:
+        await self._request(method, None if isinstance(method, SendMessage) else _UPLOAD_SECONDS)
+        self.delivered += 1
+        self._unrecorded = part
+        await self._record()
+
+    async def _send(self, payload: Payload, confirm: Confirm, part: int | None = None) -> bool:
+        """`part` is its row in the outbox, which goes once it is delivered. False if it never can be."""
         while True:
             try:
                 method = await asyncio.to_thread(_method, self.chat_id, payload)
                 if method:
-                    await self._call(method, _UPLOAD_SECONDS if "file" in payload else None, confirm)
-                    self.delivered += 1
-                    return
+                    await self._wait_for_pace()
+                    await confirm()  # after the wait, in which another worker may have taken the chat over
+                    # Stopped between sending and recording, the bot would send it again at its next start.
+                    await api.finish_before_stopping(self._deliver(method, part))
+                    return True
                 reason = "the file is missing or too large"
             except TelegramRetryAfter:
                 continue
             except TelegramForbiddenError:
                 log.warning("A message to %s was dropped: they have blocked the bot", self.chat_id)
-                return
+                return False
             except (TelegramBadRequest, TelegramEntityTooLarge) as error:
                 reason = error.message
             except api.FAULTS as error:
@@ -127,7 +137,7 @@ class Courier:
                 continue
             log.warning("Telegram did not take a message to %s: %s", self.chat_id, reason)
             if (plainer := await self._plainer(payload)) is None:
-                return
+                return False
             payload = plainer
 
     async def _plainer(self, payload: Payload) -> Payload | None:
