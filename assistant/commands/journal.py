@@ -13,7 +13,7 @@ async def note(session: Session, text: str) -> None:
         raise Problem("usage", usage=Problem("usage_note"))
     if session.private:
         raise Problem("private_note")
-    await session.person.journal.builtin.add(text, session.incoming.key)
+    await session.person.journal.builtin.add(text, session.written_at, session.incoming.key)
     session.reporter.notice("journal_noted", day=session.today)
 
 

@@ -46,6 +46,7 @@ messages = owned(
     optional("sources", sa.JSON(none_as_null=True)),  # what an answer drew on
     optional("key", String(64)),  # makes a second delivery or import harmless
     required("indexed", Boolean, default=False),
+    optional("edited_at", Moment),  # of an imported message, as its export gave it
     required("mining_tries", Integer, default=0),  # left for fact extraction
     UniqueConstraint("user_id", "key", name="messages_key"),
     Index("messages_turn", "user_id", "conversation_id", "turn_id"),
@@ -84,6 +85,7 @@ notes = owned(
 journal_entries = owned(
     "journal_entries",
     required("day", Date),  # as it was where the user wrote it
+    optional("time", String(8)),  # HH:MM:SS, likewise; empty when it is not known
     required("text", Prose),
     optional("key", String(64)),
     Index("journal_entries_day", "user_id", "day"),

@@ -4,13 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import yaml
-
 from tools.journal.columns import MOOD_NAME, is_named
 from tools.journal.values import field_text, plain_number
 
-# Every value stays text: YAML's own types would make 541 of the time 9:01, and False of "no".
-LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 LONGEST_FRONT_MATTER = 10_000
 MOST_FIELDS = 100  # YAML's aliases can make billions from a few lines
 
@@ -62,8 +58,11 @@ def fields_in_text(text: str) -> dict[str, str]:
 
 def _front_matter(source: str) -> dict[str, str] | None:
     """None when it is ordinary text between two rules."""
+    import yaml
+
     try:
-        document = yaml.load(source, LOADER)
+        # Every value stays text: YAML's own types would make 541 of the time 9:01, and False of "no".
+        document = yaml.load(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         if document is None and not source.strip():
             return {}
         if isinstance(document, dict):
