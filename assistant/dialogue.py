@@ -17,7 +17,7 @@ from assistant.wiring import Runtime
 from core import trace
 from core.events import Choice, Event, Failure, Reporter
 from core.prompts import paragraphs
-from core.texts import Language, Problem, language_of
+from core.texts import Language, Problem, for_guest, language_of
 from memory.database import OWNER
 
 log = logging.getLogger(__name__)
@@ -38,6 +38,7 @@ async def reply(runtime: Runtime, incoming: Incoming, user: int = OWNER) -> Asyn
 
 
 async def _handle(runtime: Runtime, incoming: Incoming, user: int, emit: Callable[[Event], None]) -> None:
+    for_guest.set(user != OWNER)
     person = runtime.person(user)
     text = intake.storable(incoming.text).strip()
     # /mcp is never stored, and a key is its argument.
@@ -68,8 +69,6 @@ async def _handle(runtime: Runtime, incoming: Incoming, user: int, emit: Callabl
         if not isinstance(error, Problem):
             log.exception("A turn failed")
         problem = error if isinstance(error, Problem) else Problem("unexpected", error=type(error).__name__)
-        if problem.key == "database_failed" and user != OWNER:  # its address is the owner's business
-            problem = Problem("database_down")
         emit(Failure(problem.say(session.reporter.language)))
         if session.stored:
             emit(Choice(session.reporter.say("retry"), "/retry"))

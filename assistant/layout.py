@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from core import clock, tokens, zones
 from core.messages import Message
-from core.prompts import defuse, paragraphs, tagged
+from core.prompts import defuse, paragraphs, prompt, tagged
 from helper.summaries import CACHE_LIFETIME, compact
 from memory import guard
 from memory.archive import ATTACHED, Stored
@@ -18,6 +18,7 @@ from memory.working import Frozen, Window
 FACTS_TOKENS = 700
 _CHANGES_TOKENS = 250  # more than this on every turn costs more than a new prefix
 _PAUSE = timedelta(hours=1)
+_DELAY = timedelta(minutes=5)
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,14 @@ def _history(messages: list[Stored], trimmed_through: int, zone: ZoneInfo) -> li
             previous = time
         history.append(message)
     return [*history[:-1], replace(history[-1], cache=True)] if history else []
+
+
+def delay_hint(message: Stored, zone: ZoneInfo) -> str:
+    """For a message that waited to be delivered, or is being tried again. Usually empty."""
+    written, now = message.time.astimezone(zone), clock.now().astimezone(zone)
+    if now - written < _DELAY and now.date() == written.date():
+        return ""
+    return prompt("assistant", "delayed", written=f"{written:%A %Y-%m-%d %H:%M}")
 
 
 def context(zone: ZoneInfo, *parts: str) -> str:

@@ -1,4 +1,4 @@
-"""Fires reminders and warnings while `serve` runs. SQL is the only state, so any process may add to it."""
+"""Fires reminders and warnings. SQL is the only state, so several processes may run this, or add to it."""
 
 import asyncio
 import logging
@@ -9,7 +9,8 @@ from assistant.person import Person
 from assistant.wiring import Runtime
 from core import clock, zones
 from core.events import Choice, Event, Notice, Reporter
-from core.texts import Problem
+from core.texts import Problem, for_guest
+from memory import presence
 from memory.database import OWNER
 from memory.users import all_users
 from tools.planner.desk import Desk
@@ -23,20 +24,22 @@ _LATE = timedelta(minutes=1)
 _SNOOZES = {"snooze_minutes": "10m", "snooze_hour": "1h", "snooze_tomorrow": "tomorrow"}
 
 
-async def run(runtime: Runtime) -> None:
-    """Until it is cancelled."""
-    scheduler = Scheduler(runtime)
+async def run(runtime: Runtime, owner_only: bool = False) -> None:
+    """Until it is cancelled. `owner_only` is for a process that has no way to reach a guest."""
+    scheduler = Scheduler(runtime, owner_only)
     try:
-        while True:
-            went_well = await scheduler.tick()
-            await asyncio.sleep(TICK_SECONDS if went_well else _SECONDS_AFTER_FAILURE)
+        with presence.running(runtime.settings.home, "scheduler"):
+            while True:
+                went_well = await scheduler.tick()
+                await asyncio.sleep(TICK_SECONDS if went_well else _SECONDS_AFTER_FAILURE)
     finally:
         await scheduler.stop()
 
 
 class Scheduler:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, runtime: Runtime, owner_only: bool = False) -> None:
         self.runtime = runtime
+        self._owner_only = owner_only
         self.writing: dict[int, asyncio.Task[None]] = {}  # briefs and reviews, by number
         self._started = self._looked_at_caps = clock.now()
 
@@ -71,7 +74,8 @@ class Scheduler:
     async def _waiting(self) -> tuple[set[int], list[tuple[int, int]]]:
         def look() -> tuple[set[int], list[tuple[int, int]]]:
             ripe, owed = waiting(self.runtime.database, self.runtime.settings.timezone)
-            allowed = set(all_users(self.runtime.database)) if ripe or owed else set()
+            everyone = (ripe or owed) and not self._owner_only
+            allowed = set(all_users(self.runtime.database)) if everyone else {OWNER}
             return ripe & allowed, [(user, number) for user, number in owed if user in allowed]
 
         return await asyncio.to_thread(look)
@@ -105,6 +109,7 @@ class Scheduler:
             person.news.set()
 
     async def _write(self, user: int, number: int) -> None:
+        for_guest.set(user != OWNER)
         try:
             await routines.write(self.runtime, *await self._open(user), number)
         except Exception:

@@ -43,7 +43,8 @@ class Session:
 
     @property
     def written_at(self) -> datetime:
-        return self.incoming.written_at or clock.now()
+        """For /retry, that of the message which is taken up again."""
+        return self.stored.time if self.stored else self.incoming.written_at or clock.now()
 
     @property
     def today(self) -> date:
@@ -58,8 +59,8 @@ class Session:
         text = paragraphs(incoming.text, *incoming.attached)
         if self.private:
             conversation = await memory.working.conversation()
-            return Stored(0, conversation, 0, None, clock.now(), "user", origin, speaker, text)
-        self.stored = await memory.archive.begin_turn(text, origin, speaker, incoming.key)
+            return Stored(0, conversation, 0, None, self.written_at, "user", origin, speaker, text)
+        self.stored = await memory.archive.begin_turn(text, origin, speaker, incoming.key, self.written_at)
         return self.stored
 
     def tell_once(self, key: str, /, **values: object) -> None:

@@ -4,7 +4,7 @@ import difflib
 import re
 import tomllib
 import unicodedata
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
@@ -33,8 +33,10 @@ _UNEVEN = (
 )
 
 
-def find(text: str, current: ZoneInfo) -> ZoneInfo | None:
-    """An offset or a time that fits the current zone keeps it, with its daylight saving. This blocks."""
+def find(text: str, current: ZoneInfo, written_at: datetime | None = None) -> ZoneInfo | None:
+    """An offset or a time that fits the current zone keeps it, with its daylight saving. This blocks.
+
+    A time is what the user's clock showed at `written_at`."""
     text = re.sub("[−–—]", "-", " ".join(text.lower().replace("’", "'").split())).strip(".!\"'«»")
     if len(text) > 80:
         return None
@@ -45,7 +47,7 @@ def find(text: str, current: ZoneInfo) -> ZoneInfo | None:
         offset += 180 if base in ("msk", "мск") else 0
         return next((zone for zone in _candidates(current) if _minutes(zone) == offset), None)
     if match := _TIME.fullmatch(text):
-        return _by_clock(int(match[1]), match[2], match[3], current)
+        return _by_clock(int(match[1]), match[2], match[3], current, written_at or clock.now())
     return _by_name(text)
 
 
@@ -68,13 +70,14 @@ def _candidates(current: ZoneInfo) -> list[ZoneInfo]:
     return [current, *map(ZoneInfo, [*whole, *_UNEVEN.split()])]
 
 
-def _by_clock(hour: int, minute: str | None, half: str | None, current: ZoneInfo) -> ZoneInfo | None:
+def _by_clock(
+    hour: int, minute: str | None, half: str | None, current: ZoneInfo, now: datetime
+) -> ZoneInfo | None:
     if (minute is None and half is None) or hour > 23 or int(minute or 0) > 59:
         return None
     if half and hour <= 12:
         late = half in ("pm", "p.m", "дня", "вечера") or (half == "ночи" and 9 <= hour <= 11)
         hour = hour % 12 + (12 if late else 0)
-    now = clock.now()
     ahead = (hour - now.hour) * 60 + (now.minute if minute is None else int(minute)) - now.minute
 
     def error(zone: ZoneInfo) -> int:

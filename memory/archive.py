@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from core import clock
 from core.messages import Message, Role, ToolCall
 from memory.guard import LARGE
 from memory.schema import conversations, messages, speakers, users
@@ -118,7 +119,13 @@ def _latest(db: Rows, role: Role) -> Any:
 class Archive(Store):
     @writes
     def begin_turn(
-        self, db: Rows, text: str, origin: Origin = "typed", speaker: str = "", key: str | None = None
+        self,
+        db: Rows,
+        text: str,
+        origin: Origin = "typed",
+        speaker: str = "",
+        key: str | None = None,
+        written_at: datetime | None = None,
     ) -> Stored:
         """Store the user's message, unless one with this key is already here."""
         if key and (earlier := db.first(messages, messages.c.key == key)):
@@ -127,6 +134,7 @@ class Archive(Store):
         row = db.add(
             messages,
             conversation_id=conversation,
+            created_at=written_at or clock.now(),
             turn_id=0,
             position=next_position(db, conversation),
             role="user",

@@ -26,6 +26,7 @@ class Database:
     ) -> None:
         """Opens the database, SQLite in the data folder when there is no URL, and migrates it."""
         address = sa.make_url(url) if url else sa.URL.create("sqlite", database=str(home / FILE))
+        self.home = home
         self.engine = _engine(address)
         self.shown = address.set(query={}).render_as_string(hide_password=True)
         try:

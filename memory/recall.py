@@ -74,8 +74,10 @@ class Recall:
         before: str = "",
         seen: Seen | None = None,
         only_if_relevant: bool = False,
+        today: date | None = None,
     ) -> Recalled:
-        """`period` limits the search; dates in the question only steer. `before` is the chat so far."""
+        """`period` limits the search; dates in the question only steer, and count from `today`.
+        `before` is the chat so far."""
         seen = seen or Seen()
         question = _shortened(question)
         if only_if_relevant and not stems(question) and "?" not in question:
@@ -84,7 +86,7 @@ class Recall:
             questions = [question, f"{_shortened(before)}\n{question}"]
         else:
             questions = [question]
-        today = clock.today(self.zone)
+        today = today or clock.today(self.zone)
         # "I slept badly today" names a day without asking about it.
         steers = not period and (not only_if_relevant or _QUESTION.search(question))
         named_days = find_periods(question, today)[:2] if steers else []

@@ -5,6 +5,7 @@ import json
 import sys
 import threading
 from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
 
 from assistant import dialogue
 from assistant.channels.output import Status as Status
@@ -14,6 +15,8 @@ from assistant.session import Incoming
 from assistant.wiring import Runtime
 from core.events import Failure, Progress
 from core.texts import say
+
+_IDLE_SECONDS = 1
 
 
 async def input_lines() -> AsyncIterator[str]:
@@ -45,7 +48,7 @@ async def take_turn(runtime: Runtime, incoming: Incoming, status: Status) -> dia
 
 
 async def chat(runtime: Runtime, as_json: bool, status: Status) -> None:
-    async for line in input_lines():
+    async for line in input_lines() if as_json else _lines_with_reminders(runtime):
         text = _json_string(line) if as_json else line
         if text is None:
             transcript = dialogue.Transcript([Failure(say("line_not_json", runtime.settings.language))])
@@ -55,6 +58,22 @@ async def chat(runtime: Runtime, as_json: bool, status: Status) -> None:
             print_json(text=str(transcript), failed=bool(transcript.failure))
         else:
             print(printable(str(transcript)), flush=True)
+
+
+async def _lines_with_reminders(runtime: Runtime) -> AsyncIterator[str]:
+    """Reminders start once the input is left open and idle, so that a batch job does not swallow them."""
+    lines, started = input_lines(), False
+    async with AsyncExitStack() as stack:
+        while True:
+            line = asyncio.ensure_future(anext(lines, ""))
+            if not started and not (await asyncio.wait([line], timeout=_IDLE_SECONDS))[0]:
+                from assistant.channels.terminal import delivering_reminders
+
+                await stack.enter_async_context(delivering_reminders(runtime))
+                started = True
+            if not await line:
+                return
+            yield line.result()
 
 
 def _json_string(line: str) -> str | None:

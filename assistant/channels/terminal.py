@@ -3,7 +3,8 @@
 import asyncio
 import re
 import signal
-from contextlib import aclosing, suppress
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
@@ -12,7 +13,7 @@ from prompt_toolkit.patch_stdout import patch_stdout
 from rich.console import Console
 from rich.text import Text
 
-from assistant import dialogue
+from assistant import dialogue, scheduling
 from assistant.channels.accounts import has_telegram
 from assistant.channels.output import printable
 from assistant.channels.screen import live_turn
@@ -21,11 +22,35 @@ from assistant.session import Incoming
 from assistant.wiring import Runtime
 from core.events import Reporter
 from core.texts import Problem
+from memory import presence
+from tools.planner.desk import Desk
 
-_NEWS_SECONDS = 2
+_NEWS_SECONDS = 1
 
 
 async def chat(runtime: Runtime) -> None:
+    async with delivering_reminders(runtime):
+        await _converse(runtime)
+    memory = runtime.person().memory
+    desk = Desk(memory, Reporter((await memory.profile.get()).language or runtime.settings.language))
+    if await desk.reminders.active() and (warning := desk.warn_if_undelivered()):
+        print(warning)
+
+
+@asynccontextmanager
+async def delivering_reminders(runtime: Runtime) -> AsyncIterator[None]:
+    tasks = [
+        asyncio.create_task(job) for job in (scheduling.run(runtime, owner_only=True), announce(runtime))
+    ]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
+async def _converse(runtime: Runtime) -> None:
     console, person = Console(highlight=False), runtime.person()
     say = Reporter((await person.memory.profile.get()).language or runtime.settings.language).say
     if runtime.models:
@@ -43,7 +68,6 @@ async def chat(runtime: Runtime) -> None:
     while True:
         preferences = await person.memory.profile.get()
         private, say = preferences.private, Reporter(preferences.language or runtime.settings.language).say
-        announcing = asyncio.create_task(announce(runtime))
         try:
             with patch_stdout():
                 text = await prompt.prompt_async(
@@ -53,8 +77,6 @@ async def chat(runtime: Runtime) -> None:
             continue
         except EOFError:
             return
-        finally:
-            announcing.cancel()
         if text.strip().lower() in ("/quit", "/exit"):
             return
         if text.strip() and not await _interruptible(
@@ -64,18 +86,25 @@ async def chat(runtime: Runtime) -> None:
 
 
 async def announce(runtime: Runtime) -> None:
-    """Print reminders and other news while the prompt waits, unless Telegram delivers them."""
+    """Print reminders and other news, unless Telegram is there to deliver them.
+
+    The prompt and a running turn each redirect `print`, so it lands above what they draw."""
     memory = runtime.person().memory
 
     async def show() -> None:
         for events in await memory.announcements.take():
-            print(printable(str(dialogue.Transcript(events))))
+            print(printable(str(dialogue.Transcript(events))), flush=True)
 
-    with suppress(Problem):  # the next turn will say what is wrong
-        while not (runtime.settings.telegram_bot_token and await has_telegram(runtime, memory.user)):
-            if await memory.announcements.waiting():
+    async def goes_to_telegram() -> bool:
+        return presence.is_running(runtime.settings.home, "telegram") and await has_telegram(
+            runtime, memory.user
+        )
+
+    while True:
+        with suppress(Problem):  # the next turn will say what is wrong
+            if await memory.announcements.waiting() and not await goes_to_telegram():
                 await asyncio.shield(show())
-            await asyncio.sleep(_NEWS_SECONDS)
+        await asyncio.sleep(_NEWS_SECONDS)
 
 
 async def _interruptible(task: asyncio.Task[bool]) -> bool:

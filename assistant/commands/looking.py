@@ -28,7 +28,7 @@ async def matches(session: Session, query: str, unasked: Stored | None = None) -
         await person.memory.index.catch_up("message", reporter)
         seen = Seen([unasked.id] if unasked else [])
         recalled = await person.memory.recall.search(
-            query, _MEMORY_TOKENS, seen=seen, only_if_relevant=bool(unasked)
+            query, _MEMORY_TOKENS, seen=seen, only_if_relevant=bool(unasked), today=session.today
         )
         return recalled.text
 

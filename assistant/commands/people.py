@@ -73,7 +73,7 @@ async def _remove(session: Session, access: Access, wanted: str) -> None:
 async def timezone(session: Session, place: str) -> None:
     person, zone = session.person, session.person.memory.zone
     if place:
-        found = await asyncio.to_thread(zones.find, place, zone)
+        found = await asyncio.to_thread(zones.find, place, zone, session.written_at)
         if found is None:
             raise Problem("zone_unknown", place=place[:60])
         zone = found

@@ -41,7 +41,7 @@ def _desk(session: Session) -> Desk:
 
 
 def _request(session: Session) -> Request:
-    return Request(session.incoming.key)
+    return Request(session.incoming.key, time=session.written_at)
 
 
 def _usage(name: str) -> Problem:
@@ -96,6 +96,7 @@ async def _list_reminders(session: Session, desk: Desk) -> None:
         return
     heading = say("reminders_heading", zone=zones.name(desk.zone))
     show(session, heading, *map(desk.wording.line, active), "", say("reminders_hint", number=active[0].id))
+    desk.warn_if_undelivered()
     for reminder in active[:_BUTTONS]:
         shortcut(session, say("plan_cancel", number=reminder.id), f"/reminders cancel {reminder.id}")
 
@@ -106,7 +107,7 @@ async def tasks(session: Session, argument: str) -> None:
     if verb in ("", "list") and not rest:
         await _list_tasks(session, desk)
     elif verb in ("done", "cancel") and numbers:
-        await desk.finish_tasks(numbers)
+        await desk.finish_tasks(numbers, session.written_at)
     elif verb == "undo" and numbers:
         await desk.reopen_tasks(numbers)
     elif verb == "done" or not rest or (numbers and verb != "add"):
@@ -201,7 +202,7 @@ async def _cancel(session: Session, details: dict[str, Any]) -> None:
 
 
 async def _finish(session: Session, details: dict[str, Any]) -> None:
-    await _desk(session).finish_tasks([details["number"]])
+    await _desk(session).finish_tasks([details["number"]], session.written_at)
 
 
 async def _add_event(session: Session, details: dict[str, Any]) -> None:

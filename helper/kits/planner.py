@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
-from core import clock, zones
+from core import zones
 from core.events import Choice, Notice
 from core.prompts import paragraphs, prompt
 from core.texts import Problem
@@ -34,7 +34,7 @@ class PlannerKit(Kit):
         return [*tools, self.read_calendar, self.add_event] if self.errand.reach.calendar else tools
 
     async def guide(self) -> str:
-        now = f"{clock.now().astimezone(self._desk.zone):%H:%M} ({zones.name(self._desk.zone)})"
+        now = f"{self.errand.written_at.astimezone(self._desk.zone):%H:%M} ({zones.name(self._desk.zone)})"
         made = [
             *(f"reminder {reminder.id}" for reminder in self._set_before),
             *(f"task {task.id}" for task in self._added_before),
@@ -99,7 +99,7 @@ class PlannerKit(Kit):
             if _is_another(text, task.text):
                 return _mismatch("task", task.id)
             if not request.outside:
-                return self._done(await desk.finish_tasks([task.id]))
+                return self._done(await desk.finish_tasks([task.id], request.time))
             question = self.errand.reporter.say("task_done_asked", number=task.id, text=task.text)
             return await self._ask("task_done", {"number": task.id}, question)
         if earlier := [task for task in self._added_before if _alike(task.text, text)]:

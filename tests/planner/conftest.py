@@ -1,11 +1,13 @@
 import asyncio
 import shutil
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
 from assistant.dialogue import Transcript
 from assistant.scheduling import Scheduler
+from memory import presence
 from memory.database import Database
 
 
@@ -30,9 +32,10 @@ def migrated(tmp_path_factory):
 
 @pytest.fixture
 def start(start, migrated, environment):
-    """Copying a database is much quicker than migrating one."""
+    """Copying a database is much quicker than migrating one. `announced` plays the running scheduler."""
     shutil.copytree(migrated, environment["ZAPISKI_HOME"], dirs_exist_ok=True)
-    return start
+    with presence.running(Path(environment["ZAPISKI_HOME"]), "scheduler"):
+        yield start
 
 
 @pytest.fixture

@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 
 from assistant import scheduling
+from assistant.channels import terminal
 from tests.harness import using
-from tests.telegram.people import GUEST, ask, press, replies, until
+from tests.telegram.people import GUEST, OWNER, ask, press, replies, texts, until
 
 TEXT = "check <b>the</b> *pie* & tea"
 
@@ -45,3 +46,16 @@ async def test_on_time_then_late_after_a_restart_then_moved(
         assert f"Reminder 1 went off at 19:40: {TEXT}" in model.calls("errand")[0].system
         assert "Thu 15 Jan, 19:40" in await ask(telegram, GUEST, "/reminders")
     assert len(telegram.sent) == 6
+
+
+async def test_the_terminal_leaves_reminders_to_telegram_only_while_the_bot_runs(
+    serving, telegram, start, capsys
+):
+    chat = start(TELEGRAM_BOT_TOKEN=telegram.token, ZAPISKI_TELEGRAM_USERS=str(OWNER))
+    async with terminal.delivering_reminders(chat.runtime):
+        async with serving():
+            await ask(telegram, OWNER, "/tasks")
+            await chat.say("/remind in 2 seconds tea")
+            assert (await texts(telegram, 2))[1] == "⏰ Reminder 1: tea"
+        await chat.say("/remind in 2 seconds coffee")
+        assert await until(lambda: capsys.readouterr().out) == "⏰ Reminder 2: coffee\n"

@@ -3,11 +3,12 @@
 Each change tells the user exactly what happened, offers a way back, and returns what it said.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from core import clock, zones
 from core.events import SILENT, Choice, Notice, Reporter
-from core.prompts import defuse
+from core.prompts import defuse, paragraphs
+from memory import presence
 from memory.layers import Memory
 from tools.planner.moving import moved
 from tools.planner.phrases import Phrase
@@ -28,6 +29,7 @@ class Desk:
         self.reminders = Reminders(memory.database, memory.user, memory.zone)
         self.tasks = Tasks(memory.database, memory.user)
         self.wording = Wording(reporter, memory.zone)
+        self._home = memory.database.home
 
     async def remind(self, text: str, phrase: Phrase, request: Request, kind: Kind = "reminder") -> str:
         text = checked(text) if kind == "reminder" else ""
@@ -35,7 +37,8 @@ class Desk:
 
     def confirm_set(self, reminder: Reminder) -> str:
         said = self.describe("reminder_set" if reminder.kind == "reminder" else "routine_set", reminder)
-        return self._tell(said, "plan_cancel", reminder.id, f"/reminders cancel {reminder.id}")
+        told = self._tell(said, "plan_cancel", reminder.id, f"/reminders cancel {reminder.id}")
+        return paragraphs(told, self._outlook(reminder))
 
     async def move(self, number: int, phrase: Phrase, request: Request, snooze: bool = False) -> str:
         key = request.key("move", phrase)
@@ -43,7 +46,8 @@ class Desk:
             number, key, lambda old: moved(old, phrase, request.time, snooze)
         )
         said = self.describe("reminder_moved", reminder)
-        return self._tell(said, "plan_undo", number, f"/reminders undo {number}")
+        told = self._tell(said, "plan_undo", number, f"/reminders undo {number}")
+        return paragraphs(told, self._outlook(reminder))
 
     async def cancel(self, number: int) -> str:
         reminder = await self.reminders.change(number, None, lambda _: Schedule())
@@ -51,7 +55,8 @@ class Desk:
         return self._tell(said, "plan_restore", number, f"/reminders undo {number}")
 
     async def undo(self, number: int) -> str:
-        return self._tell(self.describe("reminder_restored", await self.reminders.undo(number)))
+        reminder = await self.reminders.undo(number)
+        return paragraphs(self._tell(self.describe("reminder_restored", reminder)), self._outlook(reminder))
 
     async def add_tasks(self, texts: list[str], request: Request) -> str:
         return self.confirm_added(await self.tasks.add([checked(text) for text in texts], request))
@@ -60,19 +65,32 @@ class Desk:
         numbers = " ".join(str(task.id) for task in tasks)
         return self._tell(self._about("task_added", tasks), "plan_cancel", numbers, f"/tasks done {numbers}")
 
-    async def finish_tasks(self, numbers: list[int]) -> str:
+    async def finish_tasks(self, numbers: list[int], when: datetime) -> str:
         said, listed = (
-            self._about("task_done", await self.tasks.mark(numbers, True)),
+            self._about("task_done", await self.tasks.mark(numbers, when)),
             " ".join(map(str, numbers)),
         )
         return self._tell(said, "plan_restore", listed, f"/tasks undo {listed}")
 
     async def reopen_tasks(self, numbers: list[int]) -> str:
-        return self._tell(self._about("task_reopened", await self.tasks.mark(numbers, False)))
+        return self._tell(self._about("task_reopened", await self.tasks.mark(numbers, None)))
 
     def describe(self, key: str, reminder: Reminder) -> str:
         title, timing = self.wording.title(reminder), self.wording.timing(reminder)
         return self.reporter.say(key, number=reminder.id, text=title, when=timing, zone=zones.name(self.zone))
+
+    def warn_if_undelivered(self) -> str:
+        if presence.is_running(self._home, "scheduler"):
+            return ""
+        return self._tell(self.reporter.say("reminders_undelivered"))
+
+    def _outlook(self, reminder: Reminder) -> str:
+        """Says so if it will not go off at the time that was just shown."""
+        if reminder.due is None:
+            return ""
+        if warning := self.warn_if_undelivered():
+            return warning
+        return self._tell(self.reporter.say("reminder_overdue")) if reminder.due <= clock.now() else ""
 
     def _about(self, key: str, tasks: list[Task]) -> str:
         return "\n".join(self.reporter.say(key, number=task.id, text=task.text) for task in tasks)

@@ -30,7 +30,7 @@ def moved(reminder: Reminder, phrase: Phrase, now: datetime, snooze: bool = Fals
             phrase = replace(phrase, hours=tuple(Hour(at.hour, at.minute, "24") for at in old.repeat.times))
         return schedule_of(phrase, now, zone, usual)
     start = now
-    if local and not fired:
+    if local and (not fired or local > now):  # it may have gone off while the message was waiting
         if phrase.further and _goes_back(phrase):
             phrase = _before(local, phrase)
         elif phrase.further:  # "by an hour" counts from the turn itself

@@ -1,11 +1,11 @@
 """One user's list of things to do."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from core import clock
 from core.texts import Problem
 from memory.schema.planner import tasks
 from memory.store import Rows, Store, reads, writes
@@ -32,8 +32,12 @@ class Tasks(Store):
             if row is None:
                 if db.value(tasks, sa.func.count(), tasks.c.done_at.is_(None)) >= MOST:
                     raise Problem("tasks_too_many", limit=MOST)
-                made = db.add(tasks, text=text, outside=request.outside, message_id=request.message, key=key)
-                row = _row(db, made)
+                asked = {
+                    "outside": request.outside,
+                    "message_id": request.message,
+                    "created_at": request.time,
+                }
+                row = _row(db, db.add(tasks, text=text, key=key, **asked))
             rows.append(row)
         return list(dict.fromkeys(map(_task, rows)))
 
@@ -50,10 +54,10 @@ class Tasks(Store):
         return [_task(row) for row in db.find(tasks, tasks.c.message_id == message)]
 
     @writes
-    def mark(self, db: Rows, numbers: list[int], done: bool) -> list[Task]:
-        """All of them or none."""
+    def mark(self, db: Rows, numbers: list[int], done_at: datetime | None) -> list[Task]:
+        """All of them or none. Without a time they are open again."""
         found = [_task(_row(db, number)) for number in dict.fromkeys(numbers)]
-        db.change(tasks, tasks.c.id.in_(numbers), done_at=clock.now() if done else None)
+        db.change(tasks, tasks.c.id.in_(numbers), done_at=done_at)
         return found
 
 

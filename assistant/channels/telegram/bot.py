@@ -28,6 +28,7 @@ from assistant.wiring import Runtime
 from core.events import Reporter
 from core.loop import together
 from core.texts import Problem
+from memory import presence
 from memory.access import Identity
 from memory.database import OWNER
 from memory.mailbox import users_with_work
@@ -62,15 +63,16 @@ class Telegram:
 
     async def run(self) -> None:
         try:
-            await together(
-                [
-                    self._listen(),
-                    self._set_menu(),
-                    self._watch(),
-                    self._door.run(),
-                    self._relay.listen(self._hear),
-                ]
-            )
+            with presence.running(self._runtime.settings.home, "telegram"):
+                await together(
+                    [
+                        self._listen(),
+                        self._set_menu(),
+                        self._watch(),
+                        self._door.run(),
+                        self._relay.listen(self._hear),
+                    ]
+                )
         finally:
             for task in self._tasks.values():
                 task.cancel()

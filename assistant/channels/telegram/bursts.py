@@ -1,12 +1,14 @@
 """Decides which messages make one turn, and joins them."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from telegramify_markdown import utf16_len
 
 from assistant.channels.telegram.formatting import LONGEST
 from assistant.channels.telegram.letters import Letter
 from assistant.session import Incoming
+from core import clock
 from memory.archive import attached
 
 # How long to wait for more: after an ordinary message, and after one that seldom comes alone.
@@ -61,6 +63,7 @@ def _continues(last: Letter, letter: Letter) -> bool:
 
 def join(letters: Sequence[Letter]) -> Incoming:
     """Without the files, which are still to be downloaded."""
+    written_at = _written_at(letters[0])
     own = [letter for letter in letters if letter.forwarded_from is None]
     forwards = [letter for letter in letters if letter.forwarded_from is not None]
     notes = [*dict.fromkeys(each.quote for each in letters if each.quote)]
@@ -71,11 +74,17 @@ def join(letters: Sequence[Letter]) -> Incoming:
             for each in forwards
         ]
         # An album's caption may be on any of its files, and a command has to come first.
-        return Incoming(_text(sorted(own, key=lambda each: not each.command)), attached=tuple(notes))
+        text = _text(sorted(own, key=lambda each: not each.command))
+        return Incoming(text, attached=tuple(notes), written_at=written_at)
     authors = list(dict.fromkeys(each.forwarded_from or "" for each in forwards))
     dialogue = "\n".join(f"{each.forwarded_from}: {each.text}" for each in forwards if each.text)
     text = _text(forwards) if len(authors) == 1 else dialogue
-    return Incoming(text, ", ".join(authors), attached=tuple(notes))
+    return Incoming(text, ", ".join(authors), attached=tuple(notes), written_at=written_at)
+
+
+def _written_at(letter: Letter) -> datetime | None:
+    """Telegram does not say when a button was pressed, and its clock may be ahead of ours."""
+    return min(datetime.fromtimestamp(letter.date, UTC), clock.now()) if letter.date else None
 
 
 def _file_name(letter: Letter) -> str:

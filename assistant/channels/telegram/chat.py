@@ -17,8 +17,9 @@ from assistant.channels.telegram.inbox import Inbox
 from assistant.channels.telegram.letters import Arrival, Letter
 from assistant.wiring import Runtime
 from core.loop import together
-from core.texts import Problem
+from core.texts import Problem, for_guest
 from memory.access import Account
+from memory.database import OWNER
 from memory.jobs import Confirm, LeaseLost
 from memory.mailbox import Mailbox
 from memory.working.relay import Relay
@@ -43,6 +44,7 @@ class Chat:
         self._in_hand = self._apologised = self._warned = False
 
     async def run(self) -> None:
+        for_guest.set(self.account.user != OWNER)
         await together([self._keep_up(self._attend), self._pass_on_news(), self._make_remarks()])
 
     def wake(self) -> None:

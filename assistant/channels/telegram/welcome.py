@@ -57,7 +57,8 @@ class Reception:
             return incoming
         if word in _YES or word in _NO:
             return replace(incoming, text=f"/timezone {zone.key if word in _YES else ''}")
-        return replace(incoming, text=f"/timezone {incoming.text}") if zones.find(word, zone) else incoming
+        is_zone = zones.find(word, zone, incoming.written_at)
+        return replace(incoming, text=f"/timezone {incoming.text}") if is_zone else incoming
 
     async def ask_zone(self, reporter: Reporter, alone: bool) -> bool:
         """`alone` if the reply holds nothing else that the user might be answering."""
