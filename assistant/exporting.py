@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from itertools import groupby
@@ -44,6 +45,17 @@ class Export(Store):
             return _Writer(db, folder, zone).write()
         except OSError as error:
             raise Problem("bad_file", path=folder, reason=error.strerror) from error
+
+
+def copy_sent(source: Path, folder: Path) -> None:
+    """What the user sent, from their part of the data folder. Blocks."""
+    for name, kept in (("books", "books"), ("files", "files/sent"), ("journal", "sent-journal")):
+        try:
+            if any((source / kept).glob("[!.]*")):
+                hidden = shutil.ignore_patterns(".*")
+                shutil.copytree(source / kept, folder / "sent" / name, symlinks=True, ignore=hidden)
+        except OSError as error:
+            raise Problem("bad_file", path=folder, reason=error.strerror or error) from error
 
 
 class _Writer:

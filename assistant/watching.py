@@ -9,7 +9,8 @@ from assistant.person import Person
 from assistant.wiring import Runtime
 from core.events import Notice, Progress, Reporter
 from core.loop import together
-from core.texts import Language, Problem
+from core.texts import Language, Problem, for_guest
+from memory.database import OWNER
 from tools.library import news
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ async def watch_books(runtime: Runtime, reporter: Reporter) -> None:
 async def _watch(person: Person) -> None:
     from watchfiles import awatch
 
+    for_guest.set(person.memory.user != OWNER)
     while True:
         person.shelving.start()
         watch = awatch(
@@ -62,6 +64,7 @@ async def _watch(person: Person) -> None:
 
 async def _report(person: Person, console: Reporter, language: Language) -> None:
     """Follows every sync of this process, whoever started it."""
+    for_guest.set(person.memory.user != OWNER)
     catalogue, activity = person.library.catalogue, person.library.activity
     with suppress(Problem):  # what was done before `serve` started is no news
         await catalogue.announce([book for book in await catalogue.books() if book.finished])

@@ -156,7 +156,7 @@ async def test_a_russian_dream_draws_on_a_book_the_journal_and_an_earlier_chat(
 async def test_a_missing_folder_does_not_empty_the_library(start, tmp_path):
     bot = start()
     (tmp_path / "books/a.txt").write_text(DREAMS)
-    assert str(await bot.say("/books")) == "a (a.txt)"
+    assert str(await bot.say("/books")) == "1. a (a.txt)"
     (tmp_path / "books").rename(tmp_path / "unmounted")
     assert "check ZAPISKI_BOOKS" in (await bot.say("/books")).failure
     assert len(await bot.person.library.search("dream", 5)) == 1

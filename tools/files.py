@@ -1,16 +1,21 @@
 """A user's working files: the documents and tables that they sent, and the charts made for them."""
 
+import filecmp
 import re
 import shutil
 import time
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from difflib import get_close_matches
 from pathlib import Path
 
-from core.texts import Problem
+from core.texts import Language, Problem, say
 
 MADE_DAYS = 30  # for charts and the like, which can be made again
+_DRAFT_SECONDS = 60  # no write pauses for this long
+_SIMILAR = 8
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\[\]\ud800-\udfff]')
 
 
@@ -46,6 +51,29 @@ def delete(path: Path) -> None:
         raise Problem("bad_file", path=path, reason=error.strerror) from error
 
 
+def clear_drafts(folder: Path) -> None:
+    """Those that a kill left in the middle of `save_new`."""
+    _expire(folder, ".*.part", _DRAFT_SECONDS)
+
+
+def size_text(size: int, language: Language = "en") -> str:
+    if size >= 2**20:
+        return say("size_megabytes", language, size=size / 2**20)
+    return say("size_kilobytes", language, size=max(1, round(size / 1024)))
+
+
+@dataclass(frozen=True)
+class SentFile:
+    name: str
+    size: int
+    time: datetime
+
+    @classmethod
+    def at(cls, path: Path) -> "SentFile":
+        status = path.stat()
+        return cls(path.name, status.st_size, datetime.fromtimestamp(status.st_mtime, UTC))
+
+
 @dataclass(frozen=True)
 class Files:
     """What the user sent is kept until they remove it. Its methods block."""
@@ -60,36 +88,71 @@ class Files:
 
     def sent(self) -> list[Path]:
         """Newest first."""
-        return list(self._dated("sent"))
+        return self._paths("sent")
 
     def made(self) -> list[Path]:
         """Newest first."""
-        return list(self._dated("made"))
+        return self._paths("made")
 
     def names(self) -> list[str]:
         """Of the files that the user sent, newest first."""
         return [path.name for path in self.sent()]
 
+    def listing(self, part: str = "") -> list[SentFile]:
+        """The sent files with this text in their names, newest first."""
+        found = []
+        for path in self.sent():
+            with suppress(FileNotFoundError):
+                found += [SentFile.at(path)] if _folded(part) in _folded(path.name) else []
+        return found
+
     def find(self, name: str) -> Path:
-        names = self.names()
-        found = [n for n in names if n == name] or [n for n in names if n.casefold() == name.casefold()]
-        found = found or [n for n in names if Path(n).stem.casefold() == name.casefold()]
-        if not found:
-            raise Problem("file_unknown", name=name[:80])
-        return self.folder / "sent" / found[0]
+        """The helper is told of the newest files only, so a near miss names those that it may mean."""
+        names, wanted = self.names(), _folded(name)
+        found = [n for n in names if n == name] or [n for n in names if _folded(n) == wanted]
+        if found := found or [n for n in names if _folded(Path(n).stem) == wanted]:
+            return self.folder / "sent" / found[0]
+        similar = [n for n in names if wanted in _folded(n)] or get_close_matches(name[:80], names, _SIMILAR)
+        if similar:
+            raise Problem("file_unknown_similar", name=name[:80], names=" | ".join(similar[:_SIMILAR]))
+        raise Problem("file_unknown", name=name[:80])
+
+    def remove(self, name: str) -> None:
+        """By its exact name. The copy of a transcript that was handed to the user goes too."""
+        if name not in self.names():
+            raise Problem("file_unknown", name=name)
+        path = self.folder / "sent" / name
+        with suppress(FileNotFoundError):
+            for copy in [made for made in self.made() if filecmp.cmp(made, path, shallow=False)]:
+                delete(copy)
+        delete(path)
 
     def clear(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _dated(self, kind: str, pattern: str = "[!.]*") -> dict[Path, float]:
-        changed = {}
-        for path in (self.folder / kind).glob(pattern):
-            with suppress(FileNotFoundError):  # another thread has renamed or deleted it
-                changed[path] = path.stat().st_mtime
-        return dict(sorted(changed.items(), key=lambda item: item[1], reverse=True))
+    def _paths(self, kind: str) -> list[Path]:
+        clear_drafts(self.folder / kind)
+        changed = _times(self.folder / kind, "[!.]*")
+        return sorted(changed, key=changed.__getitem__, reverse=True)
 
     def _save(self, kind: str, name: str, data: bytes) -> Path:
-        for path, changed in self._dated("made", "*").items():
-            if time.time() - changed > MADE_DAYS * 86400:
-                delete(path)
+        _expire(self.folder / "made", "*", MADE_DAYS * 86400)
         return save_new(self.folder / kind, name, data)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _times(folder: Path, pattern: str) -> dict[Path, float]:
+    changed = {}
+    for path in folder.glob(pattern):
+        with suppress(FileNotFoundError):  # another thread has renamed or deleted it
+            changed[path] = path.stat().st_mtime
+    return changed
+
+
+def _expire(folder: Path, pattern: str, seconds: float) -> None:
+    for path, changed in _times(folder, pattern).items():
+        if time.time() - changed > seconds:
+            delete(path)

@@ -63,8 +63,7 @@ def _gather(settings: Settings) -> Made:
     made.files = {name: path for name, path in named.items() if path.is_file()}
     walk(home / "books")
     for path in sorted(home.glob("users/*/[!.]*")):
-        if path.name != "files":  # they last 30 days, and /forget must be able to reach them
-            walk(path)
+        walk(path / "sent" if path.name == "files" else path)  # the charts beside them can be made again
     if not settings.books.is_relative_to(home / "books"):
         made.elsewhere.append(settings.books)
     return made

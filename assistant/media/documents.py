@@ -13,7 +13,7 @@ from helper.errand import Errand
 from helper.kits.documents import open_document, units_of
 from memory.archive import attached
 from tools import tables
-from tools.files import safe_name
+from tools.files import safe_name, size_text
 from tools.library.formats import READERS, book_suffix
 from tools.library.receiving import shelve
 
@@ -43,7 +43,7 @@ async def take(session: Session, file: Attachment) -> str:
     path = await asyncio.to_thread(person.files.receive, name, file.data)
     if not is_table:
         session.tell_once("document_kept")
-    return attached(f"{'table' if is_table else 'file'}: {path.name}, {_size(len(file.data))}")
+    return attached(f"{'table' if is_table else 'file'}: {path.name}, {size_text(len(file.data))}")
 
 
 async def keep_transcript(session: Session, recording: str, text: str) -> str:
@@ -52,7 +52,7 @@ async def keep_transcript(session: Session, recording: str, text: str) -> str:
     path = await asyncio.to_thread(files.receive, name, data)
     copy = await asyncio.to_thread(files.produce, name, data)
     session.reporter.emit(File(str(copy), session.reporter.say("speech_heard", text=safe_name(recording))))
-    return attached(f"file: {path.name}, {_size(len(data))}, the transcript of a recording")
+    return attached(f"file: {path.name}, {size_text(len(data))}, the transcript of a recording")
 
 
 async def _read_at_once(session: Session, name: str, data: bytes) -> str:
@@ -75,7 +75,3 @@ async def _read_at_once(session: Session, name: str, data: bytes) -> str:
     if notes.problem:
         session.reporter.notice("document_partly_read", name=name, reason=notes.problem)
     return attached(f"file: {name}, read by the helper for this message and not kept", notes.text)
-
-
-def _size(size: int) -> str:
-    return f"{size / 2**20:.1f} MB" if size >= 2**20 else f"{max(1, round(size / 1024))} KB"

@@ -72,7 +72,7 @@ async def test_a_new_name_gives_a_new_title_but_no_embedding(shelf):
     shelf.move("Hope.md", "17.md")
     await shelf.sync()
     assert not shelf.embedded
-    assert str(await shelf.bot.say("/books")) == "Hope (17.md)\nOn Sleep (On Sleep.txt)"
+    assert str(await shelf.bot.say("/books")) == "1. Hope (17.md)\n2. On Sleep (On Sleep.txt)"
 
 
 async def test_a_rename_is_not_taken_for_a_deletion_while_it_settles(shelf, monkeypatch):
@@ -199,7 +199,7 @@ async def test_failures_are_tried_again_when_asked_and_scans_once_tesseract_is_t
     monkeypatch.setattr(shutil, "which", lambda name: name)
     monkeypatch.setattr(ocr, "installed_languages", lambda: ["eng"])
     assert await shelf.sync() == {"scan.txt": None, "crash.txt": "book_unreadable"}
-    assert str(await shelf.bot.say("/books retry")) == "crash (crash.txt)\nscan (scan.txt)"
+    assert str(await shelf.bot.say("/books retry")) == "1. crash (crash.txt)\n2. scan (scan.txt)"
 
 
 async def test_a_failure_that_is_not_the_files_is_retried_once_its_cause_may_be_gone(shelf, monkeypatch):

@@ -1,4 +1,3 @@
-import os
 import tempfile
 
 import pytest
@@ -12,6 +11,7 @@ from tests.harness import files_holding, using
 from tests.library.builders import write_pdf
 from tools.files import Files
 
+SENT_BOOKS = "home/users/1/books"
 SECRET = "The deposit is returned within forty days of leaving the flat."
 FILLER = "\n\n".join(f"Clause {n}. The tenant keeps room number {n} clean and aired." for n in range(500))
 LEASE = Attachment("document", "lease.txt", f"{FILLER}\n\n{SECRET}\n\n{FILLER}".encode())
@@ -41,14 +41,15 @@ async def test_a_forwarded_ebook_joins_the_library_despite_its_blurb(start, mode
     bot.person.shelving.start = lambda: None
     book = Attachment("document", "Маяк.fb2 (1).zip", b"PK")
     await bot.say("A novel, 1961", forwarded_from="A channel", attachments=(book, TALE))
-    assert [path.name for path in (tmp_path / "books").iterdir()] == ["Маяк (1).fb2.zip"]
+    assert [path.name for path in (tmp_path / SENT_BOOKS).iterdir()] == ["Маяк (1).fb2.zip"]
     assert bot.person.files.names() == ["Сказка.txt"]
 
 
 async def test_a_books_folder_that_is_gone_is_not_made_anew(start, model, tmp_path):
     bot = start()
     (tmp_path / "books").rmdir()
-    assert "ZAPISKI_BOOKS" in (await bot.say("", attachments=(TALE,))).failure
+    await bot.say("", attachments=(TALE,))
+    assert (tmp_path / SENT_BOOKS / "Сказка.txt").read_bytes() == TALE.data
     assert not (tmp_path / "books").exists()
 
 
@@ -62,7 +63,7 @@ async def test_a_document_is_read_by_the_helper_and_stays_out_of_the_main_contex
     assert not any("Clause" in call.text for call in model.calls())
     assert (await bot.memory.archive.latest("user")).own_words == "Summarise this"
     assert ("outside",) in bot.rows("SELECT origin FROM messages WHERE role = 'tool'")
-    assert list((tmp_path / "books").iterdir()) == []
+    assert not (tmp_path / SENT_BOOKS).exists()
 
 
 async def test_a_dear_reading_waits_for_a_yes(start, model):
@@ -87,9 +88,9 @@ async def test_a_document_can_join_the_library_afterwards(start, model, tmp_path
     asking_the_helper(model, "add_to_library", name="Сказка.txt")
     await bot.say("Summarise it")
     await bot.say("Add it to your library", forwarded_from="A channel")
-    assert list((tmp_path / "books").iterdir()) == []
+    assert not (tmp_path / SENT_BOOKS).exists()
     await bot.say("Add it to my library")
-    assert (tmp_path / "books" / "Сказка.txt").read_bytes() == TALE.data
+    assert (tmp_path / SENT_BOOKS / "Сказка.txt").read_bytes() == TALE.data
     assert "маяк" in str(bot.rows("SELECT text FROM passages"))
 
 
@@ -144,12 +145,10 @@ def test_a_path_that_is_missing_or_too_big_is_refused(tmp_path, monkeypatch):
         attachments.from_path(tmp_path / "big.txt")
 
 
-def test_a_file_is_found_as_a_model_names_it_until_its_days_are_over(tmp_path):
+def test_a_file_is_found_as_a_model_names_it(tmp_path):
     files = Files(tmp_path)
     path = files.receive("Маи\u0306.csv", b"1")
     assert files.find("Май.csv") == files.find("май") == path
-    os.utime(path, (0, 0))
-    assert files.names() == [] and not path.exists()
 
 
 async def test_a_private_chat_stores_no_chart(start, model):

@@ -65,7 +65,7 @@ class Folders:
 
     def scan(self) -> Listing:
         """The files of both. Blocks."""
-        if self.sent.is_relative_to(self.own) or not self.sent.exists():
+        if self.sent == self.own or not self.sent.exists():
             return scan(self.own)
         try:
             listing = scan(self.own)
@@ -80,9 +80,9 @@ class Folders:
         return self.sent / name.removeprefix(SENT) if name.startswith(SENT) else self.own / name
 
     def was_sent(self, name: str) -> bool:
-        """Subfolders and links are made by hand, wherever they are."""
+        """Subfolders, links and names that had to be escaped are made by hand, wherever they are."""
         path = self.path_of(name)
-        return path.parent == self.sent and not path.is_symlink()
+        return path.parent == self.sent and not path.is_symlink() and "\\" not in name
 
 
 def size_in(stamp: str) -> int:

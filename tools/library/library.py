@@ -14,7 +14,7 @@ from core.texts import Problem, language_of
 from memory.jobs import Jobs
 from memory.search.index import Index
 from memory.search.pieces import WORDS_WEIGHT, Hit, Query
-from tools.files import delete
+from tools.files import clear_drafts, delete
 from tools.library.catalogue import Book, Catalogue, Passage
 from tools.library.folder import SENT, Folders
 from tools.library.names import select
@@ -107,6 +107,7 @@ class Library:
 
     async def holding(self, is_in: Callable[[str], bool]) -> list[Book]:
         """The books whose title, author, file name or text passes the test, and their copies."""
+        await asyncio.to_thread(clear_drafts, self.folders.sent)
         books, ids = await self.catalogue.books(), await self.catalogue.holding(is_in)
         found = [b for b in books if b.id in ids or any(map(is_in, (b.title, b.author, b.path)))]
         return [book for book in books if any(_goes_with(book, other) for other in found)]

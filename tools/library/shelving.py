@@ -14,7 +14,7 @@ from core.texts import Problem
 from memory.schema import passages
 from memory.search.index import Index
 from memory.search.terms import words
-from tools.library.catalogue import Book, Catalogue
+from tools.library.catalogue import Book, Catalogue, Exclusion
 from tools.library.document import Document, Section
 from tools.library.folder import SENT, File, Folders, file_at, size_in
 from tools.library.formats.isolated import read_isolated
@@ -85,16 +85,15 @@ class Shelving:
 
     async def _read(self, book: Book, file: File, books: list[Book]) -> bool:
         """False if the file changed meanwhile, so that what was read may be half of it."""
+        exclusions = await self._exclusions_for(book)
+        if same := next((one for one in exclusions if one.covers(book.digest)), None):
+            await self.catalogue.remove([], [replace(book, content=same.content)])
+            return True
         originals = [other for other in books if other.length]
         if original := next(
             (other for other in originals if book.digest and other.digest == book.digest), None
         ):
             await self.catalogue.mark_copy(book.id, original)
-            return True
-        # A removed book stays out under any name, unless the user sends it again.
-        exclusions = [] if self.folders.was_sent(book.key) else await self.catalogue.exclusions()
-        if same := next((one for one in exclusions if one.covers(book.digest)), None):
-            await self.catalogue.remove([], [replace(book, content=same.content)])
             return True
 
         def scanning(done: int, total: int) -> None:
@@ -113,13 +112,21 @@ class Shelving:
             return False
         if problem:
             await self.catalogue.refuse(book.id, problem)
-        elif original := next((other for other in originals if other.content == content), None):
-            await self.catalogue.mark_copy(book.id, original)
         elif any(one.covers(book.digest, content) for one in exclusions):
             await self.catalogue.remove([], [replace(book, content=content)])
+        elif original := next((other for other in originals if other.content == content), None):
+            await self.catalogue.mark_copy(book.id, original)
         else:
             await self.catalogue.fill(book.id, document, content, sections)
         return True
+
+    async def _exclusions_for(self, book: Book) -> list[Exclusion]:
+        """A removed book stays out under any name, unless the user sends it again.
+        One that is only being read again does not follow a copy of it that was removed."""
+        if self.folders.was_sent(book.key):
+            return []
+        exclusions = await self.catalogue.exclusions()
+        return [one for one in exclusions if not (book.title and one.content == book.content)]
 
     async def _follow_name(self, book: Book, file: File) -> None:
         """A title that may have come from the file's name is worked out again. Nothing is embedded."""
