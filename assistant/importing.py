@@ -28,11 +28,12 @@ async def import_history(person: Person, path: Path, me: str, reporter: Reporter
         share = fraction
 
     records = _prepared(read_history(path, reading, on_progress), reading)
-    total = added = forgotten = mine = 0
+    total = added = forgotten = edited = mine = 0
     chats, others = set(), Counter[str]()
     while batch := await asyncio.to_thread(lambda: list(islice(records, _AT_ONCE))):
-        new, left_out = await person.memory.imports.add(batch, user_named=bool(me))
-        total, added, forgotten = total + len(batch), added + new, forgotten + left_out
+        done = await person.memory.imports.add(batch, user_named=bool(me))
+        total, added = total + len(batch), added + done.new
+        forgotten, edited = forgotten + done.forgotten, edited + done.edited
         mine += sum(record.role == "user" for record in batch)
         chats |= {record.chat for record in batch}
         others.update(record.speaker for record in batch if record.role == "other" and not record.forwarded)
@@ -44,9 +45,11 @@ async def import_history(person: Person, path: Path, me: str, reporter: Reporter
         raise Problem("import_unknown_because" if reason else "import_unknown", name=path.name, reason=reason)
     for fault in reading.faults:
         reporter.tell(fault)
-    known = total - added - forgotten
+    known = total - added - forgotten - edited
     counts = {"known": known, "forgotten": forgotten, "empty": reading.without_text, "bad": reading.bad}
     reporter.notice("import_done", added=added, chats=len(chats), **counts)
+    if edited:
+        reporter.notice("import_edited", count=edited)
     if others and not mine:
         reporter.notice("import_who", names=", ".join(name for name, _ in others.most_common(5)))
 

@@ -11,7 +11,8 @@ import sqlalchemy as sa
 from core.events import Event, from_json, to_json
 from memory import announcements
 from memory.archive import Stored, current_conversation
-from memory.schema import calls, facts, forgotten, messages, traces, users
+from memory.schema import calls, facts, messages, traces, users
+from memory.schema.core import removals
 from memory.schema.web import web_cards
 from memory.store import Condition, Rows, Store, reads, writes
 
@@ -46,7 +47,7 @@ class Browsing(Store):
 
     @reads
     def _view(self, db: Rows) -> View:
-        user, last = db.first(users), db.value(forgotten, sa.func.max(forgotten.c.id))
+        user, last = db.first(users), db.value(removals, sa.func.max(removals.c.id))
         return View(user.conversation_id or 0, user.private, last or 0)
 
     @writes

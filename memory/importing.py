@@ -4,11 +4,13 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from memory.archive import MINING_TRIES, Speaker, add_speakers, new_epoch, next_position
 from memory.schema import conversations, forgotten, messages
+from memory.search.index import reindex
 from memory.search.terms import fold
 from memory.store import Rows, Store, reads, writes
 
@@ -26,6 +28,7 @@ class Record:
     title: str = ""  # of the chat
     given_key: str = ""  # from the source's own id, which outlasts an edit or a renamed contact
     repeat: int = 0  # how many just like it came before it in the file
+    edited: datetime | None = None
 
     @property
     def key(self) -> str:
@@ -38,15 +41,26 @@ def digest(text: str) -> str:
     return hashlib.sha256(fold(text).encode()).hexdigest()
 
 
+class Added(NamedTuple):
+    new: int
+    forgotten: int  # and so left out
+    edited: int
+
+
 class Imports(Store):
     @writes
-    def add(self, db: Rows, records: Sequence[Record], user_named: bool = False) -> tuple[int, int]:
-        """How many were new, and how many were left out because they have been forgotten."""
+    def add(self, db: Rows, records: Sequence[Record], user_named: bool = False) -> Added:
         keyed = [(record, record.key, digest(record.text)) for record in records]
         marks = [mark for _, *both in keyed for mark in both]
         gone = {row.digest for row in db.find(forgotten, forgotten.c.digest.in_(marks), order=())}
-        rows = db.find(messages, messages.c.key.in_(marks[::2]), columns=[messages.c.key], order=())
-        known = {row.key for row in rows}
+        rows = db.find(messages, messages.c.key.in_(marks[::2]), order=())
+        stored = {row.key: row for row in rows}
+        known = set(stored)
+        # A message that has lost a sentence to /forget must not get it back.
+        edits = [
+            (record, stored[key]) for record, key, mark in keyed if key in known and not gone & {key, mark}
+        ]
+        edited = sum(_follow_edit(db, record, row) for record, row in edits)
         # A later import may be the first to say which speaker is the user.
         mine = [key for record, key, _ in keyed if record.role == "user" and key in known]
         db.change(
@@ -75,7 +89,7 @@ class Imports(Store):
                 chats.setdefault(record.chat, []).append((record, key))
         for chat, new in chats.items():
             _append(db, digest(chat), new)
-        return sum(map(len, chats.values())), left_out
+        return Added(sum(map(len, chats.values())), left_out, edited)
 
     @reads
     def unmined(self, db: Rows) -> tuple[int, int]:
@@ -89,6 +103,19 @@ class Imports(Store):
     @writes
     def allow_mining(self, db: Rows) -> None:
         db.change(messages, messages.c.mining_tries == _NOT_ASKED, mining_tries=MINING_TRIES)
+
+
+def _follow_edit(db: Rows, record: Record, row: Any) -> bool:
+    """True if the record's wording has replaced the stored one. That of an older export does not."""
+    is_older = row.edited_at and (not record.edited or record.edited < row.edited_at)
+    if row.origin not in ("imported", "forwarded") or is_older or fold(record.text) == fold(row.text):
+        return False
+    mining = _NOT_ASKED if row.role == "user" else 0
+    db.change(
+        messages, messages.c.id == row.id, text=record.text, edited_at=record.edited, mining_tries=mining
+    )
+    reindex(db, "message", row.id)
+    return True
 
 
 def _append(db: Rows, chat: str, records: list[tuple[Record, str]]) -> None:
@@ -113,12 +140,13 @@ def _append(db: Rows, chat: str, records: list[tuple[Record, str]]) -> None:
             "speaker": record.speaker,
             "text": record.text,
             "key": key,
+            "edited_at": record.edited,
             "mining_tries": _NOT_ASKED if record.role == "user" else 0,
         }
         for position, (record, key) in enumerate(records, next_position(db, conversation))
     ]
     db.add_all(messages, rows)
-    # Each is a turn by itself, so that forgetting one takes no other with it.
+    # Each is a turn by itself, since a messenger chat has no questions and answers.
     db.change(
         messages, messages.c.conversation_id == conversation, messages.c.turn_id == 0, turn_id=messages.c.id
     )

@@ -8,7 +8,7 @@ from memory.archive import Archive
 from memory.conversations import Conversations
 from memory.database import Database
 from memory.facts import Facts
-from memory.forgetting import Forgetting
+from memory.forget.erase import Forgetting
 from memory.importing import Imports
 from memory.jobs import Jobs
 from memory.notes import Notes

@@ -8,7 +8,7 @@ import redis
 
 from assistant import dialogue
 from assistant.session import Incoming
-from memory.matching import Wanted
+from memory.forget.matcher import TextMatcher
 from memory.search.engine import Engine
 from memory.search.pieces import Query
 from memory.users import link_accounts
@@ -41,7 +41,7 @@ NO_FACTS = '{"facts": []}'
     ],
 )
 def test_what_counts_as_a_match(wanted, text, found):
-    assert Wanted(wanted).is_in(text) == found
+    assert TextMatcher(wanted).is_in(text) == found
 
 
 async def forget(bot):
@@ -75,7 +75,7 @@ async def test_forget_reaches_every_layer(start, model, api, monkeypatch, reques
     assert model.last.system.count("гараж") == 3
     assert bool(files_holding(bot.runtime.settings.home, "Зюйдвест")) == (stores == "embedded")
 
-    preview = await bot.say("/forget зюйдвест")
+    preview = await bot.say("/forget --whole зюйдвест")
     assert "Я должен денег банку Зюйдвест" in str(preview) and len(await bot.memory.facts.current()) == 1
     model.summary = "Считали числа."
     done = await bot.say(preview.choices[0].command)

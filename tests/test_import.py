@@ -255,3 +255,32 @@ async def test_import_mining_forgetting_and_export_on_mysql(start, model, mysql_
     assert "Where did I move to? (current)" in str(await bot.say("/chats"))
     assert "Messages: 1, facts: 0" in str(await bot.say("/forget --yes example.org"))
     assert await Export(bot.runtime.database, 1).write(tmp_path / "out", bot.memory.zone) == 4
+
+
+async def test_an_answer_is_forgotten_with_its_imported_question(bot):
+    said = [
+        ("user", "I have a diagnosis of gout"),
+        ("assistant", "For that joint disease, avoid beer."),
+        ("user", "Name a good film"),
+        ("assistant", "Stalker."),
+    ]
+    await bot.take(
+        as_lines({"time": "2024-05-01T09:00Z", "speaker": who, "text": text} for who, text in said)
+    )
+    await bot.say("/forget --yes gout")
+    assert [text for *_, text in bot.stored()] == ["Name a good film", "Stalker."]
+
+
+def saved_message(text, **fields):
+    message = {"id": 1, "type": "message", "date_unixtime": "1714554000", "from": "Me", "text": text}
+    return json.dumps({"type": "saved_messages", "id": 5, "messages": [message | fields]})
+
+
+async def test_an_edited_message_gets_its_newest_wording(bot):
+    await bot.take(saved_message("Meet at 5"))
+    assert "edited: 1" in await bot.take(saved_message("Meet at 7"))
+    await bot.take(saved_message("Meet at noon. Bring Zed.", edited_unixtime="1714560000"))
+    await bot.take(saved_message("Meet at 8", edited_unixtime="1714555000"))  # an older export
+    await bot.say("/forget --yes Zed")
+    await bot.take(saved_message("Meet at noon. Bring Zed.", edited_unixtime="1714560000"))
+    assert [text for *_, text in bot.stored()] == ["Meet at noon."]

@@ -238,7 +238,7 @@ async def test_forgetting_reaches_cards_and_an_export_has_them(start, model, tmp
     await Export(bot.runtime.database, 1).write(tmp_path / "export", bot.memory.zone)
     assert json.loads((tmp_path / "export" / "cards.json").read_text())[0]["answer"] == SINCE.answer
     question = await bot.say("/review")
-    await bot.say("/forget --yes Zanzibar")
+    await bot.say("/forget --yes --whole Zanzibar")
     assert "no longer open" in str(await bot.say(button(question, "Show")))
     assert files_holding(tmp_path / "home", SINCE.cue, SINCE.answer) == []
 

@@ -10,6 +10,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, Literal
 
 from core.texts import Language, say
@@ -57,7 +58,19 @@ class Chart:
 
 def png(charts: Sequence[Chart], language: Language) -> bytes:
     """The charts one above another. Blocks; safe to call from any thread."""
-    return _render(charts, language, format="png", dpi=240)
+    labels = [text for chart in charts for text in (chart.title, chart.x_label, chart.y_label)]
+    labels += [
+        x for chart in charts for each in chart.series for x in (each.name, *each.x) if isinstance(x, str)
+    ]
+    return _render(charts, language, format="png", dpi=240, metadata={"Description": "\n".join(labels)})
+
+
+def labels_in(path: Path) -> str:
+    """The words on a chart that `png` drew, so that /forget can find them."""
+    from PIL import Image
+
+    with Image.open(path) as image:
+        return str(image.info.get("Description", ""))
 
 
 def svg(chart: Chart, language: Language) -> bytes:

@@ -8,7 +8,10 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from filelock import FileLock
+
 from assistant.backups.making import explained, make
+from assistant.backups.packing import clear_scratch
 from assistant.settings import Settings
 from core import clock
 from core.events import Notice
@@ -21,12 +24,13 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 Occasion = Literal["daily", "before-upgrade", "before-restore"]
 _LOOK_SECONDS = 1800.0
-_KEPT_AFTER_CHANGE = timedelta(days=30)  # not for good, since they hold what has been forgotten since
+_KEPT_AFTER_CHANGE = timedelta(days=30)
 
 
 def open_database(settings: Settings) -> Database:
     """One that has to be migrated is backed up first."""
     make_home(settings)
+    clear_scratch(settings.home, settings.backup_folder)
 
     def back_up_first(database: Database) -> None:
         try:
@@ -54,7 +58,7 @@ def keep(
         return None
     stamp = f"{clock.now().astimezone(settings.timezone):%Y-%m-%d-%H%M%S.%f}"[:-3]
     target = settings.backup_folder / f"{stamp}-{occasion}-{name_of(database)}.tar.gz"
-    with explained(settings.backup_folder):
+    with explained(settings.backup_folder), backup_lock(settings):
         settings.backup_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         make(settings, database, target, checkpoint)
         if occasion == "daily":  # never at a restore, which may be reading one of them
@@ -64,6 +68,11 @@ def keep(
             for path in [*others[settings.backups_kept - 1 :], *old]:
                 path.unlink(missing_ok=True)
     return target
+
+
+def backup_lock(settings: Settings) -> FileLock:
+    """Held while an automatic backup is made or rewritten."""
+    return FileLock(settings.home / "backup.lock")
 
 
 def found(settings: Settings, database: Database, occasion: str) -> list[Path]:

@@ -24,7 +24,7 @@ FORMAT = 1
 MANIFEST = "zapiski-backup.json"
 _TOPS = (FILE, "persona.md", "models.toml", "books", "users")
 _SCRATCH = ".backup-"
-_SECONDS_TO_LOCK = 5
+_DRAFT_LINK = "draft-folder"
 
 
 @dataclass(frozen=True)
@@ -37,19 +37,29 @@ class Manifest:
 
 @contextmanager
 def scratch_in(folder: Path) -> Iterator[Path]:
-    """A private folder on the same disk. Those that a killed process left behind are cleared too."""
-    for old in folder.glob(f"{_SCRATCH}*/"):
-        with suppress(OSError):  # which the Timeout of a lock that is held is too
-            if time.time() - old.stat().st_mtime > _SECONDS_TO_LOCK:
-                with FileLock(old / "lock", blocking=False):
-                    shutil.rmtree(old)
+    """A private folder on the same disk."""
+    clear_scratch(folder)
     with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as name, FileLock(Path(name, "lock")):
         yield Path(name)
+
+
+def clear_scratch(*folders: Path) -> None:
+    """Remove what a killed backup or restore left: a plain copy of the database."""
+    for old in [old for folder in folders for old in folder.glob(f"{_SCRATCH}*/")]:
+        with suppress(OSError):  # filelock.Timeout is an OSError, so a folder in use is skipped
+            # An empty one may have just been made, and be about to be locked.
+            if {path.name for path in old.iterdir()} - {"lock"}:
+                with FileLock(old / "lock", blocking=False):
+                    if (link := old / _DRAFT_LINK).is_symlink():
+                        clear_scratch(link.readlink().parent)
+                    shutil.rmtree(old)
 
 
 def pack(target: Path, manifest: Manifest, files: Mapping[str, Path], checkpoint: Callable[[], None]) -> None:
     """The target appears whole or not at all."""
     with scratch_in(target.parent) as scratch:
+        # Where it is, so that the draft is cleared after a kill even if no backup goes there again.
+        (files[FILE].parent / _DRAFT_LINK).symlink_to(scratch.resolve())
         draft = scratch / "draft"
         draft.touch(mode=0o600)
         with draft.open("wb") as raw:

@@ -18,6 +18,7 @@ from core.texts import Problem
 from memory.backup import replacing
 from memory.backup.salvaging import salvage
 from memory.database import FILE, OWNER, Database
+from memory.forget.erase import file_mark
 from memory.working.local import LocalCache
 
 
@@ -28,7 +29,7 @@ def restore(settings: Settings, source: Path, agreed: Callable[[], bool], report
     automatic.make_home(settings)
     with explained(settings.home), packing.scratch_in(settings.home) as scratch:
         made, names = packing.unpack(source, scratch)
-        with closing(_open_copy(scratch, source)) as copy:
+        with closing(open_copy(scratch, source)) as copy:
             live = _open_unless_damaged(settings)
             try:
                 occupied = live is None or replacing.holds_anything(live)
@@ -42,6 +43,7 @@ def restore(settings: Settings, source: Path, agreed: Callable[[], bool], report
             finally:
                 if live:
                     live.close()
+        names = [name for name in names if not _is_forgotten(scratch, name, done.forgotten_files)]
         _place_files(settings.home, scratch, names, done.strangers)
     when = f"{made.astimezone(settings.timezone):%Y-%m-%d %H:%M}"
     reporter.notice("restore_done", when=when, messages=done.messages, files=len(names))
@@ -53,7 +55,7 @@ def restore(settings: Settings, source: Path, agreed: Callable[[], bool], report
         reporter.notice("restore_elsewhere")
 
 
-def _open_copy(scratch: Path, source: Path) -> Database:
+def open_copy(scratch: Path, source: Path) -> Database:
     try:
         if not (scratch / FILE).stat().st_size:  # SQLite would take it for a new database
             raise Problem("backup_damaged", path=source)
@@ -113,6 +115,11 @@ async def _between_turns(
         if occupied and (kept := automatic.keep(settings, live, "before-restore")):
             reporter.notice("restore_kept", path=kept)
         return replacing.replace(live, copy)
+
+
+def _is_forgotten(scratch: Path, name: str, marks: dict[int, set[int]]) -> bool:
+    theirs = next((found for user, found in marks.items() if name.startswith(f"users/{user}/")), None)
+    return bool(theirs and file_mark((scratch / name).read_bytes()) in theirs)
 
 
 def _place_files(home: Path, scratch: Path, names: list[str], strangers: set[int]) -> None:

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from assistant.commands import planning, servers, talking
-from assistant.commands.forgetting import carry_out
+from assistant.commands import books, files, forgetting, outward, planning, talking
 from assistant.session import Confirmation, Session
 from assistant.turn import announce
 from core.texts import Problem
-from memory.forgetting import Matches
 
 _AGREEMENTS = ("yes", "ok", "okay", "sure", "go on", "go ahead", "да", "ок", "давай", "продолжай", "ага")
 
@@ -20,9 +18,11 @@ async def _write_note(session: Session, details: dict[str, Any]) -> None:
 CONFIRMATIONS: dict[str, Confirmation] = {
     "note": _write_note,
     "reading": talking.read_at_a_cost,
-    "forget": lambda session, details: carry_out(session, Matches(**details)),
+    "forget": forgetting.confirmed,
     **planning.CONFIRMATIONS,
-    **servers.CONFIRMATIONS,
+    **outward.CONFIRMATIONS,
+    **books.CONFIRMATIONS,
+    **files.CONFIRMATIONS,
 }
 
 

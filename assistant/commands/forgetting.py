@@ -4,90 +4,236 @@ import asyncio
 import re
 from collections.abc import Awaitable
 from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
+from assistant.backups import automatic
+from assistant.backups.forgetting import BackupCleaner, Cleaned
+from assistant.commands.forget_report import Report, counts, show_sections
 from assistant.commands.knowing import message_line
-from assistant.commands.showing import excerpt, fact_line, offer, shortcut, show
+from assistant.commands.showing import number_in, offer, shortcut, show
+from assistant.forgetting_files import FilePlan, FileSearch, entry_text, kept_files
 from assistant.openings import says_yes, without_yes
 from assistant.session import Session
+from core.decoding import decode
+from core.events import File, from_json
+from core.periods import ALL_TIME
 from core.texts import Problem
-from memory.archive import Stored
-from memory.facts import Fact
-from memory.forgetting import Doomed, Matches
-from memory.matching import Wanted
+from memory.archive import ATTACHED
+from memory.database import OWNER
+from memory.forget.erase import file_mark
+from memory.forget.matcher import TextMatcher
+from memory.forget.plan import ForgetPlan, Matches
+from memory.schema import journal_entries, messages
+from memory.schema.web import web_cards
+from tools.journal.layout import Layout
+from tools.journal.personal import PersonalSource
+from tools.library.catalogue import Book
 
+LONGEST_TEXT = 4000  # characters
 _SHOWN = 40
 _QUOTED = re.compile(r"[\"«“'](.+)[\"»”']", re.DOTALL)
+_OPTION = re.compile(r"(?:^|\s)(?:--|—|–)(whole|file|book)(?=\s|$)")
+_SENT_FILE = re.compile(rf"({re.escape(ATTACHED)}(?:file|table): (.+), )[\d.]+ [KM]B")
 
 
 async def forget(session: Session, argument: str) -> None:
-    layers = session.person.memory
-    text, confirmed = without_yes(argument), says_yes(argument)
-    quoted = _QUOTED.fullmatch(text)
-    text = quoted[1] if quoted else text
-    if not text.strip():
-        raise Problem("usage", usage=Problem("usage_forget"))
+    layers, say = session.person.memory, session.reporter.say
+    options, text = _OPTION.findall(argument), _OPTION.sub("", without_yes(argument)).strip()
     await layers.actions.withdraw("forget")  # a bare /yes must never confirm an earlier request
-    wanted = Wanted(text, exact=bool(quoted))
-    if re.fullmatch(r"(#\d{1,11}[\s,]*)+", text):
-        ids = list(map(int, re.findall(r"\d+", text)))
-        matches = await layers.forgetting.with_copies(ids)
-        text = " ".join(message.text[:500] for message in await layers.archive.get(ids))
-    else:
-        matches = await layers.forgetting.find(wanted)
-    doomed = await layers.forgetting.preview(matches)
-    if not matches:
-        session.reporter.notice("forget_nothing")
-    elif confirmed:
-        await carry_out(session, matches)
-    else:
-        _preview(session, doomed, text, wanted)
-        action = await layers.actions.propose("forget", vars(matches))
-        offer(session, "forget", f"/yes {action}")
-        offer(session, "cancel", f"/no {action}")
-    if text:
-        await _suggest(session, text, {row.id for row in doomed.said})
-
-
-def _counts(doomed: Doomed) -> dict[str, int]:
-    return {
-        "messages": len(doomed.said),
-        "facts": len(doomed.facts),
-        "notes": len({row.number for row in doomed.notes}),
-        "entries": len(doomed.entries),
-        "summaries": len(doomed.summaries),
-        "others": len(doomed.other_texts),
-    }
-
-
-def _preview(session: Session, doomed: Doomed, text: str, wanted: Wanted) -> None:
-    say = session.reporter.say
-    groups = (
-        [message_line(session, Stored.of(row), text) for row in doomed.said],
-        [say("forget_fact", text=fact_line(Fact.of(row), session.reporter)) for row in doomed.facts],
-        [say("forget_note", text=row.text) for row in doomed.notes if row.text],
-        [say("forget_entry", day=row.day, text=excerpt(row.text, text)) for row in doomed.entries],
-        [say("forget_other", text=excerpt(other, text)) for other in doomed.other_texts],
-    )
-    lines = []
-    for group in groups:
-        lines += group[:_SHOWN] + (
-            [say("and_more", count=len(group) - _SHOWN)] if len(group) > _SHOWN else []
+    matches, forms, remarks = await _find(session, text, options)
+    plan = await layers.forgetting.preview(matches)
+    files, books = await _files_going(session, matches, plan), await _books(session, matches)
+    found = bool(plan or files.changing or books)
+    backups = Cleaned() if found else await _clean_backups(session, matches, rewrite=False)
+    if not matches.text:  # what the messages said is still worth looking for in other words
+        text = " ".join(message.text[:500] for message in await layers.archive.get(matches.messages))
+    if not (found or backups.holding):
+        await layers.forgetting.record()  # an open page may show it in the reply to some command
+        unsearched = [say("forget_unsearched", reason=_backup_problem(session, p)) for p in backups.failures]
+        show(
+            session, say("forget_none" if remarks or unsearched else "forget_nothing"), *remarks, *unsearched
         )
-    if wanted.forms:
-        forms = ", ".join(f"{form} ({count})" for form, count in wanted.forms.most_common(_SHOWN))
-        lines += ["", say("forget_forms", forms=forms)]
-    if any(row.summary for row in doomed.summaries):
-        lines += ["", say("forget_summary")]
-    if session.person.files.names():
-        lines += ["", say("forget_files")]
-    show(session, *lines, "", say("forget_ask", **_counts(doomed)))
+    elif says_yes(argument):
+        await _carry_out(session, matches, [forms, *remarks], quoting=True)
+    else:
+        report = Report(session, matches.text, quoting=True)
+        lines = report.going(plan, files, books)
+        if await asyncio.to_thread(automatic.found, session.runtime.settings, session.runtime.database, "*"):
+            lines.append(say("forget_backups_too" if found else "forget_backups_only"))
+        question = say("forget_ask", **counts(plan, files, books))
+        show_sections(session, lines, report.staying(plan), [forms, *remarks], [question])
+        await _offer(session, matches, remarks, partial=bool(plan.cuts or any(plan.related.values())))
+    if text and not {"file", "book"} & set(options):
+        await _suggest(session, text, {row.id for row in (*plan.touched(messages), *plan.related[messages])})
 
 
-async def _suggest(session: Session, text: str, going: set[int]) -> None:
+async def confirmed(session: Session, details: dict[str, Any]) -> None:
+    remarks = details.pop("remarks", [])
+    await _carry_out(session, Matches(**details), remarks, quoting=False)
+
+
+async def _find(session: Session, text: str, options: list[str]) -> tuple[Matches, str, list[str]]:
+    """Also the other forms that matched, and the places where the text stays."""
+    layers, folder = session.person.memory, _folder(session)
+    quoted = _QUOTED.fullmatch(text)
+    if not (text := quoted[1].strip() if quoted else text):
+        raise Problem("usage", usage=Problem("usage_forget"))
+    if len(text) > LONGEST_TEXT:
+        raise Problem("forget_too_long", limit=LONGEST_TEXT)
+    if "book" in options:
+        matches = Matches(books=[number_in(text, "usage_forget")])
+        if not await _books(session, matches):
+            raise Problem("forget_no_book", number=text)
+        return matches, "", []
+    paths = await asyncio.to_thread(kept_files, folder)
+    if "file" in options:
+        if not (named := [str(path.relative_to(folder)) for path in paths if path.name == text]):
+            raise Problem("file_unknown", name=text[:80])
+        return Matches(files=named), "", []
+    if re.fullmatch(r"(#\d{1,11}[\s,]*)+", text) and not quoted:
+        return await layers.forgetting.with_quotations(list(map(int, re.findall(r"\d+", text)))), "", []
+    session.reporter.progress("forget_searching")
+    matches = Matches(text=text, exact=bool(quoted), whole="whole" in options)
+    matcher = TextMatcher(text, matches.exact)
+    await layers.forgetting.find(matches, matcher)
+    files = await asyncio.to_thread(_search(session, matcher).plan, paths)
+    matches.files = [str(path.relative_to(folder)) for path in files.changing]
+    forms = ", ".join(f"{form} ({count})" for form, count in matcher.forms.most_common(_SHOWN))
+    remarks = await _remarks(session, matcher, files)
+    return matches, forms and session.reporter.say("forget_forms", forms=forms), remarks
+
+
+async def _remarks(session: Session, matcher: TextMatcher, files: FilePlan) -> list[str]:
+    person, settings, say = session.person, session.runtime.settings, session.reporter.say
+    lines = [say("forget_whole_file", name=path.name) for path in files.whole_only]
+    lines += [say("forget_file_unread", name=path.name, reason=why) for path, why in files.unread.items()]
+    for book in await person.library.holding(matcher.is_in):
+        key = "forget_sent_book" if person.library.was_sent(book) else "forget_own_book"
+        lines.append(say(key, name=book.name, path=person.library.file_of(book), number=book.id))
+    source = person.journal.source
+    if not (isinstance(source, PersonalSource) and any(source.folder.glob("sent-journal/[!.]*"))):
+        try:
+            entries = (await asyncio.to_thread(source.read, ALL_TIME)).entries
+            days = await asyncio.to_thread(lambda: [e.day for e in entries if matcher.is_in(entry_text(e))])
+            if days:
+                lines.append(say("forget_own_journal", days=", ".join(map(str, dict.fromkeys(days)))))
+        except Problem as problem:
+            lines.append(say("forget_unsearched", reason=problem))
+    if person.memory.user == OWNER:
+        persona = settings.persona or settings.home / "persona.md"
+        if persona.is_file() and matcher.is_in(decode(persona.read_bytes())):
+            lines.append(say("forget_own_file", path=persona))
+        lines += [say("forget_damaged", path=path) for path in settings.backup_folder.glob("*-damaged")]
+    for spelling, count in matcher.doubtful.most_common(5):
+        lines.append(say("forget_doubtful", spelling=spelling, count=count))
+    return lines
+
+
+async def _offer(session: Session, matches: Matches, remarks: list[str], partial: bool) -> None:
+    action = await session.person.memory.actions.propose("forget", vars(matches) | {"remarks": remarks})
+    offer(session, "forget", f"/yes {action}")
+    offer(session, "cancel", f"/no {action}")
+    if partial and matches.text and not matches.whole:
+        typed = f'"{matches.text}"' if matches.exact else matches.text
+        offer(session, "forget_whole", f"/forget --whole {typed}")
+
+
+async def _carry_out(session: Session, matches: Matches, remarks: list[str], quoting: bool) -> None:
+    person, layers, say = session.person, session.person.memory, session.reporter.say
+    troubles = []
+
+    async def attempt(step: Awaitable[None], key: str) -> None:
+        try:
+            await step
+        except Problem as problem:
+            troubles.append(say(key, reason=problem))
+
+    books = await _books(session, matches)
+    async with layers.working.lock():  # a turn in progress could still write about it
+        plan = await layers.forgetting.remove(matches)
+        person.private_chat.clear()
+        files = await _files_going(session, matches, plan)
+        sent_books = [person.library.file_of(book) for book in books if person.library.was_sent(book)]
+        marks = [
+            file_mark(await asyncio.to_thread(path.read_bytes)) for path in filter(Path.exists, sent_books)
+        ]
+        await layers.forgetting.record([*marks, *await asyncio.to_thread(files.carry_out)])
+    for book in books:
+        await attempt(person.library.remove(book.id), "forget_book_later")
+    await attempt(asyncio.to_thread(session.runtime.database.scrub), "forget_scrub_later")
+    await attempt(layers.working.drop_cached(), "forget_cache_later")
+    await attempt(layers.index.erase_forgotten(), "forget_index_later")
+    if plan.touched(journal_entries) or any(path.parent.name == "sent-journal" for path in files.changing):
+        await attempt(person.journal.update_index(0), "forget_index_later")
+    backups = await _clean_backups(session, matches, rewrite=True)
+    troubles += [say("forget_backup_failed", reason=_backup_problem(session, p)) for p in backups.failures]
+    if plan.cuts:
+        person.indexing.start()
+    if plan.summaries:
+        person.reflecting.start()
+    report = Report(session, matches.text, quoting)
+    lines = report.going(plan, files, books)
+    if backups.holding:
+        lines.append(say("forget_backups_done", count=backups.holding))
+    done = say("forget_done", **counts(plan, files, books))
+    show_sections(
+        session, [done], lines, report.staying(plan), [*remarks, *troubles, say("forget_out_of_reach")]
+    )
+
+
+async def _files_going(session: Session, matches: Matches, plan: ForgetPlan) -> FilePlan:
+    """Those that were named or hold the text, and those that came with a message that goes."""
+    person, folder = session.person, _folder(session)
+    named = [folder / name for name in matches.files]
+    matcher = matches.matcher()
+    files = await asyncio.to_thread(_search(session, matcher).plan, named) if matcher else FilePlan({}, named)
+    events = [from_json(event) for card in plan.rows[web_cards] for event in card.events]
+    paths = [folder / "files/made" / Path(event.path).name for event in events if isinstance(event, File)]
+    going = {row.id for row in plan.said}
+    for label, name in {found for row in plan.said for found in _SENT_FILE.findall(row.text)}:
+        if not await person.memory.forgetting.mentions(label, beside=going):  # it may have been sent twice
+            paths.append(folder / "files/sent" / name)
+    for path in set(paths).intersection(await asyncio.to_thread(kept_files, folder)) - set(files.deleted):
+        files.cuts.pop(path, None)
+        files.deleted.append(path)
+    return files
+
+
+async def _books(session: Session, matches: Matches) -> list[Book]:
+    books = await session.person.library.catalogue.books() if matches.books else []
+    return [book for book in books if book.id in matches.books or book.copy_of in matches.books]
+
+
+async def _clean_backups(session: Session, matches: Matches, rewrite: bool) -> Cleaned:
+    runtime, matcher, loop = session.runtime, matches.matcher(), asyncio.get_running_loop()
+    search = _search(session, matcher) if matcher else None
+    cleaner = BackupCleaner(runtime.settings, runtime.database, session.person.memory.user, matches, search)
+
+    def progress(done: int, total: int) -> None:
+        loop.call_soon_threadsafe(lambda: session.reporter.progress("forget_backups", done=done, total=total))
+
+    return await asyncio.to_thread(cleaner.run, rewrite, progress)
+
+
+def _backup_problem(session: Session, problem: Problem) -> Problem:
+    return problem if session.person.memory.user == OWNER else Problem("forget_ask_owner")
+
+
+def _folder(session: Session) -> Path:
+    return session.runtime.folder_of(session.person.memory.user)
+
+
+def _search(session: Session, matcher: TextMatcher) -> FileSearch:
+    layout = Layout(date_order=session.runtime.settings.journal_date_order)
+    return FileSearch(matcher, layout, session.person.memory.zone)
+
+
+async def _suggest(session: Session, text: str, named: set[int]) -> None:
     """The same thing may have been said in other words, or in the other language."""
     layers = session.person.memory
     with suppress(Problem):
-        ids = [row for row in await layers.recall.alike(text) if row not in going][:3]
+        ids = [row for row in await layers.recall.alike(text) if row not in named][:3]
         # A word or two resembles any other word or two.
         if similar := [message for message in await layers.archive.get(ids) if len(message.text.split()) > 2]:
             show(
@@ -95,26 +241,3 @@ async def _suggest(session: Session, text: str, going: set[int]) -> None:
             )
             for message in similar:
                 shortcut(session, f"#{message.id}", f"/forget #{message.id}")
-
-
-async def carry_out(session: Session, matches: Matches) -> None:
-    person, layers = session.person, session.person.memory
-    async with layers.working.lock():  # a turn in progress could still write about it
-        doomed = await layers.forgetting.remove(matches)
-        person.private_chat.clear()
-    session.reporter.notice("forget_done", **_counts(doomed))
-
-    async def clear(step: Awaitable[None], key: str) -> None:
-        try:
-            await step
-        except Problem as problem:
-            session.reporter.notice(key, reason=problem)
-
-    await clear(asyncio.to_thread(session.runtime.database.scrub), "forget_scrub_later")
-    await asyncio.to_thread(person.files.clear)
-    await clear(layers.working.drop_cached(), "forget_cache_later")
-    await clear(layers.index.erase_forgotten(), "forget_index_later")
-    if doomed.entries:
-        await clear(person.journal.update_index(0), "forget_index_later")
-    if doomed.summaries:
-        person.reflecting.start()

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from memory import counters, schema
 from memory.archive import new_epoch
-from memory.backup.forgetting_again import forget_again
+from memory.backup.forgetting_again import forget_again, forgotten_files
 from memory.backup.snapshot import count_messages
 from memory.backup.tables import LEFT_OUT, LOCAL, batches, insert
 from memory.database import OWNER, Database
@@ -30,6 +30,7 @@ class Replaced:
     forgotten: int
     unchecked: int
     strangers: set[int]  # live users who are not the backup's people
+    forgotten_files: dict[int, set[int]]  # their marks, by user
 
 
 def holds_anything(database: Database) -> bool:
@@ -51,6 +52,7 @@ def replace(database: Database, backup: Database) -> Replaced:
             people = live.execute(sa.select(users).order_by(users.c.id).with_for_update()).all()
             kept = _carry_users(people, copy)
             outcomes = [forget_again(Rows(live, user), Rows(copy, user)) for user in kept]
+            files = {user: forgotten_files(Rows(live, user)) for user in kept}
             _carry_records(live, copy, kept)
             _follow_index(live, copy)
             copy.execute(conversations.update().values(epoch=new_epoch()))  # cached windows are void
@@ -60,7 +62,7 @@ def replace(database: Database, backup: Database) -> Replaced:
         raise database.failure(error) from error
     _raise_counters(database, backup)
     left_out, unchecked = sum(o.left_out for o in outcomes), sum(o.unchecked for o in outcomes)
-    return Replaced(count, left_out, unchecked, {row.id for row in people} - set(kept))
+    return Replaced(count, left_out, unchecked, {row.id for row in people} - set(kept), files)
 
 
 def _raise_counters(database: Database, backup: Database) -> None:

@@ -90,6 +90,11 @@ class Connection:
         return before is not None
 
 
+def reindex(db: Rows, kind: Kind, row: int) -> None:
+    """For a row whose text has changed. It is marked as waiting once its old points are erased."""
+    db.add(schema.erasures, kind=kind, row_id=row)
+
+
 class Index(Store):
     def __init__(self, database: Database, user: int, connection: Connection) -> None:
         super().__init__(database, user)
@@ -119,7 +124,7 @@ class Index(Store):
         while erasures := await self._erasures():
             for kind in TABLES:
                 await self.remove(kind, [row.row_id for row in erasures if row.kind == kind])
-            await self._erased([row.id for row in erasures])
+            await self._erased(erasures)
 
     async def check(self, reporter: Reporter = SILENT, warm_up: bool = True) -> None:
         """Open the index, and notice if it was lost or its model changed."""
@@ -145,7 +150,7 @@ class Index(Store):
                     reporter.progress(f"indexing_{kind}", percent=int(100 * share))
                 await self._add(pieces[start : start + _PIECES_AT_ONCE])
             # Rows that were forgotten while they were being embedded must not stay in the index.
-            await self.remove(kind, await self._mark(TABLES[kind], [row.id for row in rows]))
+            await self.remove(kind, await self._mark_unchanged(TABLES[kind], rows))
             done += len(rows)
 
     async def add_some(self, kind: Kind, *where: Condition) -> None:
@@ -177,14 +182,25 @@ class Index(Store):
         return db.find(schema.erasures, limit=_ROWS_AT_ONCE)
 
     @writes
-    def _erased(self, db: Rows, ids: list[int]) -> None:
-        db.remove(schema.erasures, schema.erasures.c.id.in_(ids))
+    def _erased(self, db: Rows, erasures: Sequence[Any]) -> None:
+        db.remove(schema.erasures, schema.erasures.c.id.in_([row.id for row in erasures]))
+        table, reworded = schema.messages, [row.row_id for row in erasures if row.kind == "message"]
+        db.change(table, table.c.id.in_(reworded), table.c.position.is_not(None), indexed=False)
 
     @reads
     def _next_rows(
         self, db: Rows, table: sa.Table, *where: Condition, limit: int = _ROWS_AT_ONCE
     ) -> Sequence[Any]:
         return db.find(table, table.c.indexed == sa.false(), *where, limit=limit)
+
+    @writes
+    def _mark_unchanged(self, db: Rows, table: sa.Table, rows: Sequence[Any]) -> list[int]:
+        """Returns those that have gone or been reworded."""
+        ids = [row.id for row in rows]
+        now = dict(db.find(table, table.c.id.in_(ids), columns=[table.c.id, table.c.text]))
+        same = [row.id for row in rows if now.get(row.id) == row.text]
+        db.change(table, table.c.id.in_(same), indexed=True)
+        return sorted(set(ids) - set(same))
 
     @writes
     def _mark(self, db: Rows, table: sa.Table, ids: list[int]) -> list[int]:

@@ -11,6 +11,8 @@ from memory.database import Database
 from memory.schema import conversations, messages, summaries
 from memory.store import Rows, Store, reads, writes
 
+DRAFT = "window "  # and the conversation's id: the key of its draft summary
+
 
 @dataclass(frozen=True)
 class Frozen:
@@ -123,17 +125,19 @@ class Working(Store):
 
     @writes
     def keep_draft(self, db: Rows, window: Window, draft: Draft) -> None:
-        """It is kept with the helper's other summaries, all of which go when anything is forgotten."""
+        """It is kept with the helper's other summaries."""
         if _unchanged(db, window, draft.messages):
             db.remove(summaries, summaries.c.key == _draft_key(window))
             db.add(summaries, key=_draft_key(window), text=json.dumps(vars(draft), ensure_ascii=False))
 
 
 def _draft_key(window: Window) -> str:
-    return f"window {window.conversation}"
+    return f"{DRAFT}{window.conversation}"
 
 
 def _unchanged(db: Rows, window: Window, ids: list[int]) -> bool:
-    found = db.find(messages, messages.c.id.in_(ids), columns=[messages.c.id])
+    texts = {(message.id, message.text) for message in window.messages}  # /forget may have cut a sentence
+    rows = db.find(messages, messages.c.id.in_(ids), columns=[messages.c.id, messages.c.text])
+    found = texts.intersection(map(tuple, rows))
     row = db.first(conversations, conversations.c.id == window.conversation)
     return len(found) == len(ids) and row is not None and row.summary == window.summary

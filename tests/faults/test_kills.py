@@ -58,7 +58,8 @@ asyncio.run(Imports(database, 1).add([Record("", datetime.now(UTC), "user", "", 
     assert bot.rows("SELECT text FROM messages ORDER BY id") == everything
 
     forgetting = """
-from memory.forgetting import Forgetting, Matches
+from memory.forget.erase import Forgetting
+from memory.forget.plan import Matches
 asyncio.run(Forgetting(database, 1).remove(Matches([1])))
 """
     kill_after("DELETE FROM messages", home, forgetting)

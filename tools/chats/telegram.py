@@ -18,7 +18,8 @@ def record(message: Any, chat: dict[str, Any], account: object, reading: Reading
         str(message.get("from_id", "")).removeprefix("user"),
     )
     key = digest(f"{where} {message['id']}") if "id" in message else ""
-    made = partial(Record, where, time, title=chat.get("name") or "", given_key=key)
+    edited = reading.time(when) if (when := message.get("edited_unixtime")) else None
+    made = partial(Record, where, time, title=chat.get("name") or "", given_key=key, edited=edited)
     if message.get("type") == "service":
         return made("other", "", "")
     if "forwarded_from" in message:

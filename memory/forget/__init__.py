@@ -1,0 +1,1 @@
+"""Forgetting: what matches, what goes with it, and erasing that."""

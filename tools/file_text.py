@@ -1,0 +1,121 @@
+"""The text of a file that Zapiski keeps for a user, and the same file without a text. All of it blocks."""
+
+import asyncio
+import csv
+import io
+import json
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile, is_zipfile
+
+from core.decoding import decode
+from core.texts import Problem
+from memory.forget.matcher import Cut, TextMatcher
+from tools import charts
+from tools.journal.files import Allowance
+from tools.journal.formats.csv_rows import split_rows
+from tools.library.formats.isolated import read_isolated
+
+_PROSE, _DELIMITED = (".txt", ".md", ".markdown"), (".csv", ".tsv")
+_RECORDS, _WORKBOOKS = (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm", ".xls", ".ods")
+PLAIN = (*_PROSE, *_DELIMITED, *_RECORDS)
+
+
+def text_of(path: Path) -> str:
+    """Of a sent document or table."""
+    suffix = path.suffix.lower()
+    if suffix in PLAIN:
+        return _plain_text(decode(path.read_bytes()), suffix)
+    if suffix in _WORKBOOKS:
+        return _cells(path)
+    document = asyncio.run(read_isolated(path))
+    return "\n".join(
+        [document.title, document.author, *(f"{s.chapter}\n{s.text}" for s in document.sections)]
+    )
+
+
+def shown_in(path: Path) -> str:
+    """The words on a chart, a dashboard or a transcript that was made for the user."""
+    if path.suffix == ".png":
+        return charts.labels_in(path)
+    if path.suffix != ".html":
+        return decode(path.read_bytes())
+    import lxml.html
+
+    return "\n".join(lxml.html.fromstring(path.read_bytes()).xpath("//text()[not(parent::style)]"))
+
+
+def without(path: Path, matcher: TextMatcher) -> Cut | None:
+    """The file less the sentences that match, cell by cell in a table. None if it can only go whole."""
+    suffix = path.suffix.lower()
+    if suffix not in PLAIN:
+        return None
+    text = decode(path.read_bytes())
+    removed: list[str] = []
+
+    def cut(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: cut(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(cut, value))
+        if not matcher.is_in(str(value)):
+            return value
+        rest, gone = matcher.cut(str(value))
+        removed.extend(gone)
+        return rest.strip() if isinstance(value, str) else None
+
+    if suffix in _DELIMITED:
+        rows, separator = split_rows(text)
+        output, line = io.StringIO(), 1
+        writer = csv.writer(output, delimiter=separator, lineterminator="\n")
+        for row in rows:
+            output.write("\n" * (row.line - line))  # a blank line may part two tables
+            writer.writerow(cut(row.cells))
+            line = row.line + 1 + "".join(row.cells).count("\n")
+        kept = output.getvalue()
+    elif suffix in _RECORDS:
+        kept = "".join(json.dumps(cut(record), ensure_ascii=False) + "\n" for record in _records(text))
+    else:
+        kept, removed = matcher.cut(text)
+    return Cut(kept, removed) if removed and kept and not matcher.is_in(_plain_text(kept, suffix)) else None
+
+
+def _cells(path: Path) -> str:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    from tools.journal.formats.workbook import check_size
+
+    try:
+        if is_zipfile(path):
+            with ZipFile(path) as zipped:
+                check_size(zipped, Allowance())
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            rows = [
+                row
+                for name in book.sheet_names
+                for row in ([name], *book.get_sheet_by_name(name).to_python())
+            ]
+    except (CalamineError, BadZipFile):
+        raise Problem("table_damaged") from None
+    return "\n".join(" ".join(str(cell).removesuffix(".0") for cell in row) for row in rows)
+
+
+def _plain_text(text: str, suffix: str) -> str:
+    if suffix not in _RECORDS:
+        return text
+    return json.dumps(_records(text), ensure_ascii=False, indent=0).replace("\\n", "\n")
+
+
+def _records(text: str) -> list[Any]:
+    """One JSON value, or one on each line."""
+    records, decoder, position = [], json.JSONDecoder(), 0
+    try:
+        while position < len(text):
+            if text[position].isspace():
+                position += 1
+            else:
+                record, position = decoder.raw_decode(text, position)
+                records.append(record)
+    except (ValueError, RecursionError):
+        raise Problem("table_damaged") from None
+    return records
