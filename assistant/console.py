@@ -1,5 +1,6 @@
 """What each subcommand of the CLI does."""
 
+import asyncio
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -12,7 +13,7 @@ import click
 from assistant import attachments, billing, importing, intake
 from assistant.channels import output, plain
 from assistant.commands.books import list_books
-from assistant.exporting import Export
+from assistant.exporting import Export, copy_sent
 from assistant.person import Person
 from assistant.session import Incoming
 from assistant.settings import Settings
@@ -130,9 +131,11 @@ class Console:
             await billing.warn_of_caps(person.ledger, self.runtime.settings, reporter)
 
     async def export(self, folder: Path | None, account: str) -> None:
-        zone = self._person_of(account).memory.zone
+        memory = self._person_of(account).memory
+        zone = memory.zone
         folder = folder or Path(f"zapiski-export-{clock.now().astimezone(zone):%Y-%m-%d-%H%M%S}")
-        count = await Export(self.runtime.database, self._person_of(account).ledger.user).write(folder, zone)
+        count = await Export(self.runtime.database, memory.user).write(folder, zone)
+        await asyncio.to_thread(copy_sent, self.runtime.folder_of(memory.user), folder)
         self._print(self.reporter.say("export_done", count=count, folder=folder))
 
     def _person_of(self, account: str) -> Person:
