@@ -87,6 +87,22 @@ async def test_mistakes_are_named_and_change_nothing(bot):
     assert await listed(bot) == ["1. tea — Thu 15 Jan, 09:00"]
 
 
+async def test_a_change_that_changes_nothing_says_so_and_offers_no_undo(bot):
+    for command in ("/remind Friday at 18 tea", "/remind Friday bank", "/reminders cancel 2"):
+        await bot.say(command)
+    for command in ("/tasks add milk\neggs", "/tasks done 1"):
+        await bot.say(command)
+    for command, expected in {
+        "/reminders move 1 Friday at 18": "Nothing changed in reminder 1: tea — Fri 16 Jan, 18:00",
+        "/reminders cancel 2": "Nothing changed in reminder 2: bank — it will not go off again",
+        "/tasks done 1": "Nothing changed: task 1 is already off the list: milk",
+        "/tasks undo 2": "Nothing changed: task 2 is already on the list: eggs",
+    }.items():
+        said = await bot.say(command)
+        assert (said.notices, said.choices) == ([expected], [])
+    assert [choice.command for choice in (await bot.say("/tasks done 1 2")).choices] == ["/tasks undo 2"]
+
+
 async def test_tasks(bot):
     await bot.say("/tasks add\n- milk\r\n\r\n- {eggs} 100%")
     await bot.say("/tasks cancel the gym")

@@ -45,12 +45,16 @@ class Desk:
         reminder = await self.reminders.change(
             number, key, lambda old: moved(old, phrase, request.time, snooze)
         )
+        if reminder is None:
+            return await self._unchanged(number)
         said = self.describe("reminder_moved", reminder)
         told = self._tell(said, "plan_undo", number, f"/reminders undo {number}")
         return paragraphs(told, self._outlook(reminder))
 
     async def cancel(self, number: int) -> str:
         reminder = await self.reminders.change(number, None, lambda _: Schedule())
+        if reminder is None:
+            return await self._unchanged(number)
         said = self.describe("reminder_cancelled" if reminder.kind == "reminder" else "routine_off", reminder)
         return self._tell(said, "plan_restore", number, f"/reminders undo {number}")
 
@@ -66,14 +70,21 @@ class Desk:
         return self._tell(self._about("task_added", tasks), "plan_cancel", numbers, f"/tasks done {numbers}")
 
     async def finish_tasks(self, numbers: list[int], when: datetime) -> str:
-        said, listed = (
-            self._about("task_done", await self.tasks.mark(numbers, when)),
-            " ".join(map(str, numbers)),
+        finished, left = await self.tasks.mark(numbers, when)
+        said = "\n".join(
+            filter(None, [self._about("task_done", finished), self._about("task_already_done", left)])
         )
-        return self._tell(said, "plan_restore", listed, f"/tasks undo {listed}")
+        listed = " ".join(str(task.id) for task in finished)
+        return self._tell(said, "plan_restore", listed, listed and f"/tasks undo {listed}")
 
     async def reopen_tasks(self, numbers: list[int]) -> str:
-        return self._tell(self._about("task_reopened", await self.tasks.mark(numbers, None)))
+        reopened, left = await self.tasks.mark(numbers, None)
+        lines = [self._about("task_reopened", reopened), self._about("task_already_open", left)]
+        return self._tell("\n".join(filter(None, lines)))
+
+    async def _unchanged(self, number: int) -> str:
+        """With no way back, which would take back an earlier change."""
+        return self._tell(self.describe("reminder_unchanged", await self.reminders.get(number)))
 
     def describe(self, key: str, reminder: Reminder) -> str:
         title, timing = self.wording.title(reminder), self.wording.timing(reminder)

@@ -90,11 +90,16 @@ class Reminders(Store):
         return [self._of(row) for row in db.find(reminders, *recent, order=order, limit=most)]
 
     @writes
-    def change(self, db: Rows, number: int, key: str | None, how: Callable[[Reminder], Schedule]) -> Reminder:
+    def change(
+        self, db: Rows, number: int, key: str | None, how: Callable[[Reminder], Schedule]
+    ) -> Reminder | None:
+        """None if it is so already. A second delivery of the same request gets the first one's result."""
         row = _row(db, number)
         before = self._of(row)
-        if (key and key == row.change_key) or (schedule := how(before)) == before.schedule:
+        if key and key == row.change_key:
             return before
+        if (schedule := how(before)) == before.schedule:
+            return None
         return self._save(db, row, schedule, previous=row.schedule, change_key=key)
 
     @writes

@@ -54,11 +54,12 @@ class Tasks(Store):
         return [_task(row) for row in db.find(tasks, tasks.c.message_id == message)]
 
     @writes
-    def mark(self, db: Rows, numbers: list[int], done_at: datetime | None) -> list[Task]:
-        """All of them or none. Without a time they are open again."""
-        found = [_task(_row(db, number)) for number in dict.fromkeys(numbers)]
-        db.change(tasks, tasks.c.id.in_(numbers), done_at=done_at)
-        return found
+    def mark(self, db: Rows, numbers: list[int], done_at: datetime | None) -> tuple[list[Task], list[Task]]:
+        """Without a time they are open again. Returns those that changed, and those that were so already."""
+        rows = [_row(db, number) for number in dict.fromkeys(numbers)]
+        changed = [_task(row) for row in rows if (row.done_at is None) != (done_at is None)]
+        db.change(tasks, tasks.c.id.in_([task.id for task in changed]), done_at=done_at)
+        return changed, [task for task in map(_task, rows) if task not in changed]
 
 
 def _row(db: Rows, number: int) -> Any:
