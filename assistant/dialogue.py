@@ -15,9 +15,10 @@ from assistant.session import Incoming, Session
 from assistant.transcript import Transcript as Transcript
 from assistant.wiring import Runtime
 from core import trace
-from core.events import Choice, Event, Failure, Reporter
+from core.events import Choice, Event, Failure, File, Reporter
 from core.prompts import paragraphs
 from core.texts import Language, Problem, for_guest, language_of
+from memory.browsing import Browsing
 from memory.database import OWNER
 
 log = logging.getLogger(__name__)
@@ -46,7 +47,14 @@ async def _handle(runtime: Runtime, incoming: Incoming, user: int, emit: Callabl
     safe = text if gives_key else intake.without_keys(text)
     attached = tuple(intake.without_keys(intake.storable(part)) for part in incoming.attached)
     incoming = replace(incoming, text=safe, attached=attached)
-    session = Session(runtime, person, Reporter(runtime.settings.language, emit), incoming, False)
+    files: list[File] = []
+
+    def pass_on(event: Event) -> None:
+        if isinstance(event, File):
+            files.append(event)
+        emit(event)
+
+    session = Session(runtime, person, Reporter(runtime.settings.language, pass_on), incoming, False)
     trace.current.set(running := trace.Trace())
     try:
         await _apply_preferences(session, shows_language=not (gives_key or incoming.by_program))
@@ -75,9 +83,19 @@ async def _handle(runtime: Runtime, incoming: Incoming, user: int, emit: Callabl
     finally:
         if session.stored:
             person.indexing.start()
+        if files and not session.private:
+            with suppress(Problem):
+                await _record_files(session, files)
         if running.steps:
             with suppress(Problem):  # the answer matters more
                 await billing.close_turn(session, running.steps)
+
+
+async def _record_files(session: Session, files: list[File]) -> None:
+    """So that the web app can show them, and /forget knows which turn made them."""
+    memory, stored = session.person.memory, session.stored
+    conversation = stored.conversation if stored else await memory.working.conversation()
+    await Browsing(memory.database, memory.user).add_card(conversation, stored.id if stored else 0, files)
 
 
 async def _apply_preferences(session: Session, shows_language: bool) -> None:
