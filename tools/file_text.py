@@ -90,11 +90,8 @@ def _cells(path: Path) -> str:
             with ZipFile(path) as zipped:
                 check_size(zipped, Allowance())
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            rows = [
-                row
-                for name in book.sheet_names
-                for row in ([name], *book.get_sheet_by_name(name).to_python())
-            ]
+            rows = [row for name in book.sheet_names for row in book.get_sheet_by_name(name).to_python()]
+            rows.append(list(book.sheet_names))
     except (CalamineError, BadZipFile):
         raise Problem("table_damaged") from None
     return "\n".join(" ".join(str(cell).removesuffix(".0") for cell in row) for row in rows)
