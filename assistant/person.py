@@ -63,11 +63,10 @@ class Person:
             self.servers,
         )
 
-    async def open_models(self) -> tuple[Model, Model]:
+    async def open_models(self, load: bool = True) -> tuple[Model, Model]:
         assert self.models
-        return await Model.open(self.models.main, self.ledger), await Model.open(
-            self.models.helper, self.ledger
-        )
+        main = await Model.open(self.models.main, self.ledger, load)
+        return main, await Model.open(self.models.helper, self.ledger, load)
 
     def resume_work(self) -> None:
         """Pick up what an earlier process left. With nothing left, this calls no model."""
@@ -92,7 +91,7 @@ class Person:
     async def _reflect(self, reporter: Reporter) -> None:
         if not self.models:
             return
-        main, helper = await self.open_models()
+        main, helper = await self.open_models(load=False)  # there may be nothing to do
         memory, failures = self.memory, []
 
         async def attempt(job: Awaitable[None]) -> None:

@@ -26,7 +26,7 @@ from memory.users import zone_of
 from memory.working import Cache
 from memory.working.local import LocalCache
 from tools.files import Files
-from tools.journal.builtin import BuiltinJournal
+from tools.journal.builtin import BuiltinJournal, pin_entry_times
 from tools.journal.entries import Source
 from tools.journal.journal import Journal
 from tools.journal.layout import Layout
@@ -54,6 +54,7 @@ class Runtime:
             ) from error
         self.persona()
         self.database = open_database(settings)
+        pin_entry_times(self.database, settings.timezone)
         self._cache = self._open_cache()
         self._index = Connection(self.database, self._open_searcher)
         self.people: dict[int, Person] = {}
@@ -137,7 +138,8 @@ class Runtime:
     def _journal_source(self, memory: Memory) -> Source:
         settings = self.settings
         if memory.user != OWNER or not settings.journal:
-            layout = Layout(date_order=settings.journal_date_order)
+            whose = settings.journal_user if memory.user == OWNER else ""
+            layout = Layout(date_order=settings.journal_date_order, user=whose)
             return PersonalSource(self.folder_of(memory.user), layout, memory.zone)
         from tools.journal.sources import open_source
 

@@ -25,6 +25,7 @@ from core.events import Notice
 from core.texts import Problem
 
 _COMMAND = re.compile(r"/([A-Za-z]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
+_TAKING_FILES = ("note", "myjournal", "journal", "helper")
 
 
 async def show_help(session: Session, argument: str) -> None:
@@ -73,4 +74,6 @@ async def run(session: Session, name: str, argument: str) -> None:
     if name not in COMMANDS:
         near = difflib.get_close_matches(name, COMMANDS, 1)
         raise Problem("command_unknown", name=name[:40], meant=near[0] if near else "help")
+    if session.incoming.attachments and name not in _TAKING_FILES:
+        session.reporter.notice("attachment_unused", command=name)
     await COMMANDS[name](session, argument)

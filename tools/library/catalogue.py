@@ -77,7 +77,8 @@ class Exclusion:
     """Keeps a file of the user's own out of the library."""
 
     id: int
-    fingerprint: str
+    hashed_key: str
+    stamp: str
     digest: str
     content: str
 
@@ -85,9 +86,8 @@ class Exclusion:
         return bool((digest and digest == self.digest) or (content and content == self.content))
 
 
-def fingerprint(key: str, stamp: str) -> str:
-    """Of a file as it is now, whichever version reads it."""
-    return _EXCLUDED + hashlib.sha256(f"{key}:{stamp.partition(':')[2]}".encode()).hexdigest()
+def hashed(key: str) -> str:
+    return _EXCLUDED + hashlib.sha256(key.encode()).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Catalogue(Store):
 
     @reads
     def exclusions(self, db: Rows) -> list[Exclusion]:
-        return [Exclusion(row.id, row.path, row.digest, row.content) for row in db.find(books, ~_LISTED)]
+        return [Exclusion(r.id, r.path, r.stamp, r.digest, r.content) for r in db.find(books, ~_LISTED)]
 
     @reads
     def holding(self, db: Rows, is_in: Callable[[str], bool]) -> set[int]:
@@ -199,8 +199,11 @@ class Catalogue(Store):
             _empty(db, book.id)
             db.remove(books, books.c.id == book.id, _LISTED)
         for book in excluded:
-            path = fingerprint(book.key, book.stamp)
-            _empty(db, book.id, path=path, content=book.content, problem=None, copy_of=None)
+            _empty(db, book.id, path=hashed(book.key), content=book.content, problem=None, copy_of=None)
+
+    @writes
+    def restamp(self, db: Rows, exclusion: Exclusion, stamp: str) -> None:
+        db.change(books, books.c.id == exclusion.id, stamp=stamp)
 
     @writes
     def lift(self, db: Rows, exclusions: Sequence[Exclusion]) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.texts import Problem
-from tools.library.catalogue import Book, Catalogue, fingerprint
+from tools.library.catalogue import Book, Catalogue, hashed
 from tools.library.folder import File, Folders, Listing, size_in
 
 
@@ -20,9 +20,13 @@ class Stock:
 async def list_files(folders: Folders, catalogue: Catalogue) -> tuple[Listing, dict[int, str]]:
     """The files that belong in the library, and those that are kept out, by the id of their exclusion."""
     listing, excluded = await asyncio.to_thread(folders.scan), {}
-    if exclusions := {one.fingerprint: one.id for one in await catalogue.exclusions()}:
+    # The reader's version, which begins a stamp, is no change to the file.
+    exclusions = {
+        (one.hashed_key, one.stamp.partition(":")[2]): one.id for one in await catalogue.exclusions()
+    }
+    if exclusions:
         for name, file in list(listing.files.items()):
-            if number := exclusions.get(fingerprint(name, file.stamp)):
+            if number := exclusions.get((hashed(name), file.stamp.partition(":")[2])):
                 excluded[number] = name
                 del listing.files[name]
     return listing, excluded
@@ -37,6 +41,12 @@ async def take_stock(folders: Folders, catalogue: Catalogue) -> Stock:
     stock = Stock(files, arriving, listing.problem)
     copying, sizes = set(stock.copying), {files[name].size for name in stock.copying}
     new = {name: await asyncio.to_thread(files[name].digest) for name in unknown if name not in copying}
+    # A removed file that was only touched must not be taken for a book that has moved there.
+    exclusions = {(one.hashed_key, one.digest): one for one in await catalogue.exclusions()} if new else {}
+    for name in [name for name in new if name not in stamps]:
+        if exclusion := exclusions.get((hashed(name), new[name])):
+            await catalogue.restamp(exclusion, files.pop(name).stamp)
+            del new[name]
 
     def is_gone(book: Book) -> bool:
         if book.key in new:
