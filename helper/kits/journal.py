@@ -59,6 +59,7 @@ class JournalKit(Kit):
         units = units[: max(1, len(tokens.take(list(map(str, units)), errand.findings.room - _MATCHES)))]
         units.sort(key=lambda unit: unit.heading, reverse=True)
         errand.findings.originals += units
+        errand.findings.outside |= any(entry.has_outside_text for entry in found)
         return errand.keep(paragraphs(*map(str, units)), *(f"Journal, {unit.day}" for unit in units))
 
     async def read(self, periods: list[Period], reader: Reader) -> str:
@@ -107,16 +108,21 @@ class JournalKit(Kit):
         lines = (
             await asyncio.to_thread(statistics.describe, entries, errand.words) if len(entries) > 1 else []
         )
-        lines = tokens.take(lines, int(room * _FIGURES_SHARE))
-        figures = str(Unit(f"Computed from all entries of {period}", "\n".join(lines))) if lines else ""
+        shown = tokens.take(lines, int(room * _FIGURES_SHARE))
+        figures = str(Unit(f"Computed from all entries of {period}", "\n".join(shown))) if shown else ""
         notes = await reader.read(units, room - tokens.count(figures))
         errand.findings.originals += units
+        errand.findings.outside |= any(entry.has_outside_text for entry in entries)
         days = [entry.day for entry in entries]
         errand.tell(coverage(period, days, len(notes.unread)))
         if notes.problem:
             errand.tell(
                 Problem("entries_unread", period=unread_stretches(days, notes.unread), reason=notes.problem)
             )
+        if len(shown) < len(lines):
+            errand.findings.remarks.append(f"{len(lines) - len(shown)} more lines of figures did not fit.")
+        for caveat in await asyncio.to_thread(statistics.caveats, entries) if lines else ():
+            errand.tell(caveat)
         return paragraphs(figures, notes.text)
 
     async def _chart(self, entries: list[Entry]) -> None:

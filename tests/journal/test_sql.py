@@ -59,7 +59,8 @@ def fetched(monkeypatch):
         ("BIGINT", 1773435599999, 1773435600, 1773522000000),
         ("DOUBLE", 1773435599.5, 1773521999.5, 1773522000.0),
         ("INTEGER", 20260313, 20260314, 20260315),
-        ("TEXT", "2026-03-13T20:59:59Z", "2026-03-13T21:00:00Z", "2026-03-14T16:00:00-05:00"),
+        ("TEXT", "2026-03-13T20:59:59Z", "2026-03-13T21:00:00Z", "2026-03-14T21:00:00+00:00"),
+        ("TEXT", "2026-03-13T23:00:00-05:00", "2026-03-14T23:00:00-05:00", "2026-03-15T01:00:00+09:00"),
         ("VARCHAR(30)", "13.03.2026", "14 марта 2026", "03/15/2026"),
     ],
 )
@@ -92,6 +93,27 @@ def test_a_timestamp_is_converted_to_the_users_zone(url):
     assert "0000-00-00" in str(reading.warnings[0])
     assert len(read(url).entries) == 2
     assert read(url, Period(date(1660, 1, 1), date(1660, 12, 31))).entries == []
+
+
+@pytest.mark.parametrize(
+    ("default", "day", "at"),
+    [
+        ("CURRENT_TIMESTAMP", 14, time(1, 30)),
+        ("(datetime('now'))", 14, time(1, 30)),
+        ("(strftime('%Y-%m-%d %H:%M:%f', 'now'))", 14, time(1, 30)),
+        ("(datetime('now', 'localtime'))", 13, time(22, 30)),
+        ("(datetime(CURRENT_TIMESTAMP, '+3 hours'))", 13, time(22, 30)),
+        ("NULL", 13, time(22, 30)),
+    ],
+)
+def test_a_columns_default_shows_that_sqlite_keeps_it_in_utc(tmp_path, default, day, at):
+    run(
+        url := f"sqlite:///{tmp_path / 'j.db'}",
+        f"CREATE TABLE log (created_at DEFAULT {default}, text TEXT)",
+        "INSERT INTO log VALUES ('2026-03-13 22:30:00', 'a'), ('2026-03-01', 'only a day')",
+    )
+    assert read(url).entries == [Entry(date(2026, 3, 1), "only a day"), Entry(date(2026, 3, day), "a", at)]
+    assert len(read(url, MARCH_14).entries) == (day == 14)
 
 
 def test_russian_names_awkward_names_and_fields(url):

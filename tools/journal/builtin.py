@@ -40,7 +40,7 @@ class BuiltinJournal(Store):
     def _entry(self, row: Any) -> Entry:
         at = _likely_time(row, self._zone) if row.time is None else row.time
         fields = fields_in_text(row.text.partition(ATTACHED)[0])
-        return Entry(row.day, row.text, time.fromisoformat(at) if at else None, fields)
+        return Entry(row.day, row.text, time.fromisoformat(at) if at else None, fields, ATTACHED in row.text)
 
 
 def pin_entry_times(database: Database, default_zone: ZoneInfo) -> None:

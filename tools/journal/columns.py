@@ -32,6 +32,11 @@ TEXT_NAMES = (
 MOOD_NAME = "mood|настроение"
 TIME_NAME = "time|entry time|время"
 ID_NAME = r"(.* )?(id|uuid|guid|hash)|rowid|pk|n|no|№|#|номер|ид"
+DELETED_NAME = (
+    "z?(is ?|soft )?(deleted|removed|trashed|discarded)( at| on| date| time| ts| timestamp| flag)?"
+    "|(is|in) (trash|delete|del)|del(ete)? flag|date deleted|delet(e|ion) (date|time)"
+    "|удален[аоы]?|дата удаления|в корзине"
+)
 BOOKKEEPING_NAME = (
     f"{ID_NAME}|date|дата|weekday|день недели|создано|изменено|дата (создания|изменения)"
     "|(created|updated|modified|edited)( at| on| time| date)?"
@@ -67,6 +72,7 @@ class Columns:
 
 
 def choose_columns(names: list[str], contents: Contents, layout: Layout) -> Columns:
+    names = [name for name in names if not _marks_deletion(name, contents)]
     text = _configured(layout.text_column, names, TEXT_SETTING)
     date = _configured(layout.date_column, names, DATE_SETTING)
     date = date or _date_column([name for name in names if name != text], contents)
@@ -139,6 +145,13 @@ def _mostly_dates(name: str, contents: Contents) -> bool:
     # Without a name to vouch for it, 46082 is a count of steps sooner than a spreadsheet's date.
     dates = sum(looks_like_date(value) and len(str(value)) > 5 for value in samples)
     return dates * 2 > len(samples)
+
+
+def _marks_deletion(name: str, contents: Contents) -> bool:
+    """A column called "removed" may as well hold a sentence about the clutter."""
+    if not is_named(name, DELETED_NAME):
+        return False
+    return not any(re.search(r"[^\W\d] [^\W\d]", str(value)) for value in contents.samples(name))
 
 
 def _holds_times(name: str, contents: Contents) -> bool:

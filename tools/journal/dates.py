@@ -41,6 +41,8 @@ class Moment(NamedTuple):
 class DateReader:
     zone: tzinfo
     order: str = ""  # "dmy", "mdy", or empty for whichever gives a real date
+    is_utc: bool = False  # a time that names no offset is in UTC
+    keeps_offset: bool = True  # 23:30+03:00 is 23:30, as on the writer's clock
 
     def read(self, value: object) -> Moment | None:
         """The local day and time, or None when the value is not a date."""
@@ -48,7 +50,11 @@ class DateReader:
             parsed = _parse(value, self.order)
             if not isinstance(parsed, datetime):
                 return Moment(parsed)
-            local = parsed.astimezone(self.zone) if parsed.tzinfo else parsed
+            if self.is_utc and not parsed.tzinfo:
+                parsed = parsed.replace(tzinfo=UTC)
+            # UTC, or the offset that a database's driver gives, tells nothing of where the writer was.
+            is_writers = self.keeps_offset and isinstance(value, str) and parsed.utcoffset()
+            local = parsed.astimezone(self.zone) if parsed.tzinfo and not is_writers else parsed
             return Moment(local.date(), local.time())
         except (ValueError, OverflowError):
             return None

@@ -10,10 +10,11 @@ from core.texts import Problem
 
 @dataclass(frozen=True)
 class Entry:
-    day: date  # in the user's time zone
+    day: date  # as it was where the entry was written
     text: str
     at: time | None = None
     fields: dict[str, str] = field(default_factory=dict)  # other columns, such as mood
+    has_outside_text: bool = False  # of a document, a photo or a forward that was sent with it
 
 
 @dataclass(frozen=True)

@@ -19,4 +19,4 @@ class Layout:
     date_column: str = ""
     text_column: str = ""
     date_order: str = ""  # "dmy" or "mdy"
-    user: str = ""  # whose rows to read, in a table that holds several people's
+    user: str = ""  # whose rows to read, of several people's: "7", "column=7", or "*" for all

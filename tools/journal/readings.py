@@ -9,6 +9,7 @@ from core.texts import Problem
 from tools.journal.dates import DateReader, Moment, fixed_zone
 from tools.journal.entries import Entry, Reading
 from tools.journal.layout import Layout
+from tools.journal.row_filter import People
 from tools.journal.values import clean_text
 
 MOST_WARNINGS = 5  # they end up in a prompt
@@ -33,6 +34,9 @@ class Gathering:
     latest: date | None = None
     unread: list[tuple[Problem, int]] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.people = People(self.layout.user)
+
     def wants(self, day: date) -> bool:
         """Note that the journal has an entry of that day, and tell whether it is worth putting together."""
         if self.latest is None or day > self.latest:
@@ -50,7 +54,9 @@ class Gathering:
         self.unread.append((Problem(key, **values), 1))
 
     def part(self) -> "Gathering":
-        return Gathering(self.period, self.layout, self.zone)
+        part = Gathering(self.period, self.layout, self.zone)
+        part.people = self.people  # each file or sheet may be a different person's
+        return part
 
     def absorb(self, part: "Gathering", name: str) -> None:
         """Take in what one of several files or sheets gave."""
@@ -61,6 +67,7 @@ class Gathering:
             self.unread.append((Problem("journal_in_part", name=name, problem=warning), rows))
 
     def reading(self) -> Reading:
+        self.people.check()
         return reading_of(self.entries, self.latest, self.unread)
 
     def _zone_named(self, name: object) -> tzinfo:

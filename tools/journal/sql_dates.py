@@ -1,6 +1,8 @@
 """Puts a period into the WHERE clause, for each way in which a table can keep its dates."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, tzinfo
 from decimal import Decimal
 
@@ -23,6 +25,15 @@ class Selection:
     unreadable: dict[object, int]  # a value that is not a date: the number of rows that hold it
 
 
+def _is_naive_utc(dialect: str, kind: object, default: str) -> bool:
+    """Whether times are kept in UTC without saying so, which the column's type or its default gives away."""
+    if dialect == "sqlite":  # with a modifier such as 'localtime' after it, the clock is some other
+        return bool(re.search(r"(?i)(current_timestamp|['\"]now['\"])\s*(\)|$|,\s*'subsec\w*'\))", default))
+    if isinstance(kind, sa.Date) or getattr(kind, "timezone", False):
+        return False
+    return "utc" in default.lower() or (dialect == "mysql" and isinstance(kind, sa.TIMESTAMP))
+
+
 class DateColumn:
     def __init__(self, table: Table, name: str, date_order: str, zone: tzinfo) -> None:
         self.connection = table.connection
@@ -31,13 +42,14 @@ class DateColumn:
         self.dialect = table.connection.dialect.name
         self.date_order = date_order
         self.zone = zone
-        self.reader: DateReader = reader_for([], date_order, zone)
-        self.is_naive_utc = self.dialect == "mysql" and isinstance(self.type, sa.TIMESTAMP)
+        self.is_naive_utc = _is_naive_utc(self.dialect, self.type, table.defaults[name])
+        self.reader = self._reader([])
 
     def moment(self, value: object) -> Moment | None:
-        if self.is_naive_utc and isinstance(value, datetime):
-            value = value.replace(tzinfo=UTC)
         return self.reader.read(value)
+
+    def _reader(self, values: Iterable[object]) -> DateReader:
+        return replace(reader_for(values, self.date_order, self.zone), is_utc=self.is_naive_utc)
 
     def select(self, period: Period) -> Selection:
         start = datetime.combine(min(max(period.first, EARLIEST), LATEST), time.min, self.zone)
@@ -88,7 +100,7 @@ class DateColumn:
     def _by_value(self, period: Period) -> Selection:
         """SQL cannot compare dates kept as text, so read the dates alone, then ask for the right ones."""
         counts = self._counts(sa.true())
-        self.reader = reader_for(counts, self.date_order, self.zone)
+        self.reader = self._reader(counts)
         days = {value: moment.day for value in counts if (moment := self.moment(value))}
         wanted = [value for value, day in days.items() if day in period]
         batches = [wanted[at : at + VALUES_PER_QUERY] for at in range(0, len(wanted), VALUES_PER_QUERY)]

@@ -25,6 +25,7 @@ class SqlSource:
     def read(self, period: Period) -> Reading:
         with read_only(self.location) as connection:
             table = find_table(connection, self.layout)
+            table.keep_own_rows(self.layout)
             columns = table.choose_columns(self.layout)
             dates = DateColumn(table, columns.date, self.layout.date_order, self.zone)
             selection = dates.select(period)

@@ -2,25 +2,48 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import sqlalchemy as sa
 
 from core.texts import Problem
-from tools.journal.columns import Columns, best_named, choose_columns, listed, spelt_as
+from tools.journal.columns import Columns, best_named, choose_columns, is_named, listed, spelt_as
 from tools.journal.layout import TABLE_NAMES, Layout
+from tools.journal.row_filter import People, allowed_values
 
 SAMPLE_ROWS = 200
+USERS_TABLE = "(.* )?(users?|accounts?|members?|profiles?|пользователи)"
 
 
 class Table:
     def __init__(self, connection: sa.Connection, name: str) -> None:
         self.connection = connection
         inspector = sa.inspect(connection)
-        self.types = {column["name"]: column["type"] for column in inspector.get_columns(name)}
+        described = inspector.get_columns(name)
+        self.types = {column["name"]: column["type"] for column in described}
+        self.defaults = {column["name"]: column.get("default") or "" for column in described}
+        self._user_keys = [
+            key["constrained_columns"][0]
+            for key in inspector.get_foreign_keys(name)
+            if is_named(key["referred_table"], USERS_TABLE)
+        ]
         self.key = inspector.get_pk_constraint(name)["constrained_columns"]
         # Columns are left untyped so that values arrive as stored: SQLite's DATE may hold anything.
         columns: list[sa.ColumnClause[object]] = [sa.column(sa.quoted_name(n, True)) for n in self.types]
-        self.sql = sa.table(sa.quoted_name(name, True), *columns)
+        self.sql: sa.FromClause = sa.table(sa.quoted_name(name, True), *columns)
+
+    def keep_own_rows(self, layout: Layout) -> None:
+        """From here on, no query sees a row that is deleted or is someone else's."""
+        people = People(layout.user)
+        allowed = allowed_values(list(self.types), self._distinct, people, self._user_keys)
+        people.check()
+        conditions = []
+        for name, values in allowed.items():
+            column = self._comparable(name)
+            among = column.in_([value for value in values if value is not None])
+            conditions.append(sa.or_(among, column.is_(None)) if None in values else among)
+        if conditions:
+            self.sql = sa.select(self.sql).where(*conditions).subquery()
 
     def choose_columns(self, layout: Layout) -> Columns:
         names = [name for name in self.types if not self._is_blob(name) or name == layout.text_column]
@@ -37,6 +60,16 @@ class Table:
         lengths = sa.select(sa.func.length(sa.cast(self.sql.c[column], sa.String)).label("length"))
         sample = lengths.limit(SAMPLE_ROWS).subquery()
         return float(self.connection.scalar(sa.select(sa.func.avg(sample.c.length))) or 0)
+
+    def _distinct(self, column: str) -> Sequence[object]:
+        return list(self.connection.scalars(sa.select(self._comparable(column)).distinct()))
+
+    def _comparable(self, column: str) -> sa.ColumnElement[Any]:
+        """In a form whose values the database takes back as it gave them, even 0000-00-00 or an enum."""
+        values, kind = self.sql.c[column], self.types[column]
+        if self.connection.dialect.name == "postgresql" or isinstance(kind, sa.Date | sa.DateTime):
+            return sa.cast(values, sa.String)
+        return sa.cast(values, sa.Integer) if type(kind).__name__ == "BIT" else values
 
     def _is_blob(self, column: str) -> bool:
         kind = type(self.types[column]).__name__.upper()

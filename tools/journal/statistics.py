@@ -4,30 +4,25 @@ import math
 import re
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from core.periods.period import calendar_unit
+from core.texts import Problem
+from memory.archive import ATTACHED
 from tools.journal.entries import Entry
+from tools.journal.formats.properties import labelled_values
+from tools.journal.quantities import QUANTITY, doubt, doubtful_place, read_numbers
 
-# 7,5  7/10  72kg  10 000  $1,200.50
-_NUMBER = re.compile(
-    r"\s*(?P<sign>[-+−–]?)[$€£]?(?P<digits>\d{1,3}(?:[\s,.']\d{3}){1,3}(?:[.,]\d+)?|\d{1,12}(?:[.,]\d+)?)\s*"
-    r"(?:(?:/|of|out of|из)\s*\d+|(?![ap]m\b)(?P<unit>[^\W\d]{1,7})\.?|[%$€£₽]|°[CF]?)?\s*",
-    re.IGNORECASE,
-)
-_DURATION = re.compile(
-    r"(?i)\s*(\d\d?)(?:(?P<colon>:)|\s*[hч][^\W\d]*\.?\s*)(\d\d?)\s*(?:[mм][^\W\d]*\.?)?\s*"
-)
-_LASTS = re.compile(r"(?i)(hours? (of )?)?(sleep|slept|сон|duration|длительность)([\W_]*(hours|duration|ч))?")
 _NOT_A_MEASURE = re.compile(
     r"(?i:(^|[\W_])(id|uuid|lat|latitude|lon|lng|longitude|year|version|№|at|timestamp|created|updated"
     r"|modified))$|[a-z](Id|ID|At)$"
 )
 _HOW_MUCH = re.compile(r"(?i)\b(total|sum|altogether|how (much|many)|всего|итого|сумм\w+|сколько)\b")
 _MOOD = re.compile(r"(?i)mood|настроен|sentiment|feeling|самочувств")
-_MOST_STRETCHES, _MOST_KINDS = 12, 8
+_MOST_STRETCHES, _MOST_KINDS, _MOST_NAMED = 12, 8, 5
+_LONGEST_CHOICE = 30  # characters
 _MOSTLY = 0.8
 
 
@@ -37,7 +32,8 @@ class Measure:
 
     name: str
     values: list[tuple[date, float]]
-    skipped: int  # values that are not numbers
+    skipped: list[str]  # values that are not numbers
+    doubt: Problem | None  # about a number that can be read in two ways
 
     @property
     def mean(self) -> float:
@@ -63,7 +59,9 @@ class Measure:
             days = [day.toordinal() for day in daily]
             slope = statistics.linear_regression(days, list(daily.values())).slope
             parts.append(f"linear trend {slope * (days[-1] - days[0]):+.2f} from first day to last")
-        return "; ".join([*parts, *([f"{self.skipped} more are not numbers"] if self.skipped else [])])
+        if self.skipped:
+            parts.append(f"{len(self.skipped)} not scored: {_named(self.skipped)}")
+        return "; ".join(parts)
 
     def stretches(self) -> str:
         """Means by week or a longer unit; nothing for a short period."""
@@ -84,66 +82,75 @@ def figure(value: float) -> str:
 
 
 def _columns(entries: Sequence[Entry]) -> dict[str, list[tuple[date, str]]]:
-    columns = defaultdict(list)
+    """With the lines of the text, such as "Sleep: badly", that name what is a field in other entries."""
+    names = {name.casefold(): name for entry in reversed(entries) for name in entry.fields}
+    columns: dict[str, list[tuple[date, str]]] = defaultdict(list)
     for entry in entries:
-        for name, value in entry.fields.items():
+        values = {name.casefold(): value for name, value in entry.fields.items()}
+        for name, value in labelled_values(entry.text.partition(ATTACHED)[0]) if names else ():
+            if name.casefold() in names:
+                values.setdefault(name.casefold(), value)
+        for name, value in values.items():
             if value.strip():
-                columns[name].append((entry.day, value))
+                columns[names[name]].append((entry.day, value))
     return columns
-
-
-def _numbers(name: str, cells: list[str]) -> list[float | None]:
-    """A column is read as a whole, because only its other cells tell what "1,200" or "30 min" is worth."""
-    matches = [_NUMBER.fullmatch(cell) for cell in cells]
-    written = "|".join(match["digits"] for match in matches if match)
-    comma_is_point = re.search(r",(?!\d{3}\b)|\b0,|\d{4},|[\s.]\d{3},\d", written)
-    durations = [_DURATION.fullmatch(cell) for cell in cells]
-    if not _LASTS.fullmatch(name) or any(found and int(found[1]) > 16 for found in durations):
-        durations = [None if found and found["colon"] else found for found in durations]  # a time of day
-    units = [(match["unit"] or "").lower() if match else "" for match in matches]
-    in_hours = any(durations) or any(unit.startswith(("h", "ч")) for unit in units)
-    numbers: list[float | None] = []
-    for match, duration, unit in zip(matches, durations, units, strict=True):
-        if duration:
-            numbers.append(int(duration[1]) + int(duration[3]) / 60)
-        elif match:
-            digits = match["digits"]
-            if comma_is_point and "," in digits:
-                digits = digits.replace(".", "").replace(",", ".")
-            digits = re.sub(r"[\s,']" if digits.count(".") < 2 else r"\D", "", digits)
-            number = float(digits) * (-1 if match["sign"] not in "+" else 1)
-            if in_hours and unit.startswith(("m", "м")):
-                number /= 60
-            numbers.append(number * 1000 if unit in ("k", "к", "тыс") else number)
-        else:
-            numbers.append(None)
-    return numbers
 
 
 def measures(entries: Sequence[Entry], question: str = "") -> list[Measure]:
     """Those that the question names come first, then mood, then the fullest."""
     found = []
     for name, column in _columns(entries).items():
-        numbers = _numbers(name, [value for _, value in column])
+        cells = [value for _, value in column]
+        numbers = read_numbers(name, cells)
         values = [(day, n) for (day, _), n in zip(column, numbers, strict=True) if n is not None]
-        if len(values) >= math.ceil(_MOSTLY * len(column)) and not _NOT_A_MEASURE.search(name):
-            found.append(Measure(name, values, len(column) - len(values)))
+        if len(values) * 2 >= len(column) and not _NOT_A_MEASURE.search(name):
+            skipped = [cell for cell, number in zip(cells, numbers, strict=True) if number is None]
+            place = doubtful_place(name, cells)
+            guess = None if place is None else doubt(name, cells[place], f"{numbers[place]:g}")
+            found.append(Measure(name, values, skipped + _unscored(name, entries), guess))
     asked = question.casefold()
     return sorted(
         found, key=lambda m: (m.name.casefold()[:4] not in asked, not is_mood(m.name), -len(m.values))
     )
 
 
+def _unscored(name: str, entries: Sequence[Entry]) -> list[str]:
+    """The moods that have no `mood_score`: Daylio's CSV does not say what a custom one is worth."""
+    scored = name.removesuffix("_score")
+    return [e.fields[scored] for e in entries if scored in e.fields and name not in e.fields]
+
+
+def caveats(entries: Sequence[Entry]) -> list[Problem]:
+    """What the user has to know before trusting the figures."""
+    found = measures(entries)
+    skipped = [
+        Problem("figures_skipped", name=m.name[:40], count=len(m.skipped), values=_named(m.skipped))
+        for m in found
+        if m.skipped
+    ]
+    return skipped + [m.doubt for m in found if m.doubt]
+
+
+def _named(values: list[str]) -> str:
+    counts = Counter(" ".join(value.split())[:_LONGEST_CHOICE] for value in values)
+    named = [f"“{value}”" + f" ×{n}" * (n > 1) for value, n in counts.most_common(_MOST_NAMED)]
+    return ", ".join(named) + ", …" * (len(counts) > _MOST_NAMED)
+
+
+def _tallies(entries: Sequence[Entry]) -> Iterator[tuple[str, list[tuple[str, int]], int]]:
+    """Each with the number of values that are not among its commonest."""
+    for name, column in sorted(_columns(entries).items(), key=lambda pair: not is_mood(pair[0])):
+        choices = [part.strip() for _, value in column for part in re.split(r"\||, ", value) if part.strip()]
+        counts = Counter(c for c in choices if not QUANTITY.fullmatch(c) and len(c) <= _LONGEST_CHOICE)
+        repeats = is_mood(name) or len(counts) <= counts.total() / 2
+        if counts and repeats and counts.total() >= (0.5 if is_mood(name) else _MOSTLY) * len(choices):
+            commonest = counts.most_common(_MOST_KINDS)
+            yield name, commonest, len(choices) - sum(count for _, count in commonest)
+
+
 def tallies(entries: Sequence[Entry]) -> dict[str, list[tuple[str, int]]]:
     """The commonest values of each field that is a choice among a few words, such as a mood or tags."""
-    found = {}
-    for name, column in _columns(entries).items():
-        choices = [part.strip() for _, value in column for part in re.split(r"\||, ", value) if part.strip()]
-        counts = Counter(choice for choice in choices if not _NUMBER.fullmatch(choice) and len(choice) <= 30)
-        repeats = is_mood(name) or len(counts) <= counts.total() / 2
-        if counts and repeats and counts.total() >= _MOSTLY * len(choices):
-            found[name] = counts.most_common(_MOST_KINDS)
-    return dict(sorted(found.items(), key=lambda pair: not is_mood(pair[0])))
+    return {name: counts for name, counts, _ in _tallies(entries)}
 
 
 def describe(entries: Sequence[Entry], question: str = "") -> list[str]:
@@ -152,7 +159,9 @@ def describe(entries: Sequence[Entry], question: str = "") -> list[str]:
     numeric = [measure.summary(bool(_HOW_MUCH.search(question))) for measure in found]
     stretches = [line for measure in found if (line := measure.stretches())]
     counted = [
-        f"{name}: " + ", ".join(f"{choice} ×{count}" for choice, count in counts)
-        for name, counts in tallies(entries).items()
+        f"{name}: "
+        + ", ".join(f"{choice} ×{n}" for choice, n in counts)
+        + f", and {rest} others" * bool(rest)
+        for name, counts, rest in _tallies(entries)
     ]
     return [*numeric[:2], *counted[:1], *stretches[:1], *numeric[2:], *counted[1:], *stretches[1:]]

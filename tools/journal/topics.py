@@ -3,6 +3,8 @@
 import asyncio
 import hashlib
 import time
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -16,8 +18,10 @@ from memory.search.pieces import Piece, Query, spans
 from memory.search.terms import best_matches
 from memory.store import Rows, Store, batches, writes
 from tools.journal.entries import Entry
+from tools.journal.quantities import QUANTITY
 
 _AT_ONCE = 16
+_MOST_REPEATS = 3  # a field's value that comes more often is a label, such as a mood, and not prose
 
 
 @dataclass(frozen=True)
@@ -74,15 +78,32 @@ class Topics(Store):
 
 async def by_words(entries: list[Entry], query: str, limit: int) -> list[Entry]:
     def search() -> list[Entry]:
-        pieces = list(_pieces(entries).values())
+        pieces = list(_pieces(entries, with_labels=True).values())
         return [pieces[position] for position in best_matches(query, [piece.text for piece in pieces], limit)]
 
     return await asyncio.to_thread(search)
 
 
-def _pieces(entries: list[Entry]) -> dict[str, Entry]:
-    pieces = (replace(entry, text=entry.text[a:b].strip()) for entry in entries for a, b in spans(entry.text))
+def _pieces(entries: list[Entry], with_labels: bool = False) -> dict[str, Entry]:
+    texts = _texts(entries, with_labels)
+    pieces = (replace(entry, text=entry.text[a:b].strip()) for entry in texts for a, b in spans(entry.text))
     return {_digest(piece): piece for piece in pieces if piece.text}
+
+
+def _texts(entries: list[Entry], with_labels: bool) -> Iterator[Entry]:
+    """Each entry, and each of its fields that holds words as the text of one more."""
+    repeats = Counter(field for entry in entries for field in entry.fields.items())
+    for entry in entries:
+        yield entry
+        for name, value in entry.fields.items():
+            is_words = any(map(str.isalpha, value)) and not QUANTITY.fullmatch(value)
+            if (
+                is_words
+                and value not in entry.text
+                and (with_labels or repeats[name, value] <= _MOST_REPEATS)
+            ):
+                others = {other: entry.fields[other] for other in entry.fields if other != name}
+                yield replace(entry, text=f"{name}: {value}", fields=others)
 
 
 def _digest(piece: Entry) -> str:

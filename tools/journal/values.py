@@ -9,11 +9,14 @@ from typing import Literal
 
 from core.decoding import decode
 
-Comma = Literal["decimal", "thousands", "unknown"]  # what it means in 1,234
+# What it means in 1,234; the point in 1.234 means the other. In whole numbers, both mark thousands.
+Comma = Literal["decimal", "thousands", "whole", "unknown"]
 
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 GROUPED = r"[1-9]\d{{0,2}}(?:{mark}\d{{3}})+"
 DOUBTFUL = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+DOUBTFUL_POINT = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+THOUSANDS_POINT = re.compile(rf"-?{GROUPED.format(mark='[.]')}")
 DECIMAL_COMMA = re.compile(rf"-?(?:\d+|{GROUPED.format(mark='[.]')}),\d+")
 THOUSANDS_COMMA = re.compile(rf"-?{GROUPED.format(mark=',')}(?:\.\d+)?")
 THOUSANDS_SPACE = re.compile(rf"-?{GROUPED.format(mark='[ ’]')}(?:[.,]\d+)?")
@@ -69,6 +72,8 @@ def plain_number(text: str, comma: Comma = "unknown") -> str | None:
     text = re.sub(r"\s", " ", text).replace("−", "-")
     if DOUBTFUL.fullmatch(text):
         return None if comma == "unknown" else text.replace(",", "." if comma == "decimal" else "")
+    if comma in ("decimal", "whole") and THOUSANDS_POINT.fullmatch(text):
+        return text.replace(".", "")
     if THOUSANDS_SPACE.fullmatch(text):
         return re.sub("[ ’]", "", text).replace(",", ".")
     if DECIMAL_COMMA.fullmatch(text):
@@ -87,6 +92,16 @@ def comma_in(column: Iterable[object]) -> Comma:
                 return "decimal"
             if THOUSANDS_COMMA.fullmatch(text):
                 return "thousands"
-        elif re.fullmatch(r"-?\d+\.\d\d?", text):
-            return "thousands"
+        elif "." in text and not DOUBTFUL_POINT.fullmatch(text):
+            if NUMBER.fullmatch(text):
+                return "thousands"
+            if THOUSANDS_POINT.fullmatch(text):
+                return "decimal"
     return "unknown"
+
+
+def is_guess(text: str, comma: Comma) -> bool:
+    """Whether a number could well mean something else, where nothing proves what its mark is."""
+    if DOUBTFUL_POINT.fullmatch(text):
+        return comma in ("decimal", "whole")
+    return comma in ("decimal", "thousands") and bool(DOUBTFUL.fullmatch(text))

@@ -6,7 +6,7 @@ import unicodedata
 from tools.journal.columns import plain_name
 from tools.journal.entries import Entry
 from tools.journal.formats.markup import loose_text
-from tools.journal.formats.shapes import Record, records
+from tools.journal.formats.shapes import Record, records, undeleted
 from tools.journal.readings import Gathering
 from tools.journal.values import clean_text, fields_of, paragraphs, plain_number
 
@@ -37,7 +37,7 @@ def from_table(row: Entry) -> Entry:
 def read_backup(backup: Record, found: Gathering) -> None:
     moods = {str(mood.get("id")): mood for mood in records(backup.get("customMoods"))}
     tags = {str(tag.get("id")): tag.get("name") for tag in records(backup.get("tags"))}
-    for number, entry in enumerate(records(backup.get("dayEntries")), 1):
+    for number, entry in undeleted(records(backup.get("dayEntries"))):
         if moment := found.wanted_moment(number, _written(entry)):
             mood = moods.get(str(entry.get("mood")), {"mood_group_id": entry.get("mood")})
             group = mood.get("mood_group_id")  # 1 is the best

@@ -8,7 +8,7 @@ from xml.parsers.expat import ExpatError
 
 from core.texts import Problem
 from tools.journal.entries import Entry
-from tools.journal.formats.shapes import Record, record, records, temperature
+from tools.journal.formats.shapes import Record, record, records, temperature, undeleted
 from tools.journal.readings import Gathering
 from tools.journal.values import clean_text, fields_of
 
@@ -17,7 +17,7 @@ CODE_OR_ESCAPE = re.compile(r"(```.*?```)|\\([!-/:-@\[-`{-~])", re.DOTALL)
 
 
 def read_entries(entries: list[Record], found: Gathering) -> None:
-    for number, entry in enumerate(entries, 1):
+    for number, entry in undeleted(entries):
         place, weather = record(entry.get("location")), record(entry.get("weather"))
         zone = entry.get("timeZone") or place.get("timeZoneName")
         if moment := found.wanted_moment(number, entry.get("creationDate"), zone):

@@ -10,6 +10,7 @@ from tools.journal.formats.markup import html_text
 from tools.journal.formats.shapes import Record, record, records
 from tools.journal.formats.table import Table
 from tools.journal.readings import Gathering
+from tools.journal.row_filter import is_trash
 from tools.journal.values import field_text, paragraphs
 
 MOST_COLUMNS = 200
@@ -46,7 +47,8 @@ def read_export(document: object, found: Gathering) -> bool:
 
 def read_records(document: object, found: Gathering) -> bool:
     """Any other list of records, such as Diarium's, is a table. False when there is no such list."""
-    lists = [document] if isinstance(document, list) else list(record(document).values())
+    parts = [part for name, part in record(document).items() if not is_trash(name)]
+    lists = [document] if isinstance(document, list) else parts
     items = [
         _flat(item) for item in max(map(records, lists), key=lambda items: sum(map(bool, items)), default=[])
     ]

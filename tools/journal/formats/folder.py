@@ -16,6 +16,7 @@ from tools.journal.formats.notes import Note
 from tools.journal.formats.shapes import Record, record
 from tools.journal.formats.written_dates import date_in_path
 from tools.journal.readings import Gathering
+from tools.journal.row_filter import is_trash
 
 NOTES = {".md", ".markdown", ".txt", ".text", ".org", ".journal"}
 EXPORTS = {".json", ".html", ".htm", ".doentry", ".daylio"}
@@ -141,6 +142,8 @@ def _journal_part(files: list[File], settings: Record) -> list[File]:
     """A whole Obsidian vault or Logseq graph holds much that is not the journal."""
     files = [file for file in files if file.path.parts[-2:] != OBSIDIAN_SETTINGS]
     folders = {file.path.parent for file in files}
+    folders = {folder for folder in folders if not any(map(is_trash, folder.parts))}
+    files = [file for file in files if file.path.parent in folders]
     journals = [
         folder
         for folder in folders

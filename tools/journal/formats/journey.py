@@ -2,7 +2,7 @@
 
 from tools.journal.entries import Entry
 from tools.journal.formats.markup import html_text, loose_text
-from tools.journal.formats.shapes import Record, record, temperature
+from tools.journal.formats.shapes import Record, record, temperature, undeleted
 from tools.journal.readings import Gathering
 from tools.journal.values import clean_text, field_text, fields_of
 
@@ -10,7 +10,7 @@ DATE_KEYS = ("date_journal", "dateOfJournal")  # the second in cloud backups
 
 
 def read_entries(entries: list[Record], found: Gathering) -> None:
-    for number, entry in enumerate(entries, 1):
+    for number, entry in undeleted(entries):
         written = entry.get(DATE_KEYS[0], entry.get(DATE_KEYS[1]))
         if moment := found.wanted_moment(number, written, entry.get("timezone")):
             weather = record(entry.get("weather"))

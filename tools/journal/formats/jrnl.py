@@ -2,7 +2,7 @@
 
 from tools.journal.dates import read_time, reader_for
 from tools.journal.entries import Entry
-from tools.journal.formats.shapes import Record
+from tools.journal.formats.shapes import Record, undeleted
 from tools.journal.readings import Gathering, quoted
 from tools.journal.values import fields_of, paragraphs
 
@@ -11,7 +11,7 @@ KEYS = {"title", "body", "date", "time", "starred"}
 
 def read_entries(entries: list[Record], found: Gathering) -> None:
     dates = reader_for((entry.get("date") for entry in entries), found.layout.date_order, found.zone)
-    for number, entry in enumerate(entries, 1):
+    for number, entry in undeleted(entries):
         if not (moment := dates.read(entry.get("date"))):
             found.warn("journal_entry_unread", line=number, value=quoted(entry.get("date")))
         elif found.wants(moment.day):

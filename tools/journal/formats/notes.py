@@ -4,18 +4,20 @@ import re
 from datetime import UTC
 from pathlib import PurePosixPath
 
-from tools.journal.columns import DATE_NAMES, best_named, is_named
+from tools.journal.columns import DATE_NAMES, DELETED_NAME, best_named, is_named
 from tools.journal.dates import DateReader, Moment, looks_like_date, read_time, reader_for
 from tools.journal.entries import Entry
 from tools.journal.formats.headings import Heading, headings_in, in_sequence, is_calendar_line, with_years
 from tools.journal.formats.properties import fields_in_text, split_properties, without_bookkeeping
 from tools.journal.formats.written_dates import year_in_path
 from tools.journal.readings import Gathering, quoted
+from tools.journal.row_filter import means_deleted
 from tools.journal.values import clean_text, paragraphs, unix_lines
 
 NOT_FIELDS = (
     "id|uid|uuid|aliases|alias|cssclass(es)?|layout|template|publish|draft|permalink|banner.*|time|время"
     "|title|date|дата|(date )?(created|creation|updated|modified|modification)( at| on| date| time)?"
+    f"|{DELETED_NAME}"
 )
 RULE = re.compile(r"\s*(?:[-=*_~—] ?){3,}\s*")
 LONGEST_TITLE = 80
@@ -26,6 +28,7 @@ class Note:
         whole = unix_lines(text).replace("\0", "").rstrip("\x1a")
         self._path = path
         self._properties, self._body = split_properties(whole)
+        self._is_deleted = any(means_deleted(name, value) for name, value in self._properties.items())
         self._lines = self._body.split("\n")
         self._first_line = whole.count("\n") - len(self._lines) + 2
         self._headings = headings_in(self._body)
@@ -47,7 +50,7 @@ class Note:
 
     def read_day(self, moment: Moment, found: Gathering) -> None:
         """The whole note as one entry."""
-        if not found.wants(moment.day):
+        if self._is_deleted or not found.wants(moment.day):
             return
         stated = DateReader(found.zone).read(self._stated_date)
         times = (read_time(value) for name, value in self._properties.items() if is_named(name, "time|время"))
@@ -65,6 +68,8 @@ class Note:
 
     def read(self, named: Moment | None, order: str, found: Gathering) -> bool:
         """By its headings, or else by the date in its name or properties. False when it has no date."""
+        if self._is_deleted:
+            return True
         if self._is_one_day() and named:
             self.read_day(named, found)
             return True

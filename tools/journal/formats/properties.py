@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tools.journal.columns import MOOD_NAME, is_named
+from tools.journal.quantities import is_quantity
 from tools.journal.values import field_text, plain_number
 
 LONGEST_FRONT_MATTER = 10_000
+LONGEST_VALUE = 41  # of a mood or a number on a line of the text
 MOST_FIELDS = 100  # YAML's aliases can make billions from a few lines
 
 FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n((?:.*\n)*?)(?:\1|\.\.\.)[ \t]*(?:\n|$)")
 NAME = r"[^\W\d_][\w./-]{0,30}(?: [\w()-]{1,20}){0,3}"
 PAGE_PROPERTY = re.compile(rf"\n*(?:(?:- )?({NAME})::|#\+(\w+):)(?: +(.*))?(?:\n|$)")
-LINE_FIELD = re.compile(rf"^[ \t>*-]*:?({NAME})\**::?\**[ \t\xa0]+(\S.{{0,40}})$", re.MULTILINE)
+LINE_FIELD = re.compile(rf"^[ \t>*-]*:?({NAME})\**::?\**[ \t\xa0]+(\S.*)$", re.MULTILINE)
 BRACKETED_FIELD = re.compile(rf"[\[(]({NAME}):: *([^\[\]()\n]{{1,40}})[\])]")
 TRACKER_TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*):(-?\d+(?:[.,]\d+)?)[^\W\d]*(?!\S)")  # #weight:72.5kg
 BOOKKEEPING = re.compile(
@@ -44,15 +46,21 @@ def without_bookkeeping(text: str) -> str:
     return BOOKKEEPING.sub("", QUERY.sub("", text)).strip()
 
 
+def labelled_values(text: str) -> Iterator[tuple[str, str]]:
+    """Whatever follows a name and a colon, which may be any sentence."""
+    for pattern in (LINE_FIELD, BRACKETED_FIELD, TRACKER_TAG) if ":" in text else ():
+        for name, value in pattern.findall(text):
+            yield name, _unlinked(value.strip())
+
+
 def fields_in_text(text: str) -> dict[str, str]:
     """Only moods and numbers, which are counted: the lines stay in the text, with all that they say."""
     fields: dict[str, str] = {}
-    for pattern in (LINE_FIELD, BRACKETED_FIELD, TRACKER_TAG) if ":" in text else ():
-        for name, value in pattern.findall(text):
-            if number := plain_number(value.strip()):
-                fields.setdefault(name, number)
-            elif is_named(name, MOOD_NAME):
-                fields.setdefault(name, _unlinked(value.strip()))
+    for name, value in labelled_values(text):
+        if number := plain_number(value):
+            fields.setdefault(name, number)
+        elif len(value) <= LONGEST_VALUE and (is_named(name, MOOD_NAME) or is_quantity(name, value)):
+            fields.setdefault(name, value)
     return dict(islice(fields.items(), MOST_FIELDS))
 
 

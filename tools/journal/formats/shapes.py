@@ -1,6 +1,9 @@
 """Reaches into an export's JSON, where any part may be missing or of another type."""
 
+from collections.abc import Iterator
 from typing import Any
+
+from tools.journal.row_filter import means_deleted
 
 Record = dict[str, Any]
 
@@ -12,6 +15,13 @@ def record(value: object) -> Record:
 def records(value: object) -> list[Record]:
     """What is not a record becomes an empty one, so that it is counted and reported."""
     return [record(item) for item in value] if isinstance(value, list) else []
+
+
+def undeleted(entries: list[Record]) -> Iterator[tuple[int, Record]]:
+    """Each with its number in the export."""
+    for number, entry in enumerate(entries, 1):
+        if not any(means_deleted(name, value) for name, value in entry.items()):
+            yield number, entry
 
 
 def temperature(value: object) -> float | None:

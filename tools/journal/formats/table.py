@@ -2,16 +2,20 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 
+from core.texts import Problem
 from tools.journal.columns import DATE_NAMES, TEXT_NAMES, choose_columns, is_named, plain_name, spelt_as
 from tools.journal.dates import looks_like_date, reader_for
 from tools.journal.formats import daylio
 from tools.journal.formats.csv_rows import Row, split_rows
 from tools.journal.formats.headings import headings_in
 from tools.journal.layout import Layout
+from tools.journal.quantities import doubt, is_count
 from tools.journal.readings import Gathering, quoted
-from tools.journal.values import Comma, comma_in
+from tools.journal.row_filter import allowed_values
+from tools.journal.values import Comma, comma_in, is_guess
 
 HEADER_SEARCH_ROWS = 50
 SAMPLE_ROWS = 200
@@ -36,31 +40,50 @@ class Table:
         return cls(*_names_and_body(rows, layout), layout, separator)
 
     def read(self, found: Gathering, warning: str = "journal_line_unread") -> None:
-        place = self._names.index(self.columns.date)
+        place, rows = self._names.index(self.columns.date), self._own_rows(found)
         # Only the period's rows are put together; of the others, the date is enough.
         written = [
             row.cells[place] if len(row.cells) == len(self._names) else self._record(row)[self.columns.date]
-            for row in self._rows
+            for row in rows
         ]
         distinct = dict.fromkeys(written)
         dates = reader_for(distinct, found.layout.date_order, found.zone)
         moments = {value: dates.read(value) for value in distinct}
-        columns = replace(self.columns, commas={name: self._comma(name) for name in self.columns.others})
-        for row, value in zip(self._rows, written, strict=True):
+        cells = Cells(self._names, rows)
+        proven = {name: comma_in(cells.samples(name)) for name in self.columns.others}
+        guessed = {name: self._usual_comma(name) for name in proven if proven[name] == "unknown"}
+        columns = replace(self.columns, commas=proven | guessed)
+        doubts: dict[str, Problem] = {}
+        for row, value in zip(rows, written, strict=True):
             if not (moment := moments[value]):
                 found.warn(warning, line=row.line, value=quoted(value))
             elif found.wants(moment.day):
-                entry = columns.entry(moment, self._record(row))
+                entry = columns.entry(moment, record := self._record(row))
                 found.entries.append(daylio.from_table(entry) if self._is_daylio else entry)
+                for name, comma in guessed.items():
+                    if name not in doubts and is_guess(cell := record[name].strip(), comma):
+                        doubts[name] = doubt(name, cell, entry.fields[name])
+        found.unread += [(problem, 0) for problem in doubts.values()]
+
+    def _own_rows(self, found: Gathering) -> list[Row]:
+        @cache
+        def cells(name: str) -> list[str]:
+            return [self._record(row)[name] for row in self._rows]
+
+        allowed = allowed_values(self._names, lambda name: set(cells(name)), found.people)
+        return [
+            row
+            for place, row in enumerate(self._rows)
+            if all(cells(name)[place] in values for name, values in allowed.items())
+        ]
 
     def _record(self, row: Row) -> dict[str, str]:
         if self.columns.text is None:
             return dict.fromkeys(self._names, "") | dict(zip(self._names, row.cells, strict=False))
         return _record(row.cells, self._names, self.columns.text, self._separator)
 
-    def _comma(self, column: str) -> Comma:
-        proven = comma_in(Cells(self._names, self._rows).samples(column))
-        return COMMA_BY_SEPARATOR.get(self._separator, proven) if proven == "unknown" else proven
+    def _usual_comma(self, column: str) -> Comma:
+        return "whole" if is_count(column) else COMMA_BY_SEPARATOR.get(self._separator, "unknown")
 
 
 def read_csv(text: str, found: Gathering) -> None:

@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 from functools import lru_cache
 from io import BytesIO
 from typing import BinaryIO
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
@@ -16,6 +16,7 @@ from tools.journal.formats.csv_rows import Row
 from tools.journal.formats.table import SAMPLE_ROWS, Table, read_csv
 from tools.journal.layout import TABLE_NAMES
 from tools.journal.readings import Gathering
+from tools.journal.row_filter import is_trash
 from tools.journal.values import field_text
 
 MOST_CELLS = 20_000_000  # calamine keeps the empty ones too, at 32 bytes each
@@ -47,6 +48,17 @@ def read_workbook(file: BinaryIO, found: Gathering) -> None:
             Table.of(rows, found.layout).read(found)
 
 
+def workbook_text(data: bytes) -> str:
+    """Each sheet under its name, a row on each line."""
+    if is_zipfile(BytesIO(data)):
+        with ZipFile(BytesIO(data)) as zipped:
+            check_size(zipped, Allowance())
+    return "\n\n".join(
+        "\n".join([name, *(" | ".join(row.cells) for row in rows)])
+        for name, rows in _sheets(data, "").items()
+    )
+
+
 @lru_cache(maxsize=1)  # a large one takes seconds to parse; known by its bytes, it is never stale
 def _sheets(data: bytes, wanted: str) -> dict[str, list[Row]]:
     try:
@@ -61,7 +73,8 @@ def _sheets(data: bytes, wanted: str) -> dict[str, list[Row]]:
 
 def _names(book: CalamineWorkbook, wanted: str) -> list[str]:
     if not wanted:
-        return [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        visible = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        return [name for name in visible if not is_trash(name)]
     if name := spelt_as(wanted, book.sheet_names):
         return [name]
     raise Problem("journal_sheet_missing", name=wanted, names=listed(book.sheet_names))

@@ -1,0 +1,117 @@
+"""Tells which rows are the user's entries: not someone else's, and not deleted."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from core.texts import Problem
+from tools.journal.columns import DELETED_NAME, best_named, is_named, listed, spelt_as
+from tools.journal.dates import LONGEST_DATE, looks_like_date
+from tools.journal.values import field_text
+
+EVERYONE = "*"
+# The most telling first.
+USER_NAMES = (
+    r"(\w+ )?(user|owner) ?(id|uuid|uid)|id (user|пользователя)",
+    r"(author|creator|member|account|profile|sender|from|tg|telegram) ?(id|uuid|uid)|created by( id)?",
+    r"(user|owner|author|creator|sender) ?(name|email|login)?|login|пользователь|владелец|автор|логин",
+    r"((tg|telegram) )?(chat|person|client|patient|student) ?id",
+)
+STATUS_NAME = "status|state|статус|состояние"
+TRASH = (
+    "(recently )?(trash|trashed|deleted|removed)( notes| entries| items)?|recycle( bin)?|корзина|удален\\w*"
+)
+YES = re.compile(r"t|true|y|yes|x|да|истина|-?[1-9]\d*")
+NEVER = ("0001-", "1970-", "9999-")  # the years of a date that was not set
+
+Distinct = Callable[[str], Collection[object]]  # the different values of a column
+
+
+@dataclass
+class People:
+    """Whose rows have been met in a journal, which may be in several files or sheets."""
+
+    setting: str
+    column: str = ""
+    seen: set[str] = field(default_factory=set)
+    wanted: str = ""
+
+    def check(self) -> None:
+        if not self.setting and len(self.seen) > 1:
+            raise Problem("journal_several_people", count=len(self.seen), name=self.column[:40])
+        if self.wanted and self.seen and _plain(self.wanted) not in self.seen:
+            raise Problem("journal_user_missing", value=self.wanted, name=self.column[:40])
+
+
+def allowed_values(
+    names: list[str], distinct: Distinct, people: People, user_keys: Sequence[str] = ()
+) -> dict[str, set[object]]:
+    """The values that an entry may have in each column that rules some rows out. `people` learns whose
+    rows there are. `user_keys` are the columns that are known to point at users."""
+    allowed = {
+        name: {value for value in distinct(name) if not means_deleted(name, value)}
+        for name in names
+        if is_named(name, DELETED_NAME)
+    }
+    for name in (name for name in names if is_named(name, STATUS_NAME)):
+        values = distinct(name)
+        if deleted := {value for value in values if means_deleted(name, value)}:
+            allowed[name] = set(values) - deleted
+    if people.setting == EVERYONE:
+        return allowed
+    groups = [*best_named(names, USER_NAMES[:2]), list(user_keys), *best_named(names, USER_NAMES[2:])]
+    if people.setting:
+        column, people.wanted = _chosen(people.setting, names, [n for g in groups for n in g], distinct)
+        allowed[column] = {value for value in distinct(column) if _plain(value) == _plain(people.wanted)}
+    elif filled := next((g for g in groups if any(_people_in(distinct(name)) for name in g)), None):
+        column = max(filled, key=lambda name: len(_people_in(distinct(name))))
+    else:
+        return allowed
+    people.column = column
+    people.seen |= _people_in(distinct(column))
+    return allowed
+
+
+def means_deleted(name: str, value: object) -> bool:
+    if _is_flag(name):
+        text = _plain(value)[:LONGEST_DATE]
+        return (
+            bool(YES.fullmatch(text))
+            or is_trash(text)
+            or (looks_like_date(text) and not text.startswith(NEVER))
+        )
+    return isinstance(value, str) and _is_status(name) and is_trash(value[:40])
+
+
+def is_trash(name: str) -> bool:
+    """Of a folder, a sheet, a list in an export, or a status."""
+    return is_named(name, TRASH)
+
+
+@lru_cache(maxsize=1000)  # asked for every key of every entry
+def _is_flag(name: str) -> bool:
+    return is_named(name, DELETED_NAME)
+
+
+@lru_cache(maxsize=1000)
+def _is_status(name: str) -> bool:
+    return is_named(name, STATUS_NAME)
+
+
+def _chosen(setting: str, names: list[str], likely: list[str], distinct: Distinct) -> tuple[str, str]:
+    """The column and the value that the setting means."""
+    named, is_pair, value = (part.strip() for part in setting.partition("="))
+    if is_pair and value and (column := spelt_as(named, names)):
+        return column, value
+    if is_pair or not likely:
+        raise Problem("journal_user_column_unknown", names=listed(names))
+    return next((name for name in likely if _plain(named) in _people_in(distinct(name))), likely[0]), named
+
+
+def _people_in(values: Collection[object]) -> set[str]:
+    return set(map(_plain, values)) - {"", "null", "\\n"}
+
+
+def _plain(value: object) -> str:
+    return value.hex() if isinstance(value, bytes) else field_text(value).casefold()
