@@ -4,10 +4,23 @@ import re
 
 REMOVED = "[key removed]"
 _KEYS = re.compile(
-    r"(?<![\w-])(?:(?:sk-|pplx-)(?=[\w-]*\d)[\w-]{24,}|\d{8,12}:AA[\w-]{33}(?![\w-]))", re.ASCII
+    r"(?:(?<![\w-])|(?<=%[\dA-Fa-f]{2})|(?<=/bot))"
+    r"(?:(?:sk-|pplx-)(?=[\w-]*\d)(?P<body>[\w-]{24,})|\d{8,12}:AA[\w-]{33}(?![\w-]))",
+    re.ASCII,
 )
+_WORD = re.compile(r"[A-Za-z][a-z]{0,29}")
+_RANDOM_RUN = 20  # characters: longer than a date or an article's number
 
 
 def without_keys(text: str) -> str:
     """An API key or bot token must not reach the archive or a model."""
-    return _KEYS.sub(REMOVED, text)
+    return _KEYS.sub(lambda found: found[0] if _is_slug(found["body"] or "") else REMOVED, text)
+
+
+def _is_slug(text: str) -> bool:
+    """Plain words, as in `sk-hynix-reports-record-profit-in-2026`, with few codes and no long one."""
+    pieces = re.split("[-_]", text)
+    others = [piece for piece in pieces if not _WORD.fullmatch(piece)]
+    in_words = sum(len(piece) for piece in pieces if piece not in others)
+    in_codes = sum(len(piece) for piece in others if not piece.isdigit())
+    return 2 * in_words > in_codes and all(len(piece) < _RANDOM_RUN for piece in others)
