@@ -3,6 +3,7 @@
 import json
 import logging
 import math
+import re
 from contextlib import suppress
 from datetime import date
 
@@ -20,7 +21,7 @@ from memory.archive import Stored
 from memory.facts import LONGEST_FACT, Fact, NewFact
 from memory.layers import Memory
 from memory.search.pieces import Query
-from memory.search.terms import words
+from memory.search.terms import words_and_signs
 
 log = logging.getLogger(__name__)
 BATCH_MESSAGES, BATCH_TOKENS = 20, 4000
@@ -57,7 +58,8 @@ async def mine(model: Model, memory: Memory, reporter: Reporter) -> None:
         try:
             found, complete = await _extract(model, memory, batch, lines, known)
         except Problem as problem:
-            if is_hopeless(problem):  # it uses a try, so that it cannot hold up later messages for good
+            # It uses a try, so that it cannot hold up later messages for good.
+            if is_hopeless(problem) or problem.key == "provider_truncated":
                 await memory.facts.record(batch, [], complete=False)
             raise
         await memory.facts.record(batch, found, complete)
@@ -147,13 +149,14 @@ def _parse(answer: str) -> tuple[list[_Claim], list[str]]:
         return [], ["it is not JSON"]
 
 
+def _is_quoted(quote: str, text: str) -> bool:
+    """With the same signs, and with no number cut short."""
+    wanted, said = (" ".join(words_and_signs(each)) for each in (quote, text))
+    return bool(wanted and re.search(rf"(?<!\d){re.escape(wanted)}(?!\d)", said))
+
+
 def _fault(claim: _Claim, batch: dict[int, Stored]) -> str:
-    quote = " ".join(words(claim.quote))
-    if (
-        claim.message not in batch
-        or not quote
-        or quote not in " ".join(words(_own_words(batch[claim.message])))
-    ):
+    if claim.message not in batch or not _is_quoted(claim.quote, _own_words(batch[claim.message])):
         return f"the quote {claim.quote!r} is not in the user's message {claim.message}"
     languages = {language_of(claim.quote), language_of(batch[claim.message].text), None}
     if language_of(claim.text) not in languages:

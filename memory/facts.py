@@ -5,11 +5,17 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
+import sqlalchemy as sa
+
+from memory.archive import MINING_TRIES
 from memory.schema import facts, messages
-from memory.search.terms import words
+from memory.search.terms import fold
 from memory.store import Rows, Store, reads, writes
 
 LONGEST_FACT = 400  # characters
+_GIVEN_UP = -2  # in mining_tries; -1 is an imported message that nobody has asked to have mined
+_FAILED = messages.c.mining_tries.in_([_GIVEN_UP, *range(1, MINING_TRIES)])
+_SPELLINGS = str.maketrans("ёЁ’«»“”–—−", 'еЕ\'""""---')
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,7 @@ class Facts(Store):
 
     @writes
     def correct(self, db: Rows, old: Fact, text: str, source: int, day: date) -> Fact:
-        new = add_fact(db, NewFact(old.subject, text, old.core, source, day, [old.id]))
+        new = add_fact(db, NewFact(old.subject, text, old.core, source, day, [old.id]), exactly=True)
         return Fact.of(db.first(facts, facts.c.id == new))
 
     @writes
@@ -85,20 +91,43 @@ class Facts(Store):
         for fact in found:
             if fact.message_id in sources:
                 add_fact(db, fact)
-        db.change(
-            messages, messages.c.id.in_(sources), mining_tries=0 if complete else messages.c.mining_tries - 1
-        )
+        fewer = sa.case((messages.c.mining_tries > 1, messages.c.mining_tries - 1), else_=_GIVEN_UP)
+        db.change(messages, messages.c.id.in_(sources), mining_tries=0 if complete else fewer)
+
+    @reads
+    def count_failed(self, db: Rows) -> int:
+        """The messages whose facts could not be extracted, with or without tries left."""
+        return int(db.value(messages, sa.func.count(), _FAILED))
+
+    @writes
+    def retry_failed(self, db: Rows) -> None:
+        db.change(messages, _FAILED, mining_tries=MINING_TRIES - 1)  # counted as failed until they succeed
+
+    @writes
+    def skip_failed(self, db: Rows) -> None:
+        db.change(messages, _FAILED, mining_tries=0)
 
 
-def add_fact(db: Rows, new: NewFact) -> int:
+def _wording(text: str) -> str:
+    """Without what cannot change the meaning: typography, the opening capital and the full stop."""
+    text = text.translate(_SPELLINGS).removesuffix(".")
+    return text[:1].lower() + text[1:]
+
+
+def add_fact(db: Rows, new: NewFact, exactly: bool = False) -> int:
+    """A repeat adds nothing. With `exactly`, only the very same text is a repeat."""
+
+    def repeats(old: Fact) -> bool:
+        same = old.text == new.text if exactly else _wording(old.text) == _wording(new.text)
+        return same and fold(old.subject) == fold(new.subject)
+
     current = [Fact.of(row) for row in db.find(facts, facts.c.until.is_(None))]
-    wording = (words(new.subject), words(new.text))
-    fact_id = next((f.id for f in current if (words(f.subject), words(f.text)) == wording), None)
+    fact_id = next((old.id for old in current if repeats(old)), None)
     if fact_id is None:
         # An old message, as in an import, does not revive what has ended since.
         day = db.first(messages, messages.c.id == new.message_id).created_at.date()
         ended = db.find(facts, facts.c.until > day + timedelta(days=1))
-        if same := next((f.id for f in ended if (words(f.subject), words(f.text)) == wording), None):
+        if same := next((old.id for old in ended if repeats(Fact.of(old))), None):
             return int(same)
         values = {name: value for name, value in vars(new).items() if name != "replaces"}
         fact_id = db.add(facts, **values)

@@ -193,3 +193,64 @@ async def test_a_message_that_the_provider_rejects_does_not_hold_up_later_ones(s
     for text in ("Some poison here", "I live in Perm", "Yes, in Perm", "Still in Perm"):
         await bot.say(text)
     assert await current(bot) == ["Lives in Perm"]
+
+
+DIFFERENT = [
+    ("Blood type is A+", "Blood type is A-"),
+    ("Balance is 500", "Balance is -500"),
+    ("Takes 1.5 mg", "Takes 1-5 mg"),
+    ("Writes C++", "Writes C#"),
+    ("Owes $300", "Owes €300"),
+    ("The line gives 100 Mb a second", "The line gives 100 MB a second"),
+    ("Likes cooking, dogs and tea", "Likes cooking dogs and tea"),
+]
+
+
+@pytest.mark.parametrize(("old", "new"), [*DIFFERENT, ("works at Vega.", "Works at Vega")])
+async def test_any_correction_takes_effect(start, model, old, new):
+    model.facts = claiming(old)
+    await (bot := start()).say(f"About me: {old}")
+    assert f"Corrected: 2. {new} (" in str(await bot.say(f"/memory 1 {new}"))
+    assert await current(bot) == [new]
+    assert "already says" in str(await bot.say(f"/memory 2 {new}"))
+
+
+@pytest.mark.parametrize(("old", "new"), DIFFERENT)
+async def test_a_fact_that_differs_only_in_a_sign_is_no_repeat(start, model, old, new):
+    bot = start()
+    for text in (old, new):
+        model.facts = claiming(text, replaces=[1])
+        await bot.say(f"About me: {text}")
+    assert await current(bot) == [new]
+
+
+@pytest.mark.parametrize(
+    ("said", "quote"), [("My blood is A+", "blood is A-"), ("It is 5 here", "is -5"), ("I am 45", "I am 4")]
+)
+async def test_a_quote_with_another_sign_or_number_backs_no_fact(start, model, said, quote):
+    model.facts = claiming(f"Says that it {quote}", quote=quote)
+    await (bot := start()).say(said)
+    assert await current(bot) == []
+
+
+async def test_messages_that_gave_no_facts_are_counted_and_can_be_tried_again(start, model):
+    model.facts = "nonsense"
+    bot = start()
+    for text in ("I live in Perm", "Hello", "Thanks"):
+        await bot.say(text)
+    assert "could not extract facts: 3. /memory retry" in str(await bot.say("/memory"))
+    assert "could not extract facts: 3." in str(await bot.say("/memory retry"))
+    model.facts = lambda call: (
+        claiming("Lives in Perm", message=1, quote="I live in Perm")(call)
+        if "message 1," in call.text
+        else '{"facts": []}'
+    )
+    shown = str(await bot.say("/memory retry"))
+    assert "1. Lives in Perm" in shown and "could not" not in shown
+
+
+async def test_messages_that_gave_no_facts_can_be_passed_over(start, model):
+    model.facts = "nonsense"
+    await (bot := start()).say("I live in Perm")
+    shown = str(await bot.say("/memory skip"))
+    assert "no facts about you" in shown and "could not" not in shown

@@ -7,6 +7,7 @@ from assistant.commands.showing import day_of, excerpt, fact_line, number_in, of
 from assistant.session import Session
 from assistant.turn import announce
 from core.texts import Problem
+from helper.mining import mine
 from memory.archive import Stored
 from memory.facts import LONGEST_FACT, Fact
 from memory.notes import Version, standing
@@ -20,6 +21,12 @@ _DASHES = ("-", "–", "—")
 async def memory(session: Session, argument: str) -> None:
     if not argument or re.fullmatch(r"page \d{1,6}", argument):
         await _list_facts(session, int(argument[5:] or 1))
+    elif argument.lower() == "retry":
+        await _retry_mining(session)
+        await _list_facts(session, 1)
+    elif argument.lower() == "skip":
+        await session.person.memory.facts.skip_failed()
+        await _list_facts(session, 1)
     elif match := re.fullmatch(r"(\d{1,11})\.?(?:\s+(.+))?", argument, re.DOTALL):
         found = await session.person.memory.facts.get([int(match[1])])
         if not found:
@@ -36,6 +43,19 @@ async def _list_facts(session: Session, page: int) -> None:
     _show_facts(session, facts[(page - 1) * _PAGE : page * _PAGE], "facts_none")
     if page < pages:
         offer(session, "more", f"/memory page {page + 1}")
+    if failed := await session.person.memory.facts.count_failed():
+        session.reporter.notice("facts_failed", count=failed)
+        shortcut(session, session.reporter.say("facts_retry"), "/memory retry")
+
+
+async def _retry_mining(session: Session) -> None:
+    person = session.person
+    if not person.models:
+        raise Problem("facts_need_model")
+    await person.memory.facts.retry_failed()
+    _, helper = await person.open_models()
+    await mine(helper, person.memory, session.reporter)
+    person.indexing.start()
 
 
 async def _search_facts(session: Session, query: str) -> None:
@@ -81,6 +101,9 @@ async def _correct(session: Session, fact: Fact, text: str) -> None:
     if text in _DASHES:
         await layers.facts.end(fact.id, session.today)
         session.reporter.notice("fact_ended", text=fact.text)
+        return
+    if text == fact.text:
+        session.reporter.notice("fact_unchanged", number=fact.id)
         return
     if session.private:
         raise Problem("private_note")

@@ -31,6 +31,7 @@ _STOP_WORDS = frozenset(
     )
 )
 _WORD = re.compile(r"[^\W_]+")
+_WORD_OR_SIGN = re.compile(r"[^\W_]+|[+#<>=%$€£₽]|(?<!\w)-(?=\d)|(?<=\w)-(?![\w-])")
 _K1, _B, _TYPICAL_LENGTH = 1.2, 0.5, 25
 _stemmers = threading.local()  # a stemmer must not be shared between threads
 
@@ -46,6 +47,11 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     return _WORD.findall(_fold_letters(text))
+
+
+def words_and_signs(text: str) -> list[str]:
+    """For telling "A+" from "A-", and "5" from "-5"."""
+    return _WORD_OR_SIGN.findall(_fold_letters(text).replace("−", "-"))
 
 
 @lru_cache(maxsize=50_000)
