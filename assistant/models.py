@@ -60,7 +60,7 @@ def choose(settings: Settings) -> Models | None:
         price = (find_price(prices, name) or ASSUMED) if paid else prices.get(name, FREE)
         if price.step_above:
             budget = min(budget, price.step_above)
-        return Service(name, endpoint, price, budget)
+        return Service(name, endpoint, price, budget, vendor.local)
 
     with_keys = (f"{p}:{v.main}" for p, v in _VENDORS.items() if v.main and _key(settings, p))
     main = settings.main_model or next(with_keys, settings.helper_model)

@@ -81,7 +81,7 @@ class Loop:
             except TimeoutError:
                 raise Problem("model_too_slow", seconds=round(self.limits.call_seconds)) from None
             except ProviderError as error:
-                if error.key != "provider_overflow" or not retries:
+                if error.key not in ("provider_overflow", "provider_truncated") or not retries:
                     raise
                 budget, retries = request.size() * 6 // 10, retries - 1
 

@@ -13,6 +13,11 @@ RETRY_PAUSES = (1.0, 3.0)
 LONGEST_PAUSE = 20.0
 _TYPICAL_OUTPUT = 1000  # what a call reserves for its answer, until the real figure is known
 _MEASURABLE = 300  # in a smaller request the provider's own framing hides the ratio
+_ANSWER_SHARE, _LONGEST_ANSWER = (
+    4,
+    4096,
+)  # a quarter of a context is kept for the answer, up to so many tokens
+_USUAL_CONTEXTS = [2**power for power in range(10, 19)]
 
 
 class Account(Protocol):
@@ -35,7 +40,41 @@ class Service:
     endpoint: Endpoint
     price: Price
     budget: int  # the largest request, in the model's own tokens
+    local: bool = False  # Ollama or llama.cpp, whose context may be smaller than the budget
+    context: int | None = None  # as the server reports it
+    _ceiling: int | None = None  # where a server that reports none has been seen to cut
+    _last_cut: tuple[int, int] = (0, 0)  # our estimate, and the server's count
     _provider: Provider | None = None
+
+    @property
+    def largest_request(self) -> int:
+        if not (context := self.context or self._ceiling):
+            return self.budget
+        return min(self.budget, context - min(context // _ANSWER_SHARE, _LONGEST_ANSWER))
+
+    async def ask_context(self, load: bool) -> None:
+        """Asked before each piece of work, because a server can be restarted with another size."""
+        if self.local:
+            from core.providers.context import context_size
+
+            found = await context_size(self.endpoint, self.name.partition(":")[2], load and not self.context)
+            self.context = found or self.context
+
+    def was_cut(self, request: Request, counted: int) -> bool:
+        """Ollama silently cuts a prompt to its context, or to half of it and a few tokens. A count that is
+        merely low proves nothing: tokenizers differ, and some versions leave a cached prefix out."""
+        if not self.local:
+            return False
+        if self.context and counted >= self.context - 1:
+            return True
+        estimate, sizes = request.size(), [*_USUAL_CONTEXTS, *([self.context // 2] if self.context else [])]
+        if not any(-1 <= counted - size <= 12 for size in sizes) or (self.context and estimate <= counted):
+            return False
+        before, self._last_cut = self._last_cut, (estimate, counted)
+        if before[1] == counted and before[0] != estimate:
+            self._ceiling = counted
+        # It may be chance. Material can be read again all the same, but a tool loop may not shrink.
+        return counted == self._ceiling or not request.tools
 
     async def provider(self) -> Provider:
         if self._provider is None:
@@ -55,13 +94,18 @@ class Model:
         self._ratios = ratios  # the model's tokens per cl100k token, newest first
 
     @classmethod
-    async def open(cls, service: Service, account: Account) -> "Model":
+    async def open(cls, service: Service, account: Account, load: bool = True) -> "Model":
+        await service.ask_context(load)
         sizes = await account.recent_sizes(service.name, _MEASURABLE)
         return cls(service, account, [reported / estimate for estimate, reported in sizes])
 
     @property
     def name(self) -> str:
         return self._service.name
+
+    @property
+    def context(self) -> int | None:
+        return self._service.context
 
     def estimate(self, sent: int, written: int) -> float:
         """Dollars for one call, from sizes in cl100k tokens."""
@@ -80,7 +124,7 @@ class Model:
     @property
     def budget(self) -> int:
         """The largest request, in cl100k tokens, with a margin for the estimate's error."""
-        return self.room(int(self._service.budget * 0.97))
+        return self.room(int(self._service.largest_request * 0.97))
 
     async def call(self, request: Request, purpose: str, on_text: OnText | None = None) -> Reply:
         pauses = list(RETRY_PAUSES)
@@ -110,15 +154,23 @@ class Model:
             cache_write=int(estimate * self.ratio), output=min(request.max_output, _TYPICAL_OUTPUT)
         )
         call = await self._account.reserve(service.name, purpose, service.price.of(expected))
+        cut = False
         try:
             model = service.name.partition(":")[2]
-            return await provider.stream(model, service.price.options, request, usage, collect)
+            reply = await provider.stream(model, service.price.options, request, usage, collect)
+            if usage.local and not service.local:
+                service.local = True
+                await service.ask_context(load=False)
+            cut = service.was_cut(request, usage.prompt)
+            if cut and not (on_text and pieces):
+                raise ProviderError("provider_truncated", vendor=service.endpoint.vendor, model=model)
+            return reply
         except asyncio.CancelledError:
             usage.started = True  # the provider may well have the request, and then it bills for it
             raise
         finally:
             reported = usage.prompt > 0
-            measured = reported and not any(message.images for message in request.messages)
+            measured = reported and not cut and not any(message.images for message in request.messages)
             if measured and estimate >= _MEASURABLE:
                 self._ratios.insert(0, usage.prompt / estimate)
             if usage.started:  # a broken stream is billed too, whether or not it says for how much

@@ -57,6 +57,16 @@ def pack(units: Sequence[Unit], limit: int, start: int = 0) -> list[Part]:
     return parts
 
 
+def halves(part: Part) -> list[Part]:
+    """For a part that has proved too long."""
+    if len(part) > 1:
+        return [part[: len(part) // 2], part[len(part) // 2 :]]
+    position, whole = part[0]
+    heading, _, text = whole.partition("\n")
+    unit = Unit(heading.strip("[]").removesuffix(", continued"), text)
+    return pack([unit], tokens.count(whole) // 2 + 100, position)
+
+
 def shortened(notes: Sequence[Unit], limit: int) -> str:
     """Within the limit, thinned out evenly: cutting off the end would lose the latest days."""
     whole = "\n\n".join(map(str, notes))

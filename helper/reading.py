@@ -17,7 +17,7 @@ from core.texts import Problem
 from core.tools import Stop
 from helper.asking import ask, is_hopeless, part_size, words_within
 from helper.originals import Originals
-from helper.parts import NOTES, Part, Unit, by_calendar, pack, shortened
+from helper.parts import NOTES, Part, Unit, by_calendar, halves, pack, shortened
 from helper.quotations import checked
 from memory.summaries import Summaries
 
@@ -29,6 +29,8 @@ _MERGE_ROUNDS = 6
 _PROMPT_TOKENS = 300
 _QUESTION_TOKENS = 400
 _OUTAGE = 2 * _AT_ONCE  # failures in a row, after which the other parts are not tried
+_TOO_LONG = ("provider_truncated", "provider_overflow", "budget_too_small")
+_SMALLEST_PART = 300  # tokens
 _LIKE_A_HEADING = re.compile(r"^\[(.+)\]$", re.MULTILINE)
 
 
@@ -153,8 +155,14 @@ class Reader:
         texts = [text for _, text in part]
         system = prompt("helper", kind, words=words_within(limit, texts[0]))
         material = paragraphs(tagged("material", paragraphs(*texts)), tagged("task", self.question))
-        async with self._slots:
-            notes = await self._ask(system, Message("user", material))
+        try:
+            async with self._slots:
+                notes = await self._ask(system, Message("user", material))
+        except Problem as problem:
+            if problem.key not in _TOO_LONG or _size(part) <= _SMALLEST_PART:
+                raise
+            smaller = halves(part)
+            notes = "\n".join([await self._write(kind, each, limit // len(smaller)) for each in smaller])
         if self.cache:
             await self.cache.put(self._key(kind, part), notes)
         return notes
@@ -170,7 +178,7 @@ class Reader:
                     raise
                 notes = await ask(self.model, self.purpose, system, material)
         except Problem as problem:
-            if not is_hopeless(problem):
+            if not is_hopeless(problem) and problem.key not in _TOO_LONG:
                 self._failures.append(problem)
             raise
         self._failures.clear()

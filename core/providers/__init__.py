@@ -63,7 +63,7 @@ class ProviderError(Problem):
 
     def for_log(self) -> str:
         """A provider's reason may quote the request."""
-        return str(Problem(self.key, **self.values | {"reason": "…"}))
+        return Problem(self.key, **self.values | {"reason": "…"}).for_log()
 
 
 def connect(endpoint: Endpoint) -> Provider:

@@ -140,6 +140,8 @@ class OpenAI(Model):
         self.recordings = []
 
     async def handle(self, request):
+        if request.method == "GET" and request.path in ("/api/ps", "/props"):  # a fair question to any server
+            return self.error(404, "Not found")
         if (request.method, request.path) != ("POST", "/v1/audio/transcriptions"):
             return await super().handle(request)
         if self.key is not None and not self.authorised(request.headers):
