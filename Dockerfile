@@ -1,6 +1,6 @@
 FROM python:3.11-slim-bookworm AS build
 
-# Optional parts, separated by commas: voice, postgres.
+# Optional parts: postgres.
 ARG EXTRAS=""
 COPY . /source
 RUN python -m venv /opt/zapiski \
@@ -19,7 +19,7 @@ RUN apt-get update \
 COPY --from=build /opt/zapiski /opt/zapiski
 COPY docker/health.py /opt/zapiski/health.py
 
-# The search model is downloaded on first use, and kept in the volume with everything else.
+# The search and speech models are downloaded on first use, and kept in the volume with everything else.
 ENV PATH=/opt/zapiski/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     ZAPISKI_HOME=/data/home \

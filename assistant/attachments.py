@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from assistant import intake
-from assistant.media import documents, voice
+from assistant.media import documents, extraction, voice
 from assistant.practice import expects_english
 from assistant.session import Attachment, Session
 from core import tokens
@@ -80,6 +80,24 @@ async def take_in(session: Session) -> bool:
     parts += [attached(f"{_label(file)}, which could not be read", str(problem)) for file, problem in failed]
     session.incoming = replace(session.incoming, attached=(*session.incoming.attached, *parts))
     return to_answer
+
+
+async def whole_text(session: Session, file: Attachment) -> str | Problem:
+    """The transcript, the description or all the text of an attachment. The file is not kept."""
+
+    async def read(session: Session, file: Attachment) -> str:
+        if file.kind == "photo" or file.name.lower().endswith(_PICTURES):
+            return await _see(session, file)
+        if file.kind == "voice":
+            said = _clean(await voice.hear(session, file))
+            session.reporter.notice("speech_heard", text=said)
+            return said
+        if file.name.lower().endswith(speech.SUFFIXES):
+            return attached(f"recording: {safe_name(file.name)}", await voice.hear(session, file))
+        return await extraction.extract(session, file)
+
+    result = await _attempt(read, session, file)
+    return _named(file, result) if isinstance(result, Problem) else result
 
 
 async def _take_all(session: Session, files: list[Attachment]) -> list[str | Problem]:

@@ -36,9 +36,7 @@ def choose_transcriber(settings: Settings, account: Account) -> Transcriber:
         return HostedSpeech(endpoint, model, _per_minute(settings, endpoint, model), account)
     if where == "openai":
         raise Problem("model_needs_key", model=settings.speech_model, setting="OPENAI_API_KEY")
-    if not local.is_installed():
-        raise Problem("speech_not_installed" if where else "speech_not_set_up")
-    return local.LocalSpeech(model or _LOCAL_MODEL, settings.home / "locks" / "speech")
+    return local.LocalSpeech(model or _LOCAL_MODEL, settings.home / "locks" / "speech", settings.model_cache)
 
 
 def _endpoint(settings: Settings) -> Endpoint | None:

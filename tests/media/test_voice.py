@@ -127,21 +127,18 @@ OWN, GATEWAY = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
 
 
 @pytest.mark.parametrize(
-    ("given", "installed", "expected"),
+    ("given", "expected"),
     [
-        (OPENAI, True, ("https://api.openai.com/v1", "openai-key", 0.0045)),
-        (OPENAI | {"OPENAI_BASE_URL": GATEWAY}, True, (GATEWAY, "openai-key", 0.0045)),
-        (OPENAI | {"ZAPISKI_SPEECH_BASE_URL": OWN, "ZAPISKI_SPEECH_MODEL": "openai:w"}, True, (OWN, "", 0)),
-        (OPENAI | {"ZAPISKI_SPEECH_API_KEY": "other-key"}, True, "speech_key_needs_url"),
-        (OPENAI | {"ZAPISKI_SPEECH_MODEL": "local:base"}, True, "base"),
-        (OPENAI | {"ZAPISKI_SPEECH_MODEL": "local:base"}, False, "speech_not_installed"),
-        ({"ZAPISKI_SPEECH_MODEL": "openai:gpt-transcribe"}, True, "model_needs_key"),
-        ({"ANTHROPIC_API_KEY": "key"}, True, "small"),
-        ({"ANTHROPIC_API_KEY": "key"}, False, "speech_not_set_up"),
+        (OPENAI, ("https://api.openai.com/v1", "openai-key", 0.0045)),
+        (OPENAI | {"OPENAI_BASE_URL": GATEWAY}, (GATEWAY, "openai-key", 0.0045)),
+        (OPENAI | {"ZAPISKI_SPEECH_BASE_URL": OWN, "ZAPISKI_SPEECH_MODEL": "openai:w"}, (OWN, "", 0)),
+        (OPENAI | {"ZAPISKI_SPEECH_API_KEY": "other-key"}, "speech_key_needs_url"),
+        (OPENAI | {"ZAPISKI_SPEECH_MODEL": "local:base"}, "base"),
+        ({"ZAPISKI_SPEECH_MODEL": "openai:gpt-transcribe"}, "model_needs_key"),
+        ({"ANTHROPIC_API_KEY": "key"}, "small"),
     ],
 )
-def test_the_choice_of_transcriber_and_where_each_key_goes(tmp_path, monkeypatch, given, installed, expected):
-    monkeypatch.setattr(local, "is_installed", lambda: installed)
+def test_the_choice_of_transcriber_and_where_each_key_goes(tmp_path, given, expected):
     try:
         found = choose_transcriber(settings.load(given | {"ZAPISKI_HOME": str(tmp_path)}), None)
     except Problem as problem:
@@ -160,7 +157,7 @@ async def test_a_whisper_that_crashes_or_hangs_is_reported(tmp_path, monkeypatch
     monkeypatch.setattr(local, "CHILD", (sys.executable, "-Sc", f"import time\n{script}"))
     monkeypatch.setattr(local, "SECONDS", 0.2 if key == "speech_too_slow" else 30)
     with pytest.raises(Problem) as caught:
-        await local.LocalSpeech("small", tmp_path / "lock").transcribe(bytes(2**20), 0, SILENT)
+        await local.LocalSpeech("small", tmp_path / "lock", tmp_path).transcribe(bytes(2**20), 0, SILENT)
     assert caught.value.key == key
 
 
@@ -169,7 +166,7 @@ async def test_whisper_gets_no_keys(tmp_path, monkeypatch):
     monkeypatch.setattr(local, "CHILD", (sys.executable, "-Sc", script))
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     monkeypatch.setenv("HF_HOME", str(tmp_path))
-    names = await local.LocalSpeech("small", tmp_path / "lock").transcribe(b"", 0, SILENT)
+    names = await local.LocalSpeech("small", tmp_path / "lock", tmp_path).transcribe(b"", 0, SILENT)
     assert "HF_HOME" in names and "OPENAI_API_KEY" not in names
 
 

@@ -1,7 +1,6 @@
 """Transcription on this machine. Whisper is a child process, which can be stopped and frees its memory."""
 
 import asyncio
-import importlib.util
 import json
 import os
 import re
@@ -27,14 +26,11 @@ _INHERITED = re.compile(
 )
 
 
-def is_installed() -> bool:
-    return importlib.util.find_spec("faster_whisper") is not None
-
-
 @dataclass(frozen=True)
 class LocalSpeech:
     model: str  # a size such as `small`, a Hugging Face name, or a folder
     lock: Path  # each run takes all the cores and its own copy of the model, so they take turns
+    cache: Path  # where a fetched model is kept
 
     async def transcribe(self, audio: bytes, seconds: int, reporter: Reporter) -> str:
         async with AsyncFileLock(self.lock):
@@ -42,6 +38,7 @@ class LocalSpeech:
                 *CHILD,
                 self.model,
                 str(LONGEST_MINUTES * 60),
+                str(self.cache),
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.DEVNULL,
@@ -65,6 +62,8 @@ class LocalSpeech:
             match json.loads(line):
                 case ["downloading"]:
                     reporter.progress("speech_downloading", model=self.model)
+                case ["downloaded", done, total]:
+                    reporter.progress("speech_download_progress", name=self.model, done=done, total=total)
                 case ["said", text, percent]:
                     said.append(text)
                     reporter.progress("speech_progress", percent=percent)

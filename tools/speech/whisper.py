@@ -3,11 +3,15 @@
 import io
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock
+
 _RATE = 16_000
+_SIZES = ("tiny", "base", "small")  # taken from OpenAI itself; larger ones are much less to fetch ready-made
 _USUAL_LANGUAGES = ("ru", "en")
 _SURE = 0.8  # of another language; short Russian is often half taken for Polish or Ukrainian
 
@@ -35,7 +39,32 @@ def decode(data: bytes, longest: int) -> Any:
     return audio
 
 
-def load(name: str) -> Any:
+def fetch(size: str, cache: Path) -> Path:
+    """The model's folder. It appears only when whole, so a fetch that was stopped is taken up again."""
+    from huggingface_hub import hf_hub_download
+
+    from memory.search.download import meter
+    from tools.speech import weights
+
+    def report(done: int, total: int) -> None:
+        if total > 10:  # the weights, and not their small companions
+            send("downloaded", done, total)
+
+    folder, scratch = cache / f"whisper-{size}", cache / f"whisper-{size}.partial"
+    cache.mkdir(parents=True, exist_ok=True)
+    with FileLock(cache / "whisper.lock"):  # several data folders share one cache
+        if not folder.exists():
+            send("downloading")
+            for name in weights.FILES:
+                hf_hub_download(f"openai/whisper-{size}", name, local_dir=scratch, tqdm_class=meter(report))
+            (scratch / "converted").mkdir(exist_ok=True)
+            weights.convert(scratch, scratch / "converted")
+            (scratch / "converted").rename(folder)
+        shutil.rmtree(scratch, ignore_errors=True)
+    return folder
+
+
+def load(name: str, cache: Path) -> Any:
     from faster_whisper import WhisperModel
 
     options = {"device": "cpu", "compute_type": "int8", "cpu_threads": min(os.cpu_count() or 1, 8)}
@@ -45,19 +74,21 @@ def load(name: str) -> Any:
         except (OSError, RuntimeError):  # not here yet, or only in part
             if Path(name).is_dir():
                 raise
+            if name in _SIZES:
+                return WhisperModel(str(fetch(name, cache)), **options)
             send("downloading")
             return WhisperModel(name, **options)
     except Exception as error:  # the hub raises its own errors, its HTTP client's and the system's
         raise Failed("speech_model_unusable", type(error).__name__) from error
 
 
-def transcribe(name: str, longest: int) -> None:
+def transcribe(name: str, longest: int, cache: Path) -> None:
     from faster_whisper.vad import get_speech_timestamps
 
     audio = decode(sys.stdin.buffer.read(), longest)
     if not len(audio) or not get_speech_timestamps(audio):  # Whisper would make something up
         return
-    model = load(name)
+    model = load(name, cache)
     options = {"vad_filter": True, "condition_on_previous_text": False}  # the second keeps it out of loops
     segments, heard = model.transcribe(audio, **options)
     if heard.language not in _USUAL_LANGUAGES and heard.language_probability < _SURE:
@@ -69,7 +100,7 @@ def transcribe(name: str, longest: int) -> None:
 
 if __name__ == "__main__":
     try:
-        transcribe(sys.argv[1], int(sys.argv[2]))
+        transcribe(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))
         send("done")
     except Failed as failure:
         send("problem", *failure.args)
