@@ -61,8 +61,7 @@ class Visit:
         text = intake.without_keys(given)
         key = digest(f"{_CHAT} {clock.today(memory.zone)} {text}")  # a call that is repeated adds nothing
         record = Record(_CHAT, clock.now(), "user", "", text, title=_CHAT, given_key=key)
-        _, forgotten = await memory.imports.add([record])
-        if forgotten:
+        if (await memory.imports.add([record])).forgotten:
             raise Problem("mcp_was_forgotten")
         await _Mining(memory.database, memory.user).allow(key)
         self.person.resume_work()
