@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from telegramify_markdown import MessageEntity, RenderConfig, convert, utf16_len
 
+from assistant.channels import links
 from assistant.dialogue import Transcript
 from assistant.intake import storable
 from core.events import File
@@ -78,9 +79,36 @@ def _from_markdown(markdown: str) -> tuple[str, list[MessageEntity]]:
     entities = [replace(entity, url=entity.url and entity.url.translate(_SHOW)) for entity in entities]
     if not text.strip():
         return markdown, []
-    return text, [
+    entities = [
         e for e in entities if e.type != "custom_emoji" and (e.type != "text_link" or _is_link(e.url))
     ]
+    return _with_addresses(links.without_overrides(text), entities)
+
+
+def _with_addresses(text: str, entities: list[MessageEntity]) -> tuple[str, list[MessageEntity]]:
+    """Put each link's address after its words, and move the link onto the address."""
+    units = text.encode("utf-16-le")
+    moved = [entity for entity in entities if entity.type != "text_link"]
+    # From the end, so that the offsets of those still to come stay right.
+    for link in sorted(entities, key=lambda entity: entity.offset + entity.length, reverse=True):
+        if link.type != "text_link" or not link.url:
+            continue
+        end = link.offset + link.length
+        if links.is_spelled_out(units[link.offset * 2 : end * 2].decode("utf-16-le"), link.url):
+            moved.append(link)
+            continue
+        address = links.without_overrides(links.readable(link.url))
+        units = units[: end * 2] + f" ({address})".encode("utf-16-le") + units[end * 2 :]
+        length = utf16_len(address)
+        moved = [_after_insertion(entity, end, length + 3) for entity in moved]
+        moved.append(replace(link, offset=end + 2, length=length))
+    return units.decode("utf-16-le"), sorted(moved, key=lambda entity: entity.offset)
+
+
+def _after_insertion(entity: MessageEntity, at: int, length: int) -> MessageEntity:
+    if entity.offset >= at:
+        return replace(entity, offset=entity.offset + length)
+    return replace(entity, length=entity.length + length) if entity.offset + entity.length > at else entity
 
 
 def _is_link(url: str | None) -> bool:

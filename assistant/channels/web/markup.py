@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from assistant.channels import links
 from core.texts import Language
 from tools import charts
 
@@ -22,20 +23,27 @@ class _Parser(MarkdownIt):
         return url.lower().startswith(("http://", "https://", "mailto:"))
 
 
-def _link(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> Any:
-    # The title shows where it really leads.
-    tokens[index].attrs |= {
-        "target": "_blank",
-        "rel": "noopener noreferrer",
-        "title": tokens[index].attrs["href"],
-    }
-    return renderer.renderToken(tokens, index, options, env)
+def _address(words: str, address: str) -> str:
+    """What follows a link's words."""
+    link = _LINK.format(address, links.readable(address))
+    return f" ({link})" if words.strip() else str(link)
+
+
+def _link(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
+    """Renders both ends of a link."""
+    start = next(n for n in range(index, -1, -1) if tokens[n].type == "link_open")
+    end = next(n for n in range(index, len(tokens)) if tokens[n].type == "link_close")
+    inside, address = tokens[start + 1 : end], str(tokens[start].attrs["href"])
+    words = "".join(token.content for token in inside)
+    if len(inside) == 1 and inside[0].type == "text" and links.is_spelled_out(words, address):
+        inside[0].content = ""
+    return _address(words, address) if index == end else ""
 
 
 def _image(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> str:
     """Fetching a picture would hand its address, and any private words in it, to another server."""
-    address = tokens[index].attrs["src"]
-    return str(_LINK.format(address, tokens[index].content or address))
+    words = tokens[index].content
+    return str(escape(words)) + _address(words, str(tokens[index].attrs["src"]))
 
 
 def _cell(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env: Any) -> Any:
@@ -45,13 +53,14 @@ def _cell(renderer: Any, tokens: Sequence[Token], index: int, options: Any, env:
     return renderer.renderToken(tokens, index, options, env)
 
 
+_RULES = {"link_open": _link, "link_close": _link, "image": _image, "td_open": _cell, "th_open": _cell}
 _PARSER = _Parser("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
-for _name, _rule in {"link_open": _link, "image": _image, "td_open": _cell, "th_open": _cell}.items():
+for _name, _rule in _RULES.items():
     _PARSER.add_render_rule(_name, _rule)
 
 
 def markdown(text: str) -> Markup:
-    return Markup(_PARSER.render(text))
+    return Markup(links.without_overrides(_PARSER.render(text)))
 
 
 def linked(text: str) -> Markup:
