@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from assistant import layout, practice
+from assistant import exposure, layout, practice
 from assistant.openings import Opening
 from assistant.session import Session
 from assistant.speaking import Speech
@@ -20,10 +20,11 @@ from core.texts import Problem
 from core.tools import Stop, Tool, new_call_id
 from helper import running
 from helper.digest import CHECKED, Digest, Findings
-from helper.errand import Errand
+from helper.errand import Errand, HeldCalls
 from helper.kits.journal import DEFAULT_DAYS, JournalKit
 from helper.parts import Unit
 from helper.quotations import quotable_in
+from helper.view import View
 from memory import guard
 from memory.archive import Stored
 from memory.notes import Version
@@ -48,6 +49,9 @@ class Turn:
     agreed: bool  # to whatever reading may cost
     sources: dict[str, list[Any]] = field(default_factory=lambda: {"messages": [], "facts": [], "other": []})
     _in_view: list[int] = field(default_factory=list)
+    _recalled: str = ""  # unasked
+    _searched_memory: bool = False  # and found something
+    _held: HeldCalls = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.speech = Speech(self.session.reporter)
@@ -76,10 +80,11 @@ class Turn:
         self._fit(Request(system, (*history, newest), tuple(tool.spec for tool in tools)), self.main.budget)
         # Before recall, which may have to wait for the message's vector.
         other_hints = await practice.hint(memory), await just_fired(memory)
-        recalled = await self._recall_unasked() if not (opening and opening.periods) else ""
+        self._recalled = await self._recall_unasked() if not (opening and opening.periods) else ""
         language = {"en": "English", "ru": "Russian"}[session.reporter.language]
         hint = prompt("assistant", "command", language=language) if opening else ""
-        context = layout.context(memory.zone, self.layout.changes, recalled, hint, *other_hints)
+        delay = layout.delay_hint(self.message, memory.zone)
+        context = layout.context(memory.zone, delay, self.layout.changes, self._recalled, hint, *other_hints)
         if opening and not self.steps:
             await self._open(opening)
         request = Request(system, (*history, replace(newest, context=context), *self.steps))
@@ -108,7 +113,10 @@ class Turn:
         """Search all earlier conversations and facts. `period` limits the dates, in plain words."""
         days = parse_period(period, self.session.today) if period.strip() else None
         budget = min(ASKED_RECALL, self.main.budget // 4)
-        found = await self.session.person.memory.recall.search(query, budget, period=days, seen=self._seen())
+        found = await self.session.person.memory.recall.search(
+            query, budget, period=days, seen=self._seen(), today=self.session.today
+        )
+        self._searched_memory |= bool(found.text)
         return self._use(found) or "Nothing was found outside the messages that you can already see."
 
     async def edit_notes(self, text: str = "", number: int = 0) -> str:
@@ -125,7 +133,7 @@ class Turn:
             return "Not saved yet: the user has been asked to confirm it."
         version = await memory.notes.write(number or None, text, self.message.id)
         announce(version, reporter)
-        return f"Done: note {version.number}."
+        return f"Done: note {version.number}." if version.changed else "Nothing changed: it says so already."
 
     async def ask_helper(self, task: str) -> str:
         """Have the helper read or search the user's journal, their books or the web, read an attached file
@@ -145,6 +153,7 @@ class Turn:
             if opening.assumed:
                 errand.tell(Problem("period_assumed", days=DEFAULT_DAYS))
             await JournalKit(errand).read(opening.periods, errand.reader("journal", "", opening.period_words))
+            errand.findings.private = True
             digest = errand.findings.digest()
         else:
             self.session.reporter.progress("helper_working")
@@ -166,8 +175,31 @@ class Turn:
         findings = Findings(short, long)
         allowance = math.inf if self.agreed else settings.confirm_above
         return Errand(
-            self.helper, reach, findings, reporter, task, words, self.message.id, self.outside, allowance
+            self.helper,
+            reach,
+            findings,
+            reporter,
+            task,
+            words,
+            self.message.id,
+            self.outside,
+            allowance,
+            written_at=self.message.time,
+            view=self._view(),
+            held=self._held,
         )
+
+    def _view(self) -> View:
+        chat = (*self.layout.history, *self.session.person.private_chat)
+        view = exposure.view_of(
+            [*chat, layout.as_message(self.message), *self.steps],
+            outside=self.outside,
+            memory=self.layout.memory,
+            changes=self.layout.changes,
+            recalled=self._recalled,
+        )
+        view.private |= self._searched_memory
+        return view
 
     def _take(self, digest: Digest) -> str:
         self.outside |= digest.outside
@@ -179,13 +211,20 @@ class Turn:
     def _recent(self) -> str:
         said = [message for message in self.layout.stored if message.is_spoken]
         long = [message for message in said if len(message.text) > guard.LARGE][-3:]
+        private = [m for m in self.session.person.private_chat if m.role != "tool" and not m.calls]
+        lines: list[tuple[Stored | Message, str]] = [
+            *((m, m.who) for m in said),
+            *((m, m.role.title()) for m in private),
+        ]
+        starts = [n for n, (m, _) in enumerate(lines) if m.role == "user"][-exposure.RECENT :]
+        latest = lines[starts[0] :] if starts else []
         return "\n".join(
             [
                 *(
                     f"Message {m.id} is a long one, which begins: {tokens.clip(m.text[:300], 40)}"
                     for m in long
                 ),
-                *(f"{m.who}: {tokens.clip(m.text[:2000], 150)}" for m in said[-4:]),
+                *(f"{who}: {tokens.clip(m.text[:2000], 150)}" for m, who in latest),
             ]
         )
 
@@ -205,7 +244,12 @@ class Turn:
         try:
             await memory.index.check(reporter, warm_up=False)
             found = await memory.recall.search(
-                self.message.text, AUTOMATIC_RECALL, before=before, seen=self._seen(), only_if_relevant=True
+                self.message.text,
+                AUTOMATIC_RECALL,
+                before=before,
+                seen=self._seen(),
+                only_if_relevant=True,
+                today=self.session.today,
             )
         except Problem as problem:  # the chat goes on, and the index catches up later
             self.session.tell_once("recall_off", reason=problem)
@@ -240,13 +284,20 @@ class Turn:
         self.session.person.private_sources = self.sources
         self.session.reporter.notice("private_reminder")
         chat = self.session.person.private_chat
-        chat += [newest, *self.steps, Message("assistant", self.speech.text.strip())]
+        chat += [
+            exposure.PrivateMessage("user", newest.text, held=self._held),
+            *self.steps,
+            Message("assistant", self.speech.text.strip()),
+        ]
         if len(chat) > _PRIVATE_MESSAGES:
             starts = [n for n, message in enumerate(chat) if message.role == "user"]
             del chat[: starts[len(starts) // 2]]
 
 
 def announce(version: Version, reporter: Reporter) -> None:
+    if not version.changed:
+        reporter.notice("note_unchanged" if version.text else "note_already_removed", number=version.number)
+        return
     reporter.notice(
         "note_saved" if version.text else "note_removed", number=version.number, text=version.text
     )
@@ -265,6 +316,7 @@ async def answer(session: Session, message: Stored, opening: Opening | None, agr
     main, helper = await person.open_models()
     prompt_so_far = await layout.lay_out(person.memory, message.conversation, message.id or None)
     outside = any(stored.is_outside for stored in (*prompt_so_far.stored, message, *so_far))
+    outside |= any(exchange.outside for exchange in exposure.exchanges(person.private_chat))
     steps = [layout.as_message(stored) for stored in so_far]
     await Turn(session, message, main, helper, prompt_so_far, steps, outside, agreed).run(opening)
     _warn_about_costs(session)

@@ -8,6 +8,9 @@ from core.prompts import paragraphs, tagged
 from helper.parts import Unit
 
 CHECKED = "Code checks your quotations."
+# A stored digest says what it holds, so that later turns know.
+PRIVATE, OUTSIDE = "Holds private data.", "Holds outside text."
+WAITING = "A call has not been made yet: the user has been shown it and asked to confirm it."
 _FRAME = 20  # tokens for the tags and the headings
 _REMARK_SHARE = 0.1
 _SHORTEST_EXCERPT = 60
@@ -34,6 +37,8 @@ class Findings:
     quotable: list[Unit] = field(default_factory=list)  # may be quoted too, but asks for no check
     long: bool = False
     outside: bool = False
+    private: bool = False
+    waiting: bool = False  # a call is held until the user confirms it
 
     @property
     def cap(self) -> int:
@@ -59,8 +64,11 @@ class Findings:
     def digest(self, report: str = "") -> Digest:
         room = self.cap - _FRAME
         sources = list(dict.fromkeys(self.sources))
+        marks = {PRIVATE: self.private, OUTSIDE: self.outside, WAITING: self.waiting}
+        heading = " ".join(mark for mark, holds in marks.items() if holds)
         lines = dict.fromkeys([*([CHECKED] if self.originals else []), *self.remarks])
-        remarks = tokens.clip("\n".join(lines), int(self.cap * _REMARK_SHARE))
+        remarks = tokens.clip("\n".join(lines), int(self.cap * _REMARK_SHARE) - tokens.count(heading))
+        remarks = f"{heading}\n{remarks}".strip()
         room -= tokens.count(remarks)
         if self.fits():
             evidence = paragraphs(*self.material)
@@ -75,6 +83,11 @@ class Findings:
         return Digest(
             tagged("digest", body or "Nothing was found."), sources, self.outside, self.all_originals
         )
+
+
+def is_private(digest: str) -> bool:
+    # A stored digest may have no marks. Quotations are checked only in the journal and in outside text.
+    return PRIVATE in digest or (CHECKED in digest and OUTSIDE not in digest)
 
 
 def _excerpts(fetches: list[str], room: int) -> str:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
 
 from core import clock, tokens
 from core.events import Reporter
@@ -15,8 +16,9 @@ from core.tools import Stop
 from helper.asking import words_within
 from helper.digest import Findings
 from helper.reading import Reader, Unit
+from helper.view import View
 from memory.layers import Memory
-from memory.search.terms import stems, words
+from memory.search.terms import stems, words_and_signs
 from tools.files import Files
 from tools.journal.journal import Journal
 from tools.library.library import Library
@@ -25,6 +27,7 @@ from tools.planner.calendar import Calendar
 from tools.web import Web
 
 ToolFunction = Callable[..., Awaitable[str]]
+HeldCalls = dict[str, tuple[str, dict[str, Any]]]  # under a random key, the kind of action and its details
 
 
 class Costly(Stop):
@@ -56,11 +59,14 @@ class Errand:
     message: int = 0  # the id of the user's message; 0 in a private chat, where nothing may be stored
     outside: bool = False  # the task may have been suggested by text that the user did not write
     allowance: float = math.inf  # dollars that reading may cost without asking the user
+    written_at: datetime = field(default_factory=lambda: clock.now())  # its "tomorrow" counts from here
+    view: View = field(default_factory=View)  # as it was when the helper wrote its latest calls
+    held: HeldCalls = field(default_factory=dict)  # shared by the errands of a turn
     _estimated: float = 0
 
     @property
     def today(self) -> date:
-        return clock.today(self.reach.memory.zone)
+        return self.written_at.astimezone(self.reach.memory.zone).date()
 
     def witness(self, source: str, text: str) -> None:
         """Original text that was read, which quotations are checked against."""
@@ -73,8 +79,12 @@ class Errand:
         question = paragraphs(
             task, self.words if self.words != self.task else "", focus and f"Focus: {focus}"
         )
-        dates = {*words(period), "yes"}
-        asked = [word for word in words(paragraphs(self.words, "" if focus else task)) if word not in dates]
+        dates = {*words_and_signs(period), "yes"}
+        asked = [
+            word
+            for word in words_and_signs(paragraphs(self.words, "" if focus else task))
+            if word not in dates
+        ]
         key = " ".join([*stems(focus)[:1], "|", *asked])  # "sleep" today may be "sleep quality" tomorrow
         cache = self.reach.memory.summaries if self.message else None
         return Reader(self.model, purpose, question, key, self.reporter, cache)

@@ -1,6 +1,7 @@
 """Runs an errand: the helper gathers with its tools, and the main model gets a digest."""
 
 import asyncio
+from functools import partial
 
 from core.loop import Limits, Loop
 from core.messages import Message, Request
@@ -34,6 +35,9 @@ _KITS: list[type[Kit]] = [
     PlannerKit,
     ServersKit,
 ]
+# What any other tool fetches is the user's private data.
+_PUBLIC_KITS = (BooksKit, WebKit, ServersKit)
+_RECEIPTS = ("set_reminder", "cancel_reminder", "set_task", "add_event")  # these only say what they did
 
 
 async def run(errand: Errand, recent: str = "") -> Digest:
@@ -41,16 +45,20 @@ async def run(errand: Errand, recent: str = "") -> Digest:
     length = words_within(findings.report_room, errand.words)
     system = [prompt("helper", "errand", today=f"{errand.today:%A %Y-%m-%d}", words=length)]
     tools: list[Tool] = []
+    public = set(_RECEIPTS)
     for kit in (kind(errand) for kind in _KITS):
         if functions := await kit.tools():
             tools += map(Tool, functions)
             system.append(await kit.guide())
+            if isinstance(kit, _PUBLIC_KITS):
+                public.update(function.__name__ for function in functions)
     brief = paragraphs(
         tagged("recent", recent), tagged("messages", f"User: {errand.words}"), tagged("task", errand.task)
     )
     request = Request((paragraphs(*system),), (Message("user", brief),), max_output=4096)
+    loop = Loop(errand.model, "helper", tools, LIMITS, guard.fit, on_step=partial(_see, errand, public))
     try:
-        reply = await Loop(errand.model, "helper", tools, LIMITS, guard.fit).run(request)
+        reply = await loop.run(request)
     except Problem as problem:
         if isinstance(problem, Stop) or not findings.material:
             raise
@@ -61,3 +69,18 @@ async def run(errand: Errand, recent: str = "") -> Digest:
         originals = Originals([*findings.all_originals, Unit("", errand.words)])
         report = await asyncio.to_thread(checked, report, originals, errand.reporter.language)
     return findings.digest(report)
+
+
+async def _see(errand: Errand, public: set[str], step: list[Message]) -> list[Message]:
+    """Results come into view only after their step: calls made together cannot draw on each other."""
+    findings, view = errand.findings, errand.view
+    for call, result in zip(step[0].calls, step[1:], strict=True):
+        if "<material>" not in result.text:
+            continue
+        if call.name not in public:
+            findings.private = True
+        elif call.name not in _RECEIPTS:
+            view.add_public(result.text.rpartition("</material>")[0])
+    view.private |= findings.private
+    view.outside |= findings.outside
+    return step

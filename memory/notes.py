@@ -1,6 +1,6 @@
 """The notes that the assistant writes for itself. Every change is a new version."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from core import tokens
@@ -18,6 +18,7 @@ class Version:
     number: int
     text: str | None  # None: the note was removed
     time: datetime
+    changed: bool = True  # False in the reply to a change that left the note as it was
 
     def __str__(self) -> str:
         return f"{self.number}. {self.text}"
@@ -47,7 +48,7 @@ class Notes(Store):
         if len(text) > NOTE_CHARACTERS:
             raise Problem("note_too_long", limit=NOTE_CHARACTERS)
         if same := next((n for n in current if n.text == text and number in (None, n.number)), None):
-            return same
+            return replace(same, changed=False)
         number = number or max((version.number for version in history), default=0) + 1
         return _add(db, number, text, message_id)
 
@@ -61,7 +62,11 @@ class Notes(Store):
         before = [
             version for version in history if version.number == undone.number and version.id < undone.id
         ]
-        return _add(db, undone.number, (before[-1].text or "") if before else "", None)
+        text = before[-1].text if before else None
+        latest = [version for version in history if version.number == undone.number][-1]
+        if latest.text == text:
+            return replace(latest, changed=False)
+        return _add(db, undone.number, text or "", None)
 
 
 def _add(db: Rows, number: int, text: str, message_id: int | None) -> Version:

@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from core.messages import Usage
 from core.model import Account
@@ -22,11 +22,14 @@ class Page:
 
 
 class Web(Protocol):
+    name: ClassVar[str]
+
     async def search(self, query: str) -> list[Page]: ...
 
 
 @dataclass(frozen=True)
 class Perplexity:
+    name: ClassVar[str] = "Perplexity"
     url: str
     key: str = field(repr=False)
     account: Account
@@ -67,6 +70,8 @@ class Perplexity:
 
 
 class DuckDuckGo:
+    name: ClassVar[str] = "DuckDuckGo"
+
     async def search(self, query: str) -> list[Page]:
         return await asyncio.to_thread(self._search, query)
 

@@ -3,21 +3,16 @@
 import asyncio
 import json
 import re
-from dataclasses import replace
-from typing import Any
 
 from assistant import intake
 from assistant.channels.mcp.tokens import Token, Tokens
 from assistant.channels.web import address
 from assistant.commands.showing import day_of, number_in, show
-from assistant.commands.talking import converse
-from assistant.session import Command, Confirmation, Session
-from core import tokens
+from assistant.session import Command, Session
 from core.loop import together
 from core.texts import Problem
-from memory.archive import attached
 from tools.mcp.entries import Entry, one_line
-from tools.mcp.offers import Offer, shortened
+from tools.mcp.offers import Offer
 
 _QUOTES = "\"'`«»“”‘’<>"
 _ADD = re.compile(r"(\S+)\s+(\S+)(?:\s+(?:([\w-]+):\s+)?((?:(?i:bearer|basic|token)\s+)?\S+))?")
@@ -131,34 +126,4 @@ def _token_line(session: Session, token: Token) -> str:
     return f"{token.id}. {token.label} ({dates})" if token.label else f"{token.id}. {dates}"
 
 
-async def _run_confirmed(session: Session, details: dict[str, Any]) -> None:
-    servers, reporter = session.person.servers, session.reporter
-    name, tool = details["server"], details["tool"]
-    entry = next((e for e in await servers.entries() if (e.name, e.mark) == (name, details["mark"])), None)
-    if entry is None:
-        raise Problem("mcp_call_changed", name=name)
-    if not (asked := await session.person.memory.archive.get([details["message"]])):
-        raise Problem("mcp_call_forgotten")
-    reporter.progress("mcp_asking", name=name)
-    await servers.offers(entry)
-    try:
-        result = await servers.call(entry, tool, json.loads(details["arguments"]))
-    except Problem as problem:
-        raise Problem("mcp_call_unsure", reason=problem, tool=tool) from None
-    said = intake.storable(result.text) or "—"
-    outcome = "mcp_call_failed" if result.failed else "mcp_call_done"
-    reporter.notice(outcome, tool=tool, name=name, result=tokens.clip(said[:3000], 120))
-    if session.person.models:  # the assistant must know what came of it, and may have more to do
-        limit = session.runtime.settings.digest_tokens
-        text = await asyncio.to_thread(shortened, said, asked[0].own_words[:2000], limit)
-        if text != said:
-            reporter.notice("mcp_cut", name=name)
-        label = (
-            f"{'error' if result.failed else 'result'} of {tool} on {name}, which the user has just confirmed"
-        )
-        session.incoming = replace(session.incoming, attached=(attached(label, text),))
-        await converse(session)
-
-
 COMMANDS: dict[str, Command] = {"mcp": mcp}
-CONFIRMATIONS: dict[str, Confirmation] = {"mcp": _run_confirmed}

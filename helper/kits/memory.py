@@ -45,7 +45,7 @@ class MemoryKit(Kit):
         """Search the user's earlier conversations and known facts."""
         with self.errand.telling_problems():
             recalled = await self.errand.reach.memory.recall.search(
-                query, self.errand.findings.short_cap * 2 // 3
+                query, self.errand.findings.short_cap * 2 // 3, today=self.errand.today
             )
         self.errand.findings.outside |= recalled.outside
         self.errand.findings.quotable.append(Unit("", recalled.text))

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator
 
 from core import tokens
-from core.events import Choice
 from core.loop import together
 from core.prompts import paragraphs, prompt, tagged
 from core.texts import Problem
+from helper import outward
 from helper.errand import Kit, ToolFunction
 from helper.parts import Unit
 from tools.mcp.entries import Entry
@@ -19,7 +19,6 @@ from tools.mcp.offers import Offer, choose, shortened
 from tools.mcp.servers import lines_about
 
 RESULT_TOKENS, OFFER_TOKENS = 3000, 1500
-_LONGEST_ARGUMENTS = 12_000  # characters that a person can be asked to look over
 # Small models write the object as a string.
 Arguments = Annotated[
     dict[str, Any], BeforeValidator(lambda v: json.loads(v or "{}") if isinstance(v, str) else v)
@@ -31,7 +30,6 @@ class ServersKit(Kit):
     _entries: list[Entry] = field(default_factory=list)
     _offers: dict[str, list[Offer]] = field(default_factory=dict)
     _failed: dict[str, Problem] = field(default_factory=dict)  # not waited for again in this errand
-    _proposed: set[str] = field(default_factory=set)
 
     async def tools(self) -> list[ToolFunction]:
         self._entries = await self.errand.reach.servers.entries()
@@ -66,8 +64,9 @@ class ServersKit(Kit):
             return paragraphs("Error: it has no such tool.", tagged("material", near))
         if offer.missing(arguments):
             return paragraphs("Error: a required argument is missing.", tagged("material", str(offer)))
-        if not offer.read_only:
-            return await self._propose(entry, offer, arguments)
+        target = {"server": entry.name, "mark": entry.mark, "tool": offer.name, "where": entry.where}
+        if held := await outward.hold(errand, outward.Call("mcp", target, arguments, not offer.read_only)):
+            return held
         errand.reporter.progress("mcp_asking", name=entry.name)
         try:
             result = await errand.reach.servers.call(entry, tool, arguments)
@@ -101,37 +100,3 @@ class ServersKit(Kit):
         if entry.name in self._failed:
             raise self._failed[entry.name]
         return self._offers[entry.name]
-
-    async def _propose(self, entry: Entry, offer: Offer, arguments: dict[str, Any]) -> str:
-        errand, reporter = self.errand, self.errand.reporter
-        if not errand.message:
-            problem = Problem("mcp_call_private", tool=offer.name, name=entry.name)
-            errand.tell(problem)
-            raise problem
-        shown = _visible(arguments)
-        if len(shown) > _LONGEST_ARGUMENTS:
-            return "Error: the arguments are too long for the user to check. Do it in smaller steps."
-        if (call := f"{offer.name} on {entry.name} with {shown}") not in self._proposed:
-            self._proposed.add(call)
-            # As text, because MySQL would reorder the fields of an object.
-            details = {"server": entry.name, "mark": entry.mark, "tool": offer.name, "arguments": shown}
-            action = await errand.reach.memory.actions.propose("mcp", details | {"message": errand.message})
-            reporter.notice(
-                "mcp_call_asked",
-                number=action,
-                tool=offer.name,
-                name=entry.name,
-                where=entry.where,
-                arguments=shown,
-            )
-            reporter.emit(Choice(f"{reporter.say('confirm')} ({action})", f"/yes {action}"))
-            reporter.emit(Choice(f"{reporter.say('cancel')} ({action})", f"/no {action}"))
-        return errand.keep(
-            f"Not run yet. The user has been asked to confirm this call: {tokens.clip(call, 150)}"
-        )
-
-
-def _visible(arguments: dict[str, Any]) -> str:
-    """JSON in which nothing can hide: invisible characters, and those that reorder text, are escaped."""
-    text = json.dumps(arguments, ensure_ascii=False, indent=2)
-    return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)

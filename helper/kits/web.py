@@ -2,10 +2,16 @@
 
 from core import tokens
 from core.prompts import paragraphs
+from helper import outward
 from helper.errand import Kit, ToolFunction
 from helper.reading import Unit
+from tools.web import Page
 
 _PAGE_TOKENS = 600
+
+
+def units_of(pages: list[Page], limit: int = _PAGE_TOKENS) -> list[Unit]:
+    return [Unit(f"{p.title} {p.date} {p.url}", tokens.clip(p.text, limit)) for p in pages]
 
 
 class WebKit(Kit):
@@ -15,10 +21,13 @@ class WebKit(Kit):
     async def search_web(self, query: str) -> str:
         """Search the web."""
         assert self.errand.reach.web
+        call = outward.Call("search", {"service": self.errand.reach.web.name}, query)
+        if held := await outward.hold(self.errand, call):
+            return held
         self.errand.reporter.progress("searching_web")
         with self.errand.telling_problems():
             pages = await self.errand.reach.web.search(query)
         self.errand.findings.outside = True
-        units = [Unit(f"{p.title} {p.date} {p.url}", tokens.clip(p.text, _PAGE_TOKENS)) for p in pages]
+        units = units_of(pages)
         self.errand.findings.quotable += units
         return self.errand.keep(paragraphs(*map(str, units)), *(page.url for page in pages))

@@ -200,7 +200,7 @@ async def test_a_change_runs_once_after_a_confirmation_that_shows_it(
     assert server.calls == [(name, arguments)]
 
 
-async def test_a_change_does_not_run_if_declined_or_private_or_the_server_is_another(
+async def test_a_change_does_not_run_if_declined_or_the_private_chat_is_over_or_the_server_is_another(
     bot, model, remote, configure
 ):
     server, other = remote(), remote()
@@ -213,7 +213,9 @@ async def test_a_change_does_not_run_if_declined_or_private_or_the_server_is_ano
     configure(t={"url": other.url})
     assert "removed or changed" in (await bot.say(yes.command)).failure
     await bot.say("/private")
-    assert "a private chat cannot store" in str(await bot.say("/helper close it"))
+    yes, no = (await bot.say("/helper close it")).choices
+    await bot.say("/private")
+    assert "nothing was sent" in (await bot.say(yes.command)).failure
     assert server.calls == other.calls == []
 
 

@@ -1,0 +1,83 @@
+"""Makes a search or an MCP call that the user has confirmed, and has the assistant go on from its result."""
+
+import asyncio
+import json
+from dataclasses import replace
+from typing import Any
+
+from assistant import intake
+from assistant.commands.talking import converse
+from assistant.exposure import PrivateMessage
+from assistant.session import Confirmation, Session
+from core import tokens
+from core.prompts import paragraphs
+from core.texts import Problem
+from helper.kits.web import units_of
+from memory.archive import attached
+from tools.mcp.offers import shortened
+
+
+async def _search(session: Session, details: dict[str, Any]) -> None:
+    web = session.person.web
+    if web is None or web.name != details["service"]:
+        raise Problem("mcp_call_changed", name=details["service"])
+    await _question(session, details)
+    session.reporter.progress("searching_web")
+    pages = await web.search(json.loads(details["arguments"]))
+    share = session.runtime.settings.digest_tokens // max(1, len(pages))
+    text = intake.storable(paragraphs(*map(str, units_of(pages, share))))
+    await _go_on(session, f"result of the web search {details['arguments']}", text or "Nothing was found.")
+
+
+async def _call_server(session: Session, details: dict[str, Any]) -> None:
+    servers, reporter = session.person.servers, session.reporter
+    name, tool, read_only = details["server"], details["tool"], details.get("read_only")
+    entry = next((e for e in await servers.entries() if (e.name, e.mark) == (name, details["mark"])), None)
+    if entry is None:
+        raise Problem("mcp_call_changed", name=name)
+    question = await _question(session, details)
+    reporter.progress("mcp_asking", name=name)
+    await servers.offers(entry)
+    try:
+        result = await servers.call(entry, tool, json.loads(details["arguments"]))
+    except Problem as problem:
+        raise problem if read_only else Problem("mcp_call_unsure", reason=problem, tool=tool) from None
+    said = intake.storable(result.text) or "—"
+    if result.failed or not read_only:
+        outcome = "mcp_call_failed" if result.failed else "mcp_call_done"
+        reporter.notice(outcome, tool=tool, name=name, result=tokens.clip(said[:3000], 120))
+    text = await asyncio.to_thread(shortened, said, question[:2000], session.runtime.settings.digest_tokens)
+    if text != said:
+        reporter.notice("mcp_cut", name=name)
+    await _go_on(session, f"{'error' if result.failed else 'result'} of {tool} on {name}", text)
+
+
+async def _private_call(session: Session, details: dict[str, Any]) -> None:
+    for message in session.person.private_chat:
+        if isinstance(message, PrivateMessage) and details["key"] in message.held:
+            kind, call = message.held.pop(details["key"])
+            return await CONFIRMATIONS[kind](session, call | {"question": message.text})
+    raise Problem("private_call_gone")
+
+
+async def _question(session: Session, details: dict[str, Any]) -> str:
+    """What the call was for. One whose message has been forgotten is not made."""
+    if "question" in details:
+        return str(details["question"])
+    if not (asked := await session.person.memory.archive.get([details["message"]])):
+        raise Problem("mcp_call_forgotten")
+    return asked[0].own_words
+
+
+async def _go_on(session: Session, what: str, text: str) -> None:
+    if session.person.models:
+        label = f"{what}, which the user has just confirmed and which their earlier request was waiting for"
+        session.incoming = replace(session.incoming, attached=(attached(label, text),))
+        await converse(session)
+
+
+CONFIRMATIONS: dict[str, Confirmation] = {
+    "search": _search,
+    "mcp": _call_server,
+    "private_call": _private_call,
+}
