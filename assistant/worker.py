@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextvars import Context
 
 from core.events import SILENT, Reporter
-from core.texts import Problem
+from core.texts import Problem, for_guest
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,9 @@ class Worker:
         self._wanted = True
         self.times_asked += 1
         if self._task is None or self._task.done():
-            self._task = asyncio.create_task(self._run(), context=Context())  # no part of the turn's trace
+            context = Context()  # no part of the turn's trace
+            context.run(for_guest.set, for_guest.get())
+            self._task = asyncio.create_task(self._run(), context=context)
 
     async def wait(self, reporter: Reporter = SILENT, seconds: float | None = None) -> bool:
         """Show the job's progress until it ends. False if it is still going."""

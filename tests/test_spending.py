@@ -55,7 +55,7 @@ async def test_a_guest_is_warned_once_then_stopped_and_the_owner_is_not(start, m
     assert "Your daily cap: $0.8" in (await bot.say("Hello again", guest)).notices[0]
     assert not (await bot.say("And again", guest)).notices
     await ledger.reserve("model", "chat", 0.99 - (await ledger.spent())[0])
-    assert "ZAPISKI_USER_DAILY_CAP" in (await bot.say("I saw a grey heron", guest)).failure
+    assert "your daily cap of $1 " in (await bot.say("I saw a grey heron", guest)).failure
     assert "grey heron" in str(await bot.say("/search heron", guest))
     assert "all users" not in str(await bot.say("/cost", guest))
     assert (await bot.say("Hello")).answer == "OK"

@@ -2,11 +2,19 @@
 
 import re
 import tomllib
+from contextvars import Context, ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 Language = Literal["en", "ru"]
+
+# Set by every task that works for one user, so that no caller of `say` has to remember who will read it.
+for_guest = ContextVar("for_guest", default=False)
+# What marks a sentence as the owner's: a setting, a command for the shell, or a place on the server.
+_ABOUT_THE_SERVER = re.compile(
+    r"ZAPISKI_|_API_KEY|_BOT_TOKEN|\bzapiski [a-z]|\bpip |\{(?:path|folder|setting|vendor|model)\}"
+)
 
 
 @cache
@@ -18,8 +26,17 @@ def catalogue() -> dict[str, dict[str, str]]:
 
 
 def say(key: str, language: Language, /, **values: object) -> str:
+    if for_guest.get():
+        key = _guest_key(key)
     worded = {name: v.say(language) if isinstance(v, Problem) else v for name, v in values.items()}
     return catalogue()[key][language].format(**worded)
+
+
+def _guest_key(key: str) -> str:
+    """A guest gets the sentence in guests.toml, if there is one, and never one about the server."""
+    if (own := f"guest_{key}") in catalogue():
+        return own
+    return "ask_the_owner" if _ABOUT_THE_SERVER.search(catalogue()[key]["en"]) else key
 
 
 def language_of(text: str) -> Language | None:
@@ -45,7 +62,8 @@ class Problem(Exception):
         return say(self.key, language, **self.values)
 
     def for_log(self) -> str:
-        return str(self)
+        """In full, since the log is the owner's."""
+        return Context().run(str, self)
 
     def __str__(self) -> str:
         return self.say("en")

@@ -16,7 +16,8 @@ from assistant.channels.mcp.visits import Visit
 from assistant.wiring import Runtime
 from core.events import Event, Progress, Reporter
 from core.prompts import prompt
-from core.texts import Problem
+from core.texts import Problem, for_guest
+from memory.database import OWNER
 
 HEARTBEAT = 10.0  # seconds; clients give up on a call that stays silent
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -32,6 +33,7 @@ def build(runtime: Runtime, user_of: Callable[[Any], int]) -> MCPServer[Any]:
 
     async def visit(context: Context, job: Callable[[Visit], Awaitable[str]]) -> str:
         person = runtime.person(user_of(context.request_context.request))
+        for_guest.set(person.memory.user != OWNER)
         news: asyncio.Queue[Event] = asyncio.Queue()
         reporter = Reporter(runtime.settings.language, news.put_nowait)
         reporting = None
