@@ -53,7 +53,7 @@ def read(tmp_path):
 
 def parsed(text):
     """Columns by name as (type, cells), and the keys of the notes."""
-    sheet = read_delimited(text)
+    [sheet] = read_delimited(text)
     columns = {
         c.name: (c.type, [v for b in c.batches for v in unpack(b)]) for c in typed_columns(sheet, ZONE)
     }
@@ -110,7 +110,7 @@ def test_other_layouts_give_the_same_columns(text):
         (["1.234,5 €", "1.000", "−7"], "DOUBLE", ["1234.5", "1000", "-7"]),
         (["1,234", "7,5"], "DOUBLE", ["1.234", "7.5"]),
         (["1,234", "1,234,567"], "BIGINT", ["1234", "1234567"]),
-        (["1.085", "1.092"], "DOUBLE", ["1.085", "1.092"]),
+        (["1.085", "0.992"], "DOUBLE", ["1.085", "0.992"]),
         (["12,5%", "+3 %", "—", ""], "DOUBLE", ["12.5", "3", "", ""]),
         (["1.5E+3", "2e-2"], "DOUBLE", ["1.5E+3", "2e-2"]),
         (["007", "123", "456"], "VARCHAR", ["007", "123", "456"]),
@@ -148,6 +148,9 @@ def test_a_number_is_a_date_only_under_a_name_that_says_so():
         (["1,234", "5,678"], "\t", ["1,234", "5,678"], "table_number_doubtful"),
         (["1,234", "5,678"], ";", ["1.234", "5.678"], "table_comma_decimal"),
         (["1,234", "5,678"], ",", ["1234", "5678"], "table_comma_thousands"),
+        (["8.500", "900"], ";", ["8500", "900"], "table_point_thousands"),
+        (["8.500", "900"], ",", ["8.500", "900"], "table_point_decimal"),
+        (["1.085", "1.092"], "\t", ["1.085", "1.092"], "table_point_decimal"),
     ],
 )
 def test_nothing_is_guessed_silently(cells, separator, values, note):
@@ -326,3 +329,81 @@ def test_a_plus_that_marks_income_is_kept():
 def test_hours_and_minutes_are_hours():
     columns, notes = column("7ч 30м", "8 ч", "6 ч 45 мин")
     assert (columns["x"], notes) == (("DOUBLE", ["7.5", "8", "6.75"]), [])
+
+
+def workbook_of(text):
+    book = openpyxl.Workbook()
+    for line in text.split("|"):
+        book.active.append([int(cell) if cell.isdecimal() else cell or None for cell in line.split(",")])
+    return book
+
+
+def test_a_thousands_point_is_told_from_a_decimal_one(read):
+    loaded = read("item;amount\nrent;8.500\nfood;900\n")
+    assert (loaded.rows(columns="sum(amount)"), loaded.notes) == ([(9400,)], ["table_point_thousands"])
+    assert read("item;amount;kg\nrent;8.500;1,5\n").rows() == [("rent", 8500, 1.5)]
+    assert read("clause;amount\n1.2;8.500\n").notes == ["table_point_decimal"]
+    assert read(workbook_of("item,amount|rent,8.500|food,900"), "t.xlsx").notes == ["table_point_decimal"]
+
+
+SPENT, EARNED = [("rent", 500), ("food", 200)], [("salary", 3000)]
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("text", "tables"),
+    [
+        ("item,amount|rent,500|food,200||source,amount|salary,3000", [SPENT, EARNED]),
+        ("item,amount|rent,500|food,200|source,amount|salary,3000", [SPENT, EARNED]),
+        ("item,cost|rent,500|food,200|Total,700||source,income|salary,3000", [SPENT, EARNED]),
+        ("item,cost|rent,500|food,200||item,2024,2025|tea,1,2", [SPENT, [("tea", 1, 2)]]),
+        ("item,cost|rent,500|food,200|tea,||source,income|salary,3000", [[*SPENT, ("tea", None)], EARNED]),
+        ("Out|what,sum|rent,500|food,200||In|what,sum|salary,3000", [SPENT, EARNED]),
+        ("rent,500|food,200|tea,1||source,income|salary,3000", [[*SPENT, ("tea", 1)], EARNED]),
+        ("item,cost|rent,500|food,200||a,b,c,d,e|x,1,2,3,4", [SPENT, [("x", 1, 2, 3, 4)]]),
+        ("item,amount,,source,amount|rent,500,,salary,3000|food,200", [SPENT, EARNED]),
+        ("Out,,,In|item,cost,,source,income|rent,500,,salary,3000|food,200,,Total,3000", [SPENT, EARNED]),
+        (
+            "item,cost,,source,income|rent,500,,salary,3000|food,200||what,n|pens,4",
+            [SPENT, [("pens", 4)], EARNED],
+        ),
+    ],
+)
+def test_tables_on_one_sheet_are_counted_apart(read, text, tables, kind):
+    loaded = read(workbook_of(text) if kind == "xlsx" else text.replace("|", "\n"), f"t.{kind}")
+    assert [loaded.rows(name) for name in loaded.names] == tables
+    assert loaded.notes[0] == "table_several"
+
+
+@pytest.mark.parametrize(
+    ("text", "total"),
+    [
+        ("item,amount|rent,500||food,200|||tea,5", 705),
+        ("item,amount|rent,500||gift,unknown|food,200", 700),
+        ("item,amount|rent,500||gift,about 5|food,200", 700),
+        ("item,amount,note|rent,500,||gift,,later|food,200,", 700),
+        ("item,amount|Home|rent,500||Daily|food,200", 700),
+        ("Report|item,amount|rent,500||Page 2|Report|item,amount|food,200", 700),
+        ("item,amount|rent,500||item,amount|food,200", 700),
+        ("Client:,Ann|Balance:,100||item,amount,day|rent,500,2025-03-01|food,200,2025-03-02", 700),
+        ("item,amount,,shop,tip|rent,500,,Flat,1|food,200,,Market,2", 700),
+        ("item,amount,tax,,amount,tax|rent,500,1,,7,2|food,200,1", 700),
+    ],
+)
+def test_a_blank_line_or_column_does_not_split_one_table(read, text, total):
+    loaded = read(text.replace("|", "\n"))
+    assert (loaded.names, loaded.rows(columns="sum(amount)")) == (["t"], [(total,)])
+
+
+def test_the_sections_of_a_report_are_named_by_their_titles(read):
+    bought = "1. Покупки|Дата,Что,Сумма|01.03.2025,Чай,5|13.03.2025,Хлеб,7"
+    returned = "2. Возвраты|Дата,Кто,Зачислено|14.03.2025,Лавка,2"
+    loaded = read(workbook_of(f"Отчёт||{bought}||{returned}"), "t.xlsx")
+    assert loaded.names == ["1_покупки", "2_возвраты"]
+    assert loaded.rows(columns="sum(Сумма)") == [(12,)]
+    assert loaded.rows("2_возвраты") == [(date(2025, 3, 14), "Лавка", 2)]
+
+
+def test_very_many_sections_with_one_header_are_one_table(read):
+    loaded = read("\n".join(f"Week {n}\nitem,amount\nrent,{n}\n" for n in range(1, 53)))
+    assert (loaded.rows()[-1], loaded.notes) == (("Week 52", "rent", 52), ["table_sections"])

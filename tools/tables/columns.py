@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import lru_cache
 from itertools import chain, islice
@@ -115,6 +115,7 @@ class _Source:
             reader = reader_for(dict.fromkeys(map(_without_time, self.cells())), "", zone)
         except Problem as problem:
             raise Problem("table_date_order", column=self.name, value=problem.values["value"]) from None
+        reader = replace(reader, keeps_offset=False)  # moments in one column must be comparable
         takes_numbers = self._counts_time()
 
         @lru_cache(maxsize=50_000)
@@ -183,18 +184,25 @@ class _Source:
         if written == "." and not self.sheet.separator:
             if own == {","}:  # a stored 1.234 among typed decimals, or a typed 1.234 that means thousands
                 raise Problem("table_number_doubtful", column=self.name, value=cell)
-            return "."
+            # A stored number never ends in a zero, so this one was typed.
+            typed = next((each for each in self.sample if re.search(r"\.\d\d0(?!\d)", each)), "")
+            return self._guessed(typed, ".", ".") if typed and not own else "."
         if len(own) == 1:
             return own.pop()
-        if written == "." and not own and "," not in marks_of_sheet:
-            return "."
-        if written == "," and not own and len(marks_of_sheet) == 1:
-            return next(iter(marks_of_sheet))
-        if written == "," and not own and (likely := MARK_BY_SEPARATOR.get(self.sheet.separator)):
-            key = "table_comma_decimal" if likely == "," else "table_comma_thousands"
-            self.sheet.notes.append(Problem(key, column=self.name, value=cell))
-            return likely
+        usual = MARK_BY_SEPARATOR.get(self.sheet.separator)
+        if not own and len(marks_of_sheet) == 1:
+            [mark] = marks_of_sheet
+            # A point in another column is weak evidence: it may be that of a day, or of a clause.
+            return self._guessed(cell, written, mark) if usual not in (None, mark) else mark
+        if not own and (likely := usual or ("." if written == "." and not marks_of_sheet else None)):
+            return self._guessed(cell, written, likely)
         raise Problem("table_number_doubtful", column=self.name, value=cell)
+
+    def _guessed(self, cell: str, written: str, decimal: Mark) -> Mark:
+        mark = "point" if written == "." else "comma"
+        meaning = "decimal" if written == decimal else "thousands"
+        self.sheet.notes.append(Problem(f"table_{mark}_{meaning}", column=self.name, value=cell))
+        return decimal
 
     def _converted(self, kind: str, convert: Convert) -> list[Column]:
         column = Column(self.name, kind)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from tools.journal.formats.csv_rows import SEPARATOR_LINE, SEPARATORS, split_rows
 from tools.tables.cells import is_value, read_number
-from tools.tables.layout import sheet_of
+from tools.tables.sections import sheets_of
 from tools.tables.sheet import Row, Sheet
 
 LINE = re.compile(r"([^\r\n]*)(?:\r*\n|\r|\Z)")
@@ -16,7 +16,7 @@ NO_SEPARATOR = "\x1f"
 LONGEST_CELL = 1_000_000
 
 
-def read_delimited(text: str, name: str = "") -> Sheet:
+def read_delimited(text: str, name: str = "") -> list[Sheet]:
     csv.field_size_limit(LONGEST_CELL)
     if declared := SEPARATOR_LINE.match(text[:100].replace("\r", "\n")):
         separator = declared[1]
@@ -25,7 +25,7 @@ def read_delimited(text: str, name: str = "") -> Sheet:
             (*SEPARATORS, NO_SEPARATOR), key=lambda candidate: _fitness(text[:200_000], candidate)
         )
     rows = _rows(text, separator, declared.end() if declared else 0)
-    return sheet_of(rows, Sheet(name, separator))
+    return sheets_of(rows, name, separator)
 
 
 def _fitness(text: str, separator: str) -> float:

@@ -33,14 +33,14 @@ def sheet_of(rows: Iterable[Row], sheet: Sheet) -> Sheet:
     head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, HEADER_SEARCH_ROWS * 3)]
     if not head:
         return sheet
-    start, has_header = _start(head)
+    start, has_header = find_header(head)
     sheet.above, sheet.header = head[:start], head[start][1] if has_header else []
     body = head[start + has_header :]
     first_line = sheet.header
     if has_header:
         _join_header_rows(sheet, head[start][0], body)
     # Where most rows are called "… total", they are the data.
-    has_totals = sum(_is_total(cells) for _, cells in body) <= len(body) * 0.75
+    has_totals = sum(is_total(cells) for _, cells in body) <= len(body) * 0.75
     width = len(sheet.header)
     last: list[Row] = []
     too_long = []
@@ -61,25 +61,25 @@ def sheet_of(rows: Iterable[Row], sheet: Sheet) -> Sheet:
     if sheet.aside:
         sheet.aside.sort()
         line, cells = sheet.aside[0]
-        label = " ".join(_filled(cells)[0].split())[:40]
+        label = " ".join(filled_cells(cells)[0].split())[:40]
         sheet.notes.append(Problem("table_rows_aside", count=len(sheet.aside), line=line, value=label))
     return sheet
 
 
-def _filled(cells: list[str]) -> list[str]:
+def filled_cells(cells: list[str]) -> list[str]:
     return [cell.strip() for cell in cells if cell.strip()]
 
 
-def _start(rows: list[Row]) -> tuple[int, bool]:
+def find_header(rows: list[Row]) -> tuple[int, bool]:
     """The place of the header, or of the first row of a table that has none."""
-    filled = [_filled(cells) for _, cells in rows]
+    filled = [filled_cells(cells) for _, cells in rows]
     usual = median_high(map(len, filled[len(filled) // 3 :]))
     header: int | None = None
     for place, cells in enumerate(filled[:HEADER_SEARCH_ROWS]):
         below = filled[place + 1] if place + 1 < len(filled) else []
-        if len(cells) * 2 <= usual and not (len(cells) > 1 and header is None and _are_names(cells, below)):
+        if len(cells) * 2 <= usual and not (len(cells) > 1 and header is None and are_names(cells, below)):
             continue
-        if not _are_names(cells, below):
+        if not are_names(cells, below):
             is_caption = len(cells) == 2 and not is_value(cells[0]) and header is None  # "Printed: 1 May"
             if len(cells) >= usual and not is_caption:
                 break
@@ -103,13 +103,13 @@ def _join_header_rows(sheet: Sheet, line: int, body: list[Row]) -> None:
     names = [name.casefold() for name in sheet.header]
     if sheet.above and len(set(names)) < len(names):
         upper_line, upper = sheet.above[-1]
-        if upper_line == line - 1 and len(_filled(upper)) > 1 and not any(map(is_value, upper[:1])):
+        if upper_line == line - 1 and len(filled_cells(upper)) > 1 and not any(map(is_value, upper[:1])):
             sheet.header = _joined(sheet.above.pop()[1], sheet.header)
     if len(body) > 1 and not any(map(is_value, body[0][1])):
         lower = ["" if cell.lower() in BLANKS else cell for cell in body[0][1]]
         places = [place for place, cell in enumerate(lower) if cell]
         below = [cells[place] for _, cells in body[1:6] for place in places if place < len(cells)]
-        if places != [0] and any(below) and all(map(is_value, _filled(below))):
+        if places != [0] and any(below) and all(map(is_value, filled_cells(below))):
             sheet.header = _joined(sheet.header, lower)
             del body[0]
 
@@ -122,7 +122,7 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
     return names
 
 
-def _are_names(cells: list[str], below: list[str]) -> bool:
+def are_names(cells: list[str], below: list[str]) -> bool:
     return not any(map(is_value, cells)) or (_is_scale(cells) and not _is_scale(below))
 
 
@@ -137,7 +137,7 @@ def _is_scale(cells: list[str]) -> bool:
     return all(map(is_date, values))
 
 
-def _is_total(cells: list[str]) -> bool:
+def is_total(cells: list[str]) -> bool:
     if CERTAIN_TOTAL.search(f"\0{pack(cells)}\0".lower()):
         return True
     label = cells[0].strip() or next(filter(None, map(str.strip, cells)))
@@ -148,7 +148,7 @@ def _is_total(cells: list[str]) -> bool:
         read_number(cell)
         or read_number(f"1 {cell}")
         or cell.lower() in BLANKS | {"x", "х"}  # 5, RUB or a dash
-        for cell in _filled(cells)[1:]
+        for cell in filled_cells(cells)[1:]
     )
 
 
@@ -161,7 +161,7 @@ class _Totals:
     labels: set[str] = field(default_factory=set)  # that have proved to be a total's
 
     def takes(self, cells: list[str]) -> bool:
-        if not (_is_total(cells) or self._adds_up(cells)):
+        if not (is_total(cells) or self._adds_up(cells)):
             return False
         self.since = self.sheet.height + len(self.last)
         return True
@@ -180,12 +180,12 @@ class _Totals:
 def _finish(sheet: Sheet, last: list[Row]) -> None:
     """Adds the last rows, without a footer or a sum that has no label."""
     end = len(last)
-    while end > 1 and len(cells := _filled(last[end - 1][1])) == 1 and not is_value(cells[0]):
+    while end > 1 and len(cells := filled_cells(last[end - 1][1])) == 1 and not is_value(cells[0]):
         end -= 1
     if end < len(last):
         line, cells = last[end - 1]
         stands_apart = last[end][0] > line + 1 or is_value(cells[0].strip())
-        if len(_filled(cells)) < 2 or not stands_apart:
+        if len(filled_cells(cells)) < 2 or not stands_apart:
             end = len(last)
     sheet.aside += last[end:]
     if not last:

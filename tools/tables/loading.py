@@ -74,7 +74,7 @@ def _read(path: Path) -> list[Sheet]:
     text = text.replace("\0", "")
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'[\s\[]*\{\s*"', text):
         return read_records(text)
-    return [read_delimited(text)]
+    return read_delimited(text)
 
 
 def _identifier(name: str) -> str:

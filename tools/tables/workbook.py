@@ -19,7 +19,7 @@ from python_calamine import (
 from core.texts import Problem
 from tools.tables import limits
 from tools.tables.delimited import read_delimited
-from tools.tables.layout import sheet_of
+from tools.tables.sections import sheets_of
 from tools.tables.sheet import Row, Sheet
 
 # An error such as #DIV/0!, or a formula saved without its result. Calamine gives both as empty cells.
@@ -34,8 +34,9 @@ def read_workbook(path: Path) -> list[Sheet]:
             sheets = []
             for about in book.sheets_metadata:
                 if about.typ == SheetTypeEnum.WorkSheet:
-                    sheets.append(_sheet(book.get_sheet_by_name(about.name)))
-                    sheets[-1].about = "" if about.visible == SheetVisibleEnum.Visible else "A hidden sheet."
+                    for sheet in _sheets(book.get_sheet_by_name(about.name)):
+                        sheet.about = "" if about.visible == SheetVisibleEnum.Visible else "A hidden sheet."
+                        sheets.append(sheet)
         if sheets and (count := _cells_without_value(path)):
             sheets[0].notes.append(Problem("table_formulas", count=count))
         return sheets
@@ -48,15 +49,15 @@ def read_workbook(path: Path) -> list[Sheet]:
         raise Problem("table_encrypted" if is_locked else "table_damaged") from None
 
 
-def _sheet(sheet: CalamineSheet) -> Sheet:
+def _sheets(sheet: CalamineSheet) -> list[Sheet]:
     if sheet.start is None:
-        return Sheet(sheet.name)
+        return []
     rows = _rows(sheet)
     head = list(islice(rows, 20))
     if sheet.width == 1 and sum(bool(re.search("[;,\t]", "".join(c))) for _, c in head) == len(head):
         # A CSV file that was opened with the wrong separator
         return read_delimited("\n".join("".join(cells) for _, cells in chain(head, rows)), sheet.name)
-    return sheet_of(chain(head, rows), Sheet(sheet.name))
+    return sheets_of(chain(head, rows), sheet.name)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
