@@ -45,6 +45,8 @@ class Passes(Store):
 
 def _issue(db: Rows, kind: Kind) -> str:
     secret, now = secrets.token_hex(24), clock.now()
+    if kind == "session":  # in two halves, which a browser keeps apart
+        secret = f"{secrets.token_hex(16)}.{secret}"
     db.remove(web_passes, web_passes.c.expires_at <= now)
     db.add(web_passes, kind=kind, digest=_digest(secret), expires_at=now + _LIFETIMES[kind])
     return secret

@@ -42,8 +42,7 @@ class Site:
 
     async def sign_in(self, user=1):
         browser = self.stranger()
-        entered = await browser.post("/enter", data={"code": (await self.link(user)).partition("=")[2]})
-        assert entered.status_code == 303
+        await browser.enter((await self.link(user)).partition("=")[2])
         return browser
 
     async def stop(self):
@@ -55,6 +54,22 @@ class Site:
 
 
 class Browser(httpx.AsyncClient):
+    root = ""  # of its session; as the page's script does, it puts this before a plain address
+
+    def build_request(self, method, url, **options):
+        is_plain = str(url).startswith("/") and not str(url).startswith(("/s/", "/enter", "/mcp"))
+        return super().build_request(method, f"{self.root}{url}" if is_plain else url, **options)
+
+    async def enter(self, code):
+        entered = await self.post("/enter", data={"code": code})
+        assert entered.status_code == 303
+        self.root = entered.headers["location"].removesuffix("/")
+        return entered
+
+    def copy_session(self, other):
+        self.cookies.update(other.cookies)
+        self.root = other.root
+
     async def open(self, address):
         response = await self.get(address)
         assert response.status_code == 200, response.text

@@ -1,5 +1,6 @@
 """Who gets in, and to what."""
 
+import hashlib
 import re
 from datetime import date, timedelta
 
@@ -13,6 +14,7 @@ from core import clock
 from core.events import File, Notice
 from core.trace import Step
 from memory.access import Access
+from memory.schema.web import web_passes
 from tests.harness import files_holding
 from tests.web.site import GUEST, SCRIPT, tell
 from tools.mcp.entries import Entry
@@ -23,7 +25,7 @@ TABLE = [
     (method, route.path)
     for route in routes.build(Site(None, None, ""), None).routes
     for method in (route.methods or {"GET", "POST"}) - {"HEAD"}
-    if route.path not in OPEN
+    if route.path not in OPEN and not route.path.startswith("/s/")  # a browser adds its own root
 ]
 SECRET = 'quokka<img src=x onerror="alert(1)">'
 
@@ -50,6 +52,7 @@ async def test_every_route_refuses_strangers_and_other_users(site, browser):
     ids = await furnish(site, browser)
     stranger, forger, guest = site.stranger(), site.stranger(), await site.sign_in(GUEST)
     forger.cookies.set(next(iter(browser.cookies)), (await site.link()).partition("=")[2])
+    forger.root = browser.root
     assert len(TABLE) > len(routes.PAGES)
     for method, path in sorted(TABLE, key=lambda route: route[1] == "/leave"):
         address = (
@@ -72,6 +75,34 @@ async def test_every_route_refuses_strangers_and_other_users(site, browser):
             assert "quokka&lt;img" in own.text and "<img src=x" not in own.text, path
 
 
+async def test_the_cookie_that_other_ports_receive_opens_nothing(site, browser):
+    ids, guest, neighbour = await furnish(site, browser), await site.sign_in(GUEST), site.stranger()
+    neighbour.cookies.update(browser.cookies)
+    for neighbour.root in ("", "/s/" + "0" * 32, guest.root):
+        for method, path in [*TABLE, ("GET", "/enter"), ("GET", "/nowhere")]:
+            refused = await neighbour.request(
+                method, path.format(**ids), data={"text": "/note planted"}, headers={"Accept": "text/html"}
+            )
+            assert refused.status_code == 401, path
+            assert browser.root not in f"{refused.headers} {refused.text}"
+    assert (await browser.get("/")).headers["referrer-policy"] == "same-origin"
+
+
+async def test_a_cookie_planted_from_another_port_does_not_change_whose_diary_is_written(site, browser):
+    browser.cookies = (await site.sign_in(GUEST)).cookies
+    assert (await browser.post("/send", data={"text": "/note private"})).status_code == 401
+    assert site.bot.rows("SELECT text FROM journal_entries") == []
+
+
+async def test_a_session_that_was_a_cookie_alone_has_ended(site, browser):
+    [name], secret = browser.cookies, "ab" * 24
+    with site.bot.runtime.database.transaction(write=True) as connection:
+        connection.execute(web_passes.update().values(digest=hashlib.sha256(secret.encode()).hexdigest()))
+    for root, cookie in (("", secret), (f"/s/{secret}", ""), (f"/s/{secret[:32]}", secret[32:])):
+        refused = await site.stranger().get(f"{root}/", headers={"Cookie": f"{name}={cookie}"})
+        assert refused.status_code == 401 and "zapiski ask /web" in refused.text
+
+
 async def test_commands_cannot_reach_another_users_rows(site, browser):
     ids, guest = await furnish(site, browser), await site.sign_in(GUEST)
     for command in (f"/memory {ids['fact']} -", f"/forget --yes #{ids['message']}", "/notes undo 1"):
@@ -88,7 +119,7 @@ async def test_a_link_survives_previews_and_works_once(site, tmp_path):
         preview = await site.stranger().request(method, link)
         assert preview.status_code == 200 and not preview.cookies
     page = await browser.open(link)
-    entered = await browser.post("/enter", data=dict(page.forms[0].form_values()))
+    entered = await browser.enter(**dict(page.forms[0].form_values()))
     assert "HttpOnly" in entered.headers["set-cookie"] and "SameSite=lax" in entered.headers["set-cookie"]
     assert "What is on your mind?" in await browser.read("/")
 
@@ -96,7 +127,7 @@ async def test_a_link_survives_previews_and_works_once(site, tmp_path):
     again = await site.stranger().post("/enter", data={"code": code})
     assert again.status_code == 401 and "has been used" in again.text
     assert (await site.stranger().post("/enter", data={"code": session})).status_code == 401
-    assert files_holding(tmp_path / "home", code, session) == []
+    assert files_holding(tmp_path / "home", code, session, browser.root.removeprefix("/s/")) == []
 
 
 async def test_links_and_sessions_expire(site, browser, time_machine):
@@ -110,7 +141,7 @@ async def test_links_and_sessions_expire(site, browser, time_machine):
 
 async def test_signing_out_here_and_everywhere(site, browser):
     other, guest, thief = await site.sign_in(), await site.sign_in(GUEST), site.stranger()
-    thief.cookies.update(browser.cookies)
+    thief.copy_session(browser)
     assert (await thief.get("/")).status_code == 200
     await browser.post("/leave")
     assert [(await each.get("/")).status_code for each in (browser, thief, other)] == [401, 401, 200]

@@ -3,6 +3,7 @@
 With TEST_SCREENSHOTS naming a folder, every page is also saved there in both sizes and both themes.
 """
 
+import asyncio
 import math
 import os
 import re
@@ -135,6 +136,53 @@ async def test_memory_library_and_journal(site, page):
     await expect(page.locator(".rows li")).to_contain_text("Walked to the river.")
 
 
+async def test_another_port_learns_nothing_that_signs_in(site, page):
+    heard = []
+
+    async def neighbour(reader, writer):
+        heard.append((await reader.read(65536)).decode())
+        writer.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<h1>Neighbour</h1>")
+        writer.close()
+
+    root = await page.evaluate("document.body.dataset.root")
+    await page.get_by_role("link", name="Journal").click()
+    await expect(page).to_have_url(f"{site.url}/journal")
+    async with await asyncio.start_server(neighbour, "127.0.0.1", 0) as server:
+        other = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        await page.evaluate("other => { location = other + location.pathname }", other)
+        await expect(page.get_by_role("heading", name="Neighbour")).to_be_visible()
+        known = await page.evaluate("JSON.stringify([localStorage, document.referrer, document.cookie])")
+    cookie = re.search(r"(?im)^cookie: (.*)\r", "".join(heard))[1]
+    assert (await site.stranger().get("/journal", headers={"Cookie": cookie})).status_code == 401
+    assert root.removeprefix("/s/") not in known + "".join(heard)
+
+    await page.go_back()
+    await expect(page.get_by_label("How was today?")).to_be_visible()
+    await page.goto("/memory/search?q=rye")  # a bookmark
+    await expect(page.get_by_role("searchbox")).to_have_value("rye")
+    await site.bot.say("/web off")
+    await page.reload()
+    await page.wait_for_function("() => localStorage.length === 0")
+    await expect(page.get_by_text("You are not signed in.")).to_be_visible()
+
+
+async def test_a_refused_text_is_not_lost(site, page):
+    long = "Be brief. " * 50
+    await page.goto("/memory/notes")
+    await page.locator("textarea").click()
+    await page.keyboard.insert_text(long)
+    await page.get_by_role("button", name="Add").click()
+    await expect(page.locator(".failure")).to_contain_text("400")
+    await expect(page.get_by_label("The text that was not accepted")).to_have_value(long)
+
+    await page.get_by_role("link", name="Journal").click()
+    await page.get_by_label("How was today?").fill("A long entry")
+    await site.bot.say("/web off")
+    await page.get_by_role("button", name="Write down").click()
+    await expect(page.locator("#alert")).to_have_text("You are not signed in.")
+    await expect(page.get_by_label("How was today?")).to_have_value("A long entry")
+
+
 ANSWER = """A steadier month than the last. Three things stand out:
 
 - **Sleep sets the tone.** Your best days nearly all follow a night of more than seven hours.
@@ -203,6 +251,7 @@ async def test_every_page_fits_a_phone(site, page, model, time_machine):
         await site.bot.memory.profile.set_language(language)
         for address in addresses:
             await page.goto(address)
+            await expect(page.locator("nav.sections, .door button")).to_be_visible()
             name = "-".join(re.findall(r"[a-z]+", address.removeprefix(site.url).partition("?")[0])) or "chat"
             for size in sizes:
                 await page.set_viewport_size(SIZES[size])

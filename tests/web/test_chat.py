@@ -1,4 +1,5 @@
 import asyncio
+import shutil
 
 import pytest
 from lxml import html
@@ -111,7 +112,7 @@ async def test_a_document_arrives_whole_and_a_chart_stays(site, browser):
     await browser.say("Thank you")
     assert (await browser.open("/")).xpath("//figure//img/@src") == [address]
     assert (await browser.get(address)).content.startswith(b"\x89PNG")
-    site.bot.person.files.clear()
+    shutil.rmtree(site.bot.person.files.folder)
     assert "cleared away" in await browser.read("/")
 
 

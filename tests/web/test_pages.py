@@ -46,6 +46,34 @@ async def test_a_note_is_added_reworded_removed_and_brought_back(site, browser):
     assert len(await site.bot.memory.notes.history()) == 4
 
 
+async def test_a_long_note_or_fact_is_refused_whole_and_can_be_shortened(site, browser):
+    fact = await tell(site.bot.memory, "My bicycle is green", "Has a green bicycle", date(2020, 5, 1))
+    long = "Be <brief>. " * 40 + "Always."
+    for address, button in (
+        ("/memory/notes", "Add"),
+        ("/memory/notes", "Correct"),
+        (f"/memory/facts/{fact.id}", "Correct"),
+    ):
+        page = await browser.open(address)
+        assert not page.xpath("//@maxlength")
+        page = await browser.press(page, button, [long])
+        assert "400" in words(page.xpath("//*[contains(@class, 'failure')]")[0])
+        assert page.xpath("//textarea/text()")[0] == long
+        page = await browser.press(page, "Try again", [f"Shorter, by {button}"])
+        assert rows(page)[0].startswith(f"Shorter, by {button}") and "Try again" not in words(page)
+
+
+async def test_a_refused_server_stays_in_its_form_without_the_key(browser):
+    typed = ["wiki", "ftp://127.0.0.1/mcp", "s3cret", "Our wiki"]
+    page = await browser.press(await browser.open("/servers"), "Add", typed)
+    assert [field.value for field in page.xpath("//label/input")] == [*typed[:2], None, typed[3]]
+
+
+async def test_a_long_search_is_not_cut(browser):
+    query = "word " * 250 + "bicycle"
+    assert (await browser.open(f"/memory/search?q={query}")).xpath("//*[@name='q']/@value") == [query]
+
+
 async def test_a_mistake_in_the_file_of_servers_is_shown_to_the_owner_alone(site, browser):
     site.bot.person.servers.file.write_text('{"mcpServers": {')
     assert "line 1" in await browser.read("/servers")
@@ -58,7 +86,7 @@ async def test_the_library_takes_books_and_says_why_not(site, browser):
     await site.bot.person.finish_work()
     page = await browser.open("/library?q=тесто")
     found, ready, failed = rows(page)
-    assert "Тесто должно отдохнуть." in found and ready == "Хлеб ready" and "damaged" in failed
+    assert "Тесто должно отдохнуть." in found and ready == "Хлеб ready Remove…" and "damaged" in failed
     assert not page.xpath("//@data-refresh")
     (site.bot.person.library.folder / "new.txt").write_text("More")
     assert (await browser.open("/library")).xpath("//@data-refresh")
@@ -114,6 +142,14 @@ async def test_the_form_for_a_server_spells_the_command(site, browser, monkeypat
     assert added == [("wiki", url, {"Authorization": "Bearer s3cret"}, "Our wiki"), ("open", url, {}, "")]
     await browser.say(f"/mcp add wiki {url} s3cret")
     assert "s3cret" not in await browser.read("/")
+
+
+async def test_every_link_and_form_works_without_scripts(site, browser):
+    await tell(site.bot.memory, "My bicycle is green", "Has a green bicycle", date(2020, 5, 1))
+    await browser.say("Hello")
+    for address in ("/", "/memory", "/memory/notes", "/memory/search?q=green", "/journal", "/spending"):
+        for target in (await browser.open(address)).xpath("//a/@href | //form/@action"):
+            assert target.startswith((f"{browser.root}/", "#")), (address, target)
 
 
 def test_every_text_that_a_template_names_exists():

@@ -32,7 +32,7 @@ async def test_it_stops_cleanly_in_the_middle_of_a_turn(serve, model):
     model.main = "At last"
     again = await serve()
     returning = again.stranger()
-    returning.cookies.update(browser.cookies)
+    returning.copy_session(browser)
     assert "At last" in (await returning.press(await returning.open("/"), "Try again")).text_content()
 
 

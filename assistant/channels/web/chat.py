@@ -1,5 +1,8 @@
 """The chat page: the archive's messages, with the cards and the turns that are not in it."""
 
+import heapq
+from operator import attrgetter
+
 from starlette.responses import JSONResponse, Response
 
 from assistant.channels.accounts import has_telegram
@@ -32,12 +35,13 @@ async def chat(visit: Visit) -> Response:
     live = {await browsing.keyed(turn.key) for turn in running} - {0}
     said = [message for message in said if message.turn not in live]
     last = await _left_of(visit, turns[-1], said) if turns and turns[-1].finished else None
-    entries: list[Stored | Card | Turn] = [*said, *(card for card in cards if card.id <= last_card)]
+    entries: list[Stored | Card | Turn] = [card for card in cards if card.id <= last_card]
     entries += [last] if last else []
     settled = not (before or running or last or view.private)
     return await visit.page(
         "chat.html",
-        entries=sorted(entries, key=lambda entry: entry.time),
+        # Messages keep their own order: one that was delivered late has the time when it was written.
+        entries=list(heapq.merge(said, sorted(entries, key=attrgetter("time")), key=attrgetter("time"))),
         turns=running,
         earlier=said[0].position if has_earlier and said else None,
         is_past=bool(before),

@@ -1,4 +1,8 @@
-"""Signing in and out."""
+"""Signing in and out.
+
+A browser sends a cookie to every port of a host, so the cookie is only half of a session. The other half, the
+key, begins the address of every page, file and stream, and is never told to someone who has not given it.
+"""
 
 import asyncio
 
@@ -7,7 +11,9 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from assistant.channels.accounts import admitted
 from assistant.channels.web.forms import read_form
-from assistant.channels.web.visit import Site, Visit, render
+from assistant.channels.web.visit import Site, Visit, render, root_of
+from core.texts import for_guest
+from memory.database import OWNER
 from memory.passes import SESSION_DAYS, Kind, Passes, holder
 from memory.users import Profile
 
@@ -17,19 +23,25 @@ async def _holder(site: Site, kind: Kind, secret: str) -> int | None:
     return await admitted(site.runtime, user)
 
 
+def _session(site: Site, request: Request) -> str:
+    key = request.path_params.get("key")
+    return f"{key}.{request.cookies.get(site.cookie, '')}" if key else ""
+
+
 async def recognise(site: Site, request: Request) -> Visit | None:
-    user = await _holder(site, "session", request.cookies.get(site.cookie, ""))
+    user = await _holder(site, "session", _session(site, request))
     if user is None:
         return None
+    for_guest.set(user != OWNER)
     person = site.runtime.person(user)
     preferences = await person.memory.profile.get()
     site.runtime.follow_zone(person, preferences.zone)
     return Visit(site, request, person, preferences.language or site.runtime.settings.language)
 
 
-async def door(site: Site, message: str, status: int = 401) -> Response:
-    """The page for someone who is not signed in."""
-    page = await render("door.html", site.runtime.settings.language, message=message, code="")
+async def door(site: Site, message: str, status: int = 401, onward: str = "") -> Response:
+    """The page for someone who is not recognised. A browser that has kept its key goes on to `onward`."""
+    page = await render("door.html", site.runtime.settings.language, message=message, code="", onward=onward)
     return HTMLResponse(page, status)
 
 
@@ -40,9 +52,7 @@ async def offer(site: Site, request: Request) -> Response:
         language = (await Profile(site.runtime.database, user).get()).language
         page = await render("door.html", language or site.runtime.settings.language, code=code)
         return HTMLResponse(page)
-    if await recognise(site, request):
-        return RedirectResponse("/", 303)
-    return await door(site, "ui_link_spent")
+    return await door(site, "ui_link_spent", onward="/")
 
 
 async def enter(site: Site, request: Request) -> Response:
@@ -52,14 +62,15 @@ async def enter(site: Site, request: Request) -> Response:
     session = await Passes(site.runtime.database, user).exchange(code) if user else None
     if not session:
         return await door(site, "ui_link_spent")
-    response = RedirectResponse("/", 303)
-    response.set_cookie(site.cookie, session, SESSION_DAYS * 86400, secure=site.secure, httponly=True)
+    key, _, cookie = session.partition(".")
+    response = RedirectResponse(f"{root_of(key)}/", 303)
+    response.set_cookie(site.cookie, cookie, SESSION_DAYS * 86400, secure=site.secure, httponly=True)
     return response
 
 
 async def leave(visit: Visit) -> Response:
     site = visit.site
-    await Passes(site.runtime.database, visit.user).end(visit.request.cookies[site.cookie])
+    await Passes(site.runtime.database, visit.user).end(_session(site, visit.request))
     response = RedirectResponse("/", 303)
     response.delete_cookie(site.cookie, secure=site.secure, httponly=True)
     return response

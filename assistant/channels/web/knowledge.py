@@ -5,8 +5,7 @@ from starlette.responses import Response
 
 from assistant.channels.web.visit import Visit
 from core.texts import Problem
-from memory.facts import LONGEST_FACT
-from memory.notes import NOTE_CHARACTERS, standing
+from memory.notes import standing
 
 _PAGE = 100
 _CHANGES_SHOWN = 20
@@ -36,7 +35,6 @@ async def fact(visit: Visit) -> Response:
         sources=await memory.archive.get([found[0].message_id]),
         newer=await memory.facts.get([newer]) if newer else [],
         earlier=await memory.facts.before(found[0].id),
-        longest=LONGEST_FACT,
     )
 
 
@@ -45,7 +43,6 @@ async def notes(visit: Visit) -> Response:
     return await visit.page(
         "notes.html",
         notes=standing(history),
-        longest=NOTE_CHARACTERS,
         changes=history[::-1][:_CHANGES_SHOWN],
     )
 

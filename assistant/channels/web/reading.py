@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from starlette.responses import Response
@@ -14,7 +15,7 @@ from helper.trends import series_of
 from tools.charts import Chart, Series
 from tools.journal.entries import Entry, Reading
 from tools.journal.personal import PersonalSource
-from tools.journal.statistics import measures, tallies
+from tools.journal.statistics import caveats, measures, tallies
 from tools.library.formats import READERS
 
 _STRETCHES = (30, 90, 365)  # days
@@ -31,6 +32,7 @@ async def journal(visit: Visit) -> Response:
     except Problem as problem:
         reading = Reading([], warnings=[problem])
     entries = reading.entries
+    reading = replace(reading, warnings=[*reading.warnings, *await asyncio.to_thread(caveats, entries)])
     return await visit.page(
         "journal.html",
         reading=reading,

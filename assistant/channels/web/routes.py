@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from assistant.channels.web import chat, entering, knowledge, reading, running, sending
 from assistant.channels.web.guard import HEALTH
-from assistant.channels.web.visit import MOST_FILES, STATIC, UPLOAD_MB, Site, Visit
+from assistant.channels.web.visit import MOST_FILES, STATIC, UPLOAD_MB, Site, Visit, page_of, root_of
 from core.texts import Problem
 from memory.database import OWNER
 from memory.users import Profile
@@ -38,7 +38,12 @@ PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/servers", running.servers),
     ("POST", "/leave", entering.leave),
 ]
-_ASSETS = {"app.css": "text/css", "app.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_ASSETS = {
+    "address.js": "text/javascript",
+    "app.css": "text/css",
+    "app.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 _REFUSALS = {
     404: Problem("ui_not_found"),
     413: Problem("ui_too_much", megabytes=UPLOAD_MB, files=MOST_FILES),
@@ -49,6 +54,7 @@ def build(site: Site, mcp: ASGIApp, extra_routes: Sequence[BaseRoute] = ()) -> S
     async def missing(visit: Visit) -> Response:
         raise HTTPException(404)
 
+    root = root_of("{key}")
     routes = [
         Route(HEALTH, partial(_health, site)),
         Route("/static/{asset}", _asset),
@@ -56,7 +62,13 @@ def build(site: Site, mcp: ASGIApp, extra_routes: Sequence[BaseRoute] = ()) -> S
         Route("/enter", partial(entering.enter, site), methods=["POST"]),
         Route("/mcp", _Whole(mcp)),
         *extra_routes,
-        *(Route(path, partial(_signed_in, site, page), methods=[method]) for method, path, page in PAGES),
+        # Without the root they lead to the door, from which a browser finds its way back.
+        *(
+            Route(start + path, partial(_signed_in, site, page), methods=[method])
+            for start in (root, "")
+            for method, path, page in PAGES
+        ),
+        Route(root + "/{unknown:path}", partial(_signed_in, site, missing)),
     ]
 
     async def not_found(request: Request, error: Exception) -> Response:
@@ -95,7 +107,8 @@ async def _signed_in(site: Site, page: Page, request: Request) -> Response:
     if visit is None and by_script:
         return PlainTextResponse(Problem("ui_signed_out").say(site.runtime.settings.language), 401)
     if visit is None:
-        return await entering.door(site, "ui_signed_out")
+        onward = page_of(request) if request.method == "GET" else "/"
+        return await entering.door(site, "ui_signed_out", onward=onward)
     try:
         return await page(visit)
     except HTTPException as error:

@@ -26,23 +26,26 @@ _SHOWN_IN_PLACE = (".png", ".html")
 async def send(visit: Visit) -> Response:
     """A form may spell a command in several `text` fields: its fixed part, and what the user typed."""
     async with read_form(visit.request, (UPLOAD_MB + 1) * 2**20, MOST_FILES) as form:
-        text = " ".join(part for part in form.getlist("text") if isinstance(part, str))
+        fields = [part for part in form.getlist("text") if isinstance(part, str)]
         uploads = [file for file in form.getlist("files") if isinstance(file, UploadFile) and file.filename]
         files = tuple([Attachment("document", file.filename or "", await file.read()) for file in uploads])
         page, is_typed = str(form.get("page", "/")), "page" not in form
     if not _OWN_PAGE.fullmatch(page):
         raise HTTPException(400)
-    incoming = Incoming(text.replace("\r\n", "\n"), attachments=files)
+    incoming = Incoming(" ".join(fields).replace("\r\n", "\n"), attachments=files)
     turn = visit.site.turns.start(visit.user, incoming, page, await visit.browsing.view(), visit.language)
     turn.text = turn.text if is_typed else ""
-    if SCRIPT_HEADER in visit.request.headers:
+    if not is_typed:
+        turn.keep_form(fields)
+    if SCRIPT_HEADER in visit.request.headers and page == "/":
         return HTMLResponse(await visit.part("turn.html", turn=turn.snapshot(), whole=True))
     await asyncio.wait([turn.task], timeout=_PATIENCE)
-    return _back_to(turn)
+    return _back_to(visit, turn)
 
 
-def _back_to(turn: Turn) -> Response:
-    return RedirectResponse("/#end" if turn.page == "/" else f"{turn.page}?reply={turn.id}", 303)
+def _back_to(visit: Visit, turn: Turn) -> Response:
+    address = visit.root + ("/#end" if turn.page == "/" else f"{turn.page}?reply={turn.id}")
+    return RedirectResponse(address, 204 if SCRIPT_HEADER in visit.request.headers else 303)
 
 
 async def _named_turn(visit: Visit) -> Turn:
@@ -81,7 +84,7 @@ async def stop(visit: Visit) -> Response:
     if turn.stoppable and not turn.task.cancelling():
         turn.task.cancel()
     await asyncio.wait([turn.task], timeout=_PATIENCE)
-    return Response(status_code=204) if SCRIPT_HEADER in visit.request.headers else _back_to(turn)
+    return _back_to(visit, turn)
 
 
 async def file(visit: Visit) -> Response:

@@ -32,6 +32,7 @@ class Turn:
     command: str
     view: View  # as it was at the start; once finished, at the end
     reply: dialogue.Transcript = field(default_factory=dialogue.Transcript)
+    form: list[str] = field(default_factory=list)  # its command, then what was typed in each field
     progress: str = ""
     finished: datetime | None = None
     outdates_page: bool = False
@@ -49,6 +50,16 @@ class Turn:
     @property
     def stoppable(self) -> bool:
         return not self.finished and self.command not in _UNSTOPPABLE
+
+    @property
+    def refused(self) -> list[str]:
+        """The form to show again, so that nothing has to be typed twice."""
+        return self.form if self.reply.failure and len(self.form) > 1 else []
+
+    def keep_form(self, fields: list[str]) -> None:
+        self.form = [intake.without_keys(intake.storable(text)) for text in fields]
+        if self.command == "mcp":
+            del self.form[3:-1]  # the key, between the address and the description
 
     def add(self, event: Event) -> None:
         self.reply.add(event)
@@ -121,11 +132,10 @@ class Turns:
             turn.wake()
 
     async def _settle(self, user: int, turn: Turn, browsing: Browsing) -> None:
-        if turn.reply.files and not turn.view.private:
-            await browsing.add_card(turn.view.conversation, await browsing.keyed(turn.key), turn.reply.files)
         before, turn.view = turn.view, await browsing.view()
         may_have_forgotten = turn.command in _UNSTOPPABLE
         if may_have_forgotten:  # even if no message went, the preview quoted what did
             self._turns[user][:] = [t for t in self._turns[user] if t is turn or not t.finished]
             turn.text = turn.text and f"/{turn.command}"
+            turn.form = turn.refused
         turn.outdates_page = may_have_forgotten or turn.view != before

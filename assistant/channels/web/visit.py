@@ -56,6 +56,17 @@ class Site:
         return f"{'__Host-' if self.secure else ''}zapiski-{self.runtime.database.name}"
 
 
+def root_of(key: str) -> str:
+    """What every address of a session begins with."""
+    return f"/s/{key}"
+
+
+def page_of(request: Request) -> str:
+    """The path without the session's key."""
+    key = request.path_params.get("key")
+    return request.url.path.removeprefix(root_of(key)) if key else request.url.path
+
+
 @cache
 def _version() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.iterdir()))).hexdigest()[:8]
@@ -85,6 +96,10 @@ class Visit:
         return self.person.memory.user
 
     @property
+    def root(self) -> str:
+        return root_of(self.request.path_params["key"])
+
+    @property
     def browsing(self) -> Browsing:
         return Browsing(self.site.runtime.database, self.user)
 
@@ -93,7 +108,7 @@ class Visit:
         return clock.today(self.person.memory.zone)
 
     def query(self, name: str) -> str:
-        return self.request.query_params.get(name, "").replace("\0", "").strip()[:1000]
+        return self.request.query_params.get(name, "").replace("\0", "").strip()
 
     def count(self, name: str) -> int:
         """A number from the path or the query, or 0 if there is none."""
@@ -117,7 +132,8 @@ class Visit:
             template,
             self.language,
             **values,
-            here=self.request.url.path,
+            root=self.root,
+            here=page_of(self.request),
             day=self._day,
             moment=self._moment,
             file_address=self._file_address,
@@ -141,7 +157,7 @@ class Visit:
     def _file_address(self, file: File) -> str:
         """Empty for a file that has been cleared away. Blocks."""
         name = Path(file.path).name
-        return f"/files/{quote(name)}" if self.made_file(name) else ""
+        return f"{self.root}/files/{quote(name)}" if self.made_file(name) else ""
 
     def made_file(self, name: str) -> Path | None:
         folder = (self.person.files.folder / "made").resolve()

@@ -34,7 +34,7 @@ function grow(change) {
 
 // Draws a part of the page afresh. Unlike a reload, this keeps what is being typed.
 async function redraw(address, ...selectors) {
-  const page = new DOMParser().parseFromString(await (await ask(address)).text(), "text/html");
+  const page = new DOMParser().parseFromString(await (await ask(settings.root + address)).text(), "text/html");
   for (const tag of page.querySelectorAll("noscript")) tag.remove();
   for (const selector of selectors) find(selector).replaceChildren(...find(selector, page).childNodes);
   return page;
@@ -50,7 +50,7 @@ async function redrawChat() {
 }
 
 function follow(article) {
-  const source = new EventSource(`/turns/${article.dataset.turn}`);
+  const source = new EventSource(`${settings.root}/turns/${article.dataset.turn}`);
   delete article.dataset.turn;
   source.onmessage = ({ data }) => {
     const { html, done, reload } = JSON.parse(data);
@@ -91,6 +91,18 @@ async function send(form) {
   }
 }
 
+// The page is left only once the server has the text.
+async function sendAndLeave(form) {
+  form.setAttribute("aria-busy", "true");
+  try {
+    const { headers } = await ask(form.action, { method: "POST", body: new FormData(form) });
+    location.assign(headers.get("Location") ?? `${settings.root}/`);
+  } catch (error) {
+    complain(error.message);
+    form.removeAttribute("aria-busy");
+  }
+}
+
 document.addEventListener("submit", (event) => {
   const form = event.target, files = [...(find("[type=file]", form)?.files ?? [])];
   const megabytes = files.reduce((sum, file) => sum + file.size, 0) / 2 ** 20;
@@ -103,9 +115,12 @@ document.addEventListener("submit", (event) => {
   } else if (form.matches(".stop")) {
     event.preventDefault();
     ask(form.action, { method: "POST" }).catch((error) => complain(error.message));
-  } else if (live && form.getAttribute("action") === "/send") {
+  } else if (live && form.action.endsWith("/send")) {
     event.preventDefault();
     if (form !== composer || files.length || find("textarea", form).value.trim()) send(form);
+  } else if (form.action.endsWith("/send")) {
+    event.preventDefault();
+    sendAndLeave(form);
   } else if (form.method === "post") {
     form.setAttribute("aria-busy", "true");
   }
@@ -158,7 +173,7 @@ async function watchNews() {
   for (;;) {
     await pause(5);
     const asked = live.dataset.after;
-    const news = await ask(`/news?after=${asked}`).then((response) => response.json()).catch(() => null);
+    const news = await ask(`${settings.root}/news?after=${asked}`).then((response) => response.json()).catch(() => null);
     if (!news || asked !== live.dataset.after) continue;
     if (news.view !== live.dataset.view) { // in another channel, the private chat was ended or something forgotten
       await redrawChat();
