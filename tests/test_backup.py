@@ -117,6 +117,7 @@ async def test_everything_moves_to_a_server_and_back(
         "books/Маяк.txt",
         "models.toml",
         "persona.md",
+        "users/1/files/sent/receipt.txt",
         "users/2/books/Bees.txt",
         "users/2/sent-journal/дневник.csv",
         "zapiski-backup.json",
@@ -169,7 +170,7 @@ async def test_a_restore_undoes_no_forgetting_spending_or_removal(
     with database.transaction(write=True) as connection:  # so /forget will meet neither of these
         connection.execute(schema.conversations.update().values(summary=""))
         connection.execute(tasks.delete())
-    await bot.say(f"/forget --yes {SECRET}")
+    await bot.say(f"/forget --yes --whole {SECRET}")
     await bot.say("Said after the backup")
     ((later,),) = bot.rows("SELECT max(id) FROM messages")
     await mailbox.sent((await mailbox.unsent())[0][0])
@@ -409,11 +410,8 @@ def test_what_a_killed_backup_left_is_cleared_but_not_one_in_progress(tmp_path):
     left = tmp_path / ".backup-killed"
     left.mkdir()
     (left / "zapiski.db").write_text("A diary")
-    with packing.scratch_in(tmp_path) as running:
-        for folder in (left, running):
-            os.utime(folder, (0, 0))
-        with packing.scratch_in(tmp_path):
-            assert running.exists() and not left.exists()
+    with packing.scratch_in(tmp_path) as running, packing.scratch_in(tmp_path):
+        assert running.exists() and not left.exists()
 
 
 def test_the_commands(command, home, tmp_path):

@@ -2,7 +2,6 @@
 
 import filecmp
 import re
-import shutil
 import time
 import unicodedata
 from contextlib import suppress
@@ -126,9 +125,6 @@ class Files:
             for copy in [made for made in self.made() if filecmp.cmp(made, path, shallow=False)]:
                 delete(copy)
         delete(path)
-
-    def clear(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _paths(self, kind: str) -> list[Path]:
         clear_drafts(self.folder / kind)

@@ -98,6 +98,7 @@ async def test_a_removed_book_that_is_sent_again_is_taken_in(shelf):
     shelf.put("a.txt", DREAMS)
     await shelf.sync()
     await shelf.bot.say("/books remove 1 --yes")
+    assert await shelf.texts() == []
     await shelf.bot.say("", attachments=(SLEEP,))
     assert await shelf.texts() == [DREAMS]
 
@@ -139,7 +140,7 @@ async def test_a_book_removed_while_it_is_being_read_leaves_nothing(shelf, monke
 
 async def test_a_wrong_number_removes_nothing_and_withdraws_the_earlier_question(shelf):
     await shelf.bot.say("", attachments=(SLEEP,))
-    await shelf.bot.say("/books remove 1")
+    assert (await shelf.bot.say("/books remove 1")).choices
     for wrong in ("remove", "remove Sleep", "remove 1 2", "remove 7", "restore 1", "restore x", "delete 1"):
         assert "/books" in (await shelf.bot.say(f"/books {wrong}")).failure
     assert (await shelf.bot.say("/yes")).failure and await shelf.texts() == [DREAMS]

@@ -43,10 +43,10 @@ async def take_stock(folders: Folders, catalogue: Catalogue) -> Stock:
     new = {name: await asyncio.to_thread(files[name].digest) for name in unknown if name not in copying}
     # A removed file that was only touched must not be taken for a book that has moved there.
     exclusions = {(one.hashed_key, one.digest): one for one in await catalogue.exclusions()} if new else {}
-    for name in [name for name in new if name not in stamps]:
-        if exclusion := exclusions.get((hashed(name), new[name])):
-            await catalogue.restamp(exclusion, files.pop(name).stamp)
-            del new[name]
+    for key in new.keys() - stamps.keys():
+        if exclusion := exclusions.get((hashed(key), new[key])):
+            await catalogue.restamp(exclusion, files.pop(key).stamp)
+            del new[key]
 
     def is_gone(book: Book) -> bool:
         if book.key in new:
