@@ -22,7 +22,10 @@ async def extract(session: Session, file: Attachment) -> str:
     if name.lower().endswith(_WORKBOOKS):
         from tools.journal.formats.workbook import workbook_text
 
-        text = await asyncio.to_thread(workbook_text, file.data)
+        try:
+            text = await asyncio.to_thread(workbook_text, file.data)
+        except Problem as problem:  # its advice is about the journal's source
+            raise Problem("attachment_workbook_unreadable") from problem
     elif name.lower().endswith(tuple(tables.SUFFIXES)):
         text = await asyncio.to_thread(decode, file.data)
     elif book_suffix(name):

@@ -94,6 +94,11 @@ async def test_an_unreadable_attachment_is_named_and_the_caption_is_kept(start):
     assert [entry.text for entry in await entries(bot)] == ["see this"]
 
 
+async def test_a_damaged_spreadsheet_is_not_taken_for_a_damaged_journal(start):
+    reply = await start().say("/note", attachments=(Attachment("document", "a.xlsx", b"PK"),))
+    assert "a.xlsx" in reply.failure and "spreadsheet is damaged" in reply.failure
+
+
 async def test_a_document_in_an_entry_counts_as_outside_text(start, model):
     bot = start()
     await bot.say("/note mine")

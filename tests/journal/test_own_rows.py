@@ -67,6 +67,7 @@ def test_one_persons_table_needs_no_setting_and_loses_its_deleted_rows(journal):
         ("Удалено", "нет", "да"),
         ("deletedAt", "0001-01-01T00:00:00Z", "2026-03-04T10:00:00.123Z"),
         ("deleted", "0", "1772355600"),
+        ("deleted", "0.0", "1.0"),
     ],
 )
 def test_other_marks_of_deletion(journal, column, live, deleted):

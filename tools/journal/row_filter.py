@@ -114,4 +114,5 @@ def _people_in(values: Collection[object]) -> set[str]:
 
 
 def _plain(value: object) -> str:
-    return value.hex() if isinstance(value, bytes) else field_text(value).casefold()
+    text = value.hex() if isinstance(value, bytes) else field_text(value).casefold()
+    return re.sub(r"^(\d+)\.0+$", r"\1", text)  # pandas writes 1.0 in a column that has a gap
