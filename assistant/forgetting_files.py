@@ -89,7 +89,7 @@ class FileSearch:
                 plan.whole_only.append(path)
 
     def _text_of(self, path: Path) -> str:
-        if path.parent.name == SENT_JOURNAL and path.suffix.lower() not in file_text.PLAIN:
+        if path.parent.name == SENT_JOURNAL and path.suffix.lower() not in file_text.TEXT_OR_TABLE:
             return "\n".join(map(entry_text, self._entries(path)))
         return file_text.text_of(path)
 

@@ -18,13 +18,14 @@ from tools.library.formats.isolated import read_isolated
 
 _PROSE, _DELIMITED = (".txt", ".md", ".markdown"), (".csv", ".tsv")
 _RECORDS, _WORKBOOKS = (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm", ".xls", ".ods")
-PLAIN = (*_PROSE, *_DELIMITED, *_RECORDS)
+_PLAIN = (*_PROSE, *_DELIMITED, *_RECORDS)
+TEXT_OR_TABLE = (*_PLAIN, *_WORKBOOKS)
 
 
 def text_of(path: Path) -> str:
     """Of a sent document or table."""
     suffix = path.suffix.lower()
-    if suffix in PLAIN:
+    if suffix in _PLAIN:
         return _plain_text(decode(path.read_bytes()), suffix)
     if suffix in _WORKBOOKS:
         return _cells(path)
@@ -48,7 +49,7 @@ def shown_in(path: Path) -> str:
 def without(path: Path, matcher: TextMatcher) -> Cut | None:
     """The file less the sentences that match, cell by cell in a table. None if it can only go whole."""
     suffix = path.suffix.lower()
-    if suffix not in PLAIN:
+    if suffix not in _PLAIN:
         return None
     text = decode(path.read_bytes())
     removed: list[str] = []
