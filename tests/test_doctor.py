@@ -124,3 +124,18 @@ def test_a_file_is_exposed_only_if_others_can_get_to_it(tmp_path, monkeypatch):
         keys.parent.chmod(folder_mode)
         keys.chmod(mode)
         assert list(_open_to_others(keys, tmp_path / "missing", None)) == exposed
+
+
+async def test_messages_that_gave_no_facts_need_mending(doctor, start, api):
+    api.respond = lambda call: "OK"
+    await (bot := start()).say("I live in Perm")
+    await bot.stop()
+    assert "could not extract facts: 1. /memory retry" in failures(await doctor(False))["Facts"]
+
+
+async def test_it_says_what_transcribes_speech(doctor):
+    (line,) = [line for line in await doctor(True) if "Speech: " in line]
+    assert "Whisper small, on this machine" in line
+    hosted = await doctor(True, ZAPISKI_SPEECH_BASE_URL="http://127.0.0.1:1/v1")
+    assert any("Speech: gpt-transcribe, at 127.0.0.1." in line for line in hosted)
+    assert "ZAPISKI_SPEECH_BASE_URL" in failures(await doctor(False, ZAPISKI_SPEECH_API_KEY="key"))["Speech"]

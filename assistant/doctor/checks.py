@@ -14,6 +14,7 @@ from typing import Literal
 from assistant import models
 from assistant.backups import automatic
 from assistant.channels.web.address import public_origin
+from assistant.media.voice import choose_transcriber
 from assistant.settings import CHECKOUT, Settings
 from assistant.wiring import Runtime
 from core import clock
@@ -26,6 +27,8 @@ from memory.access import Access
 from memory.database import OWNER
 from memory.search.index import TABLES
 from tools.library.folder import scan
+from tools.speech.hosted import HostedSpeech
+from tools.speech.local import LocalSpeech
 
 Verdict = Literal["ok", "note", "fail"]
 _LOW_BYTES = 500_000_000
@@ -140,6 +143,8 @@ async def _models(runtime: Runtime) -> Findings:
         try:
             await model.call(request, "doctor")
             yield _found("ok", "answers", model=name)
+            if model.context:
+                yield _found("ok", "context", model=name, tokens=model.context)
         except Problem as problem:
             yield _found("fail", "silent", model=name, reason=problem)
 
@@ -162,6 +167,19 @@ async def _index(runtime: Runtime) -> Findings:
         return
     waiting = sum([await index.waiting(kind) for kind in TABLES])
     yield _found("note", "index_behind", count=waiting) if waiting else _found("ok", "index")
+
+
+async def _facts(runtime: Runtime) -> Findings:
+    if failed := await runtime.person().memory.facts.count_failed():
+        yield Finding("fail", Problem("facts_failed", count=failed))
+
+
+async def _speech(runtime: Runtime) -> Findings:
+    match choose_transcriber(runtime.settings, runtime.person().ledger):
+        case HostedSpeech(endpoint=endpoint, name=model):
+            yield _found("ok", "speech_hosted", model=model, vendor=endpoint.vendor)
+        case LocalSpeech(model=model):
+            yield _found("ok", "speech_local", model=model)
 
 
 async def _journal(runtime: Runtime) -> Findings:
@@ -223,6 +241,8 @@ WITH_RUNTIME = {
     "models": _models,
     "redis": _redis,
     "index": _index,
+    "facts": _facts,
+    "speech": _speech,
     "journal": _journal,
     "books": _books,
     "calendar": _calendar,
