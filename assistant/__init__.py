@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from core.texts import Problem
+from core.errors import Problem
 
 if TYPE_CHECKING:
     from assistant.app import Assistant

@@ -3,10 +3,11 @@
 import asyncio
 from typing import Self
 
-from assistant import dialogue, settings
-from assistant.session import Incoming
+from assistant import dispatch, settings
+from assistant.user.context import Incoming
 from assistant.wiring import Runtime
-from core.texts import Problem
+from core.errors import Problem
+from core.transcript import Transcript
 
 
 class Assistant:
@@ -19,15 +20,13 @@ class Assistant:
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
             if kind is None:
-                await self._runtime.person().finish_work()
+                await self._runtime.user().finish_work()
         finally:
             await self._runtime.close()
 
     async def ask(self, text: str) -> str:
         """The answer to a message or a slash command. Raises Problem when there is none."""
-        transcript = dialogue.Transcript(
-            [event async for event in dialogue.reply(self._runtime, Incoming(text))]
-        )
+        transcript = Transcript([event async for event in dispatch.reply(self._runtime, Incoming(text))])
         if transcript.failure:
             raise Problem("verbatim", text=transcript.failure)
         return str(transcript)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from assistant.settings import Settings
-from core.model import Service
+from core.errors import Problem
+from core.model import SharedModel
 from core.prices import ASSUMED, FREE, find_price, load_prices
 from core.providers import Endpoint
-from core.texts import Problem
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ _VENDORS = {
 
 @dataclass(frozen=True)
 class Models:
-    main: Service
-    helper: Service
+    main: SharedModel
+    helper: SharedModel
 
     @property
     def helper_is_dear(self) -> bool:
@@ -44,7 +44,7 @@ def choose(settings: Settings) -> Models | None:
     """None when nothing is configured."""
     prices = load_prices(settings.home / "models.toml")
 
-    def service(name: str, budget: int) -> Service:
+    def service(name: str, budget: int) -> SharedModel:
         provider = name.partition(":")[0]
         vendor, key, url = _VENDORS[provider], _key(settings, provider), _url(settings, provider)
         key_setting = f"{provider.upper()}_API_KEY"
@@ -60,7 +60,7 @@ def choose(settings: Settings) -> Models | None:
         price = (find_price(prices, name) or ASSUMED) if paid else prices.get(name, FREE)
         if price.step_above:
             budget = min(budget, price.step_above)
-        return Service(name, endpoint, price, budget, vendor.local)
+        return SharedModel(name, endpoint, price, budget, vendor.local)
 
     with_keys = (f"{p}:{v.main}" for p, v in _VENDORS.items() if v.main and _key(settings, p))
     main = settings.main_model or next(with_keys, settings.helper_model)

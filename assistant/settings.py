@@ -16,7 +16,8 @@ import platformdirs
 from dotenv.parser import parse_stream
 
 from core.decoding import decode
-from core.texts import Language, Problem
+from core.errors import Problem
+from core.texts import Language
 
 PROVIDERS = ("anthropic", "openai", "deepseek", "openrouter", "ollama", "llamacpp")
 # Without our prefix, these are more likely another program's than a slip.

@@ -9,29 +9,29 @@ from zoneinfo import ZoneInfo
 
 from assistant import models
 from assistant.backups.automatic import make_home, open_database
-from assistant.person import Person
 from assistant.settings import Settings
+from assistant.user.services import UserServices
 from core.decoding import decode
+from core.errors import Problem
 from core.events import SILENT, Event, Reporter
 from core.prices import load_prices
 from core.prompts import prompt
-from core.texts import Problem
-from memory.database import OWNER
+from memory.accounts.users import zone_of
 from memory.layers import Memory
-from memory.ledger import Caps, Ledger
 from memory.search.index import Connection
+from memory.search.ipc import SharedSearcher
 from memory.search.pieces import INDEX_VERSION, Searcher
-from memory.search.shared import SharedSearcher
-from memory.users import zone_of
+from memory.spending.ledger import Caps, Ledger
+from memory.sql.database import OWNER
 from memory.working import Cache
 from memory.working.local import LocalCache
 from tools.files import Files
 from tools.journal.builtin import BuiltinJournal, pin_entry_times
 from tools.journal.entries import Source
 from tools.journal.journal import Journal
-from tools.journal.layout import Layout
-from tools.journal.personal import PersonalSource
-from tools.journal.topics import Topics
+from tools.journal.options import JournalOptions
+from tools.journal.search import JournalSearch
+from tools.journal.user_folder import UserFolderSource
 from tools.library.catalogue import Catalogue
 from tools.library.folder import Folders
 from tools.library.library import Library
@@ -57,7 +57,7 @@ class Runtime:
         pin_entry_times(self.database, settings.timezone)
         self._cache = self._open_cache()
         self._index = Connection(self.database, self._open_searcher)
-        self.people: dict[int, Person] = {}
+        self.users: dict[int, UserServices] = {}
 
     @contextmanager
     def watched_by(self, emit: Callable[[Event], None]) -> Iterator[None]:
@@ -78,8 +78,8 @@ class Runtime:
         except OSError as error:
             raise Problem("bad_file", path=f"ZAPISKI_PERSONA ({path})", reason=error.strerror) from error
 
-    def person(self, user: int = OWNER) -> Person:
-        if user not in self.people:
+    def user(self, user: int = OWNER) -> UserServices:
+        if user not in self.users:
             settings, database = self.settings, self.database
             memory = Memory(
                 database, user, self._cache, self._index, zone_of(database, user) or settings.timezone
@@ -93,8 +93,8 @@ class Runtime:
             if books.is_relative_to(settings.home):
                 with suppress(OSError):
                     books.mkdir(parents=True, exist_ok=True)
-            library = Library(Folders(books, sent), Catalogue(database, user), memory.index, memory.jobs)
-            self.people[user] = Person(
+            library = Library(Folders(books, sent), Catalogue(database, user), memory.index, memory.leases)
+            self.users[user] = UserServices(
                 memory,
                 ledger,
                 self.open_journal(memory),
@@ -105,12 +105,12 @@ class Runtime:
                 self._calendar(user),
                 Servers(database, user, settings.mcp_config or settings.home / "mcp.json"),
             )
-        return self.people[user]
+        return self.users[user]
 
     def folder_of(self, user: int) -> Path:
         return self.settings.home / "users" / str(user)
 
-    def follow_zone(self, person: Person, zone: ZoneInfo | None) -> None:
+    def follow_zone(self, person: UserServices, zone: ZoneInfo | None) -> None:
         """Make the user's dates those of the zone in their profile."""
         zone = zone or self.settings.timezone
         if zone.key != person.memory.zone.key:
@@ -120,11 +120,11 @@ class Runtime:
     def open_journal(self, memory: Memory) -> Journal:
         builtin = BuiltinJournal(self.database, memory.user, memory.zone)
         return Journal(
-            builtin, self._journal_source(memory), Topics(self.database, memory.user, memory.index)
+            builtin, self._journal_source(memory), JournalSearch(self.database, memory.user, memory.index)
         )
 
     async def close(self) -> None:
-        for person in self.people.values():
+        for person in self.users.values():
             for worker in person.workers:
                 await worker.stop()
             await person.servers.close()
@@ -139,11 +139,11 @@ class Runtime:
         settings = self.settings
         if memory.user != OWNER or not settings.journal:
             whose = settings.journal_user if memory.user == OWNER else ""
-            layout = Layout(date_order=settings.journal_date_order, user=whose)
-            return PersonalSource(self.folder_of(memory.user), layout, memory.zone)
+            layout = JournalOptions(date_order=settings.journal_date_order, user=whose)
+            return UserFolderSource(self.folder_of(memory.user), layout, memory.zone)
         from tools.journal.sources import open_source
 
-        layout = Layout(
+        layout = JournalOptions(
             settings.journal_table,
             settings.journal_date_column,
             settings.journal_text_column,

@@ -24,12 +24,12 @@ from numpy.typing import NDArray
 from assistant import settings
 from benchmarks.recall import RememberingEncoder
 from benchmarks.recall_data import xquad
-from memory.database import OWNER, Database
-from memory.jobs import Jobs
+from memory.queues.leases import Leases
 from memory.search.edge import EdgeVectors
 from memory.search.encoder import Encoder
 from memory.search.engine import Engine
 from memory.search.index import Connection, Index
+from memory.sql.database import OWNER, Database
 from tools.library.catalogue import Catalogue
 from tools.library.folder import Folders
 from tools.library.library import Library
@@ -93,7 +93,7 @@ async def opened(name: str, encoder: Encoder) -> AsyncIterator[System]:
         (home / "books").mkdir()
         database = Database("", home)
         index = Connection(database, lambda: Engine(encoder, EdgeVectors(home / "index", "i", encoder.size)))
-        stores = Catalogue(database, OWNER), Index(database, OWNER, index), Jobs(database, OWNER)
+        stores = Catalogue(database, OWNER), Index(database, OWNER, index), Leases(database, OWNER)
         try:
             yield Ours(Library(Folders(home / "books", home / "books"), *stores))
         finally:

@@ -18,17 +18,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant import settings
-from assistant.turn import AUTOMATIC_RECALL
+from assistant.turn.agent import AUTOMATIC_RECALL
 from benchmarks.recall_data import Question, filler, locomo, xquad
 from core import tokens
-from memory.database import OWNER, Database
-from memory.excerpts import size_of
-from memory.importing import Record
+from memory.archive.imports import ImportedMessage
 from memory.layers import Memory
+from memory.recall.excerpts import size_of
 from memory.search.edge import EdgeVectors
 from memory.search.encoder import Encoder
 from memory.search.engine import Engine
 from memory.search.index import Connection
+from memory.sql.database import OWNER, Database
 from memory.working.local import LocalCache
 
 BUDGETS = (1000, 2000)
@@ -51,11 +51,11 @@ class RememberingEncoder(Encoder):
 class Dense:
     """The baseline: each whole message by its cosine to the question."""
 
-    def __init__(self, encoder: Encoder, records: list[Record]) -> None:
+    def __init__(self, encoder: Encoder, records: list[ImportedMessage]) -> None:
         self._encoder, self._records = encoder, records
         self._vectors = np.array([encoder.encode(_line(record)) for record in records])
 
-    def best(self, question: str, count: int) -> list[Record]:
+    def best(self, question: str, count: int) -> list[ImportedMessage]:
         return [
             self._records[n] for n in np.argsort(-(self._vectors @ self._encoder.encode(question)))[:count]
         ]
@@ -69,12 +69,12 @@ class Dense:
         return "\n".join(lines)
 
 
-def _line(record: Record) -> str:
+def _line(record: ImportedMessage) -> str:
     return f"{record.speaker}: {record.text}" if record.speaker else record.text
 
 
 @asynccontextmanager
-async def memory_of(encoder: Encoder, records: list[Record]) -> AsyncIterator[Memory]:
+async def memory_of(encoder: Encoder, records: list[ImportedMessage]) -> AsyncIterator[Memory]:
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         database = Database("", home)
@@ -93,7 +93,7 @@ async def memory_of(encoder: Encoder, records: list[Record]) -> AsyncIterator[Me
 
 
 async def measure_chats(
-    encoder: RememberingEncoder, stores: list[tuple[list[Record], list[Question]]]
+    encoder: RememberingEncoder, stores: list[tuple[list[ImportedMessage], list[Question]]]
 ) -> None:
     shares: dict[str, list[float]] = defaultdict(list)
     seconds = []

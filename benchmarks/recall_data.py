@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from core.decoding import decode
-from memory.importing import Record
+from memory.archive.imports import ImportedMessage
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
-    evidence: list[Record]
+    evidence: list[ImportedMessage]
 
 
-def locomo(data: Path) -> Iterator[tuple[list[Record], list[Question]]]:
+def locomo(data: Path) -> Iterator[tuple[list[ImportedMessage], list[Question]]]:
     """Each conversation, with its questions of categories 1-4 that have evidence."""
     for number, sample in enumerate(json.loads((data / "recall/locomo_0-4.json").read_bytes())):
         records = {}
@@ -31,7 +31,7 @@ def locomo(data: Path) -> Iterator[tuple[list[Record], list[Question]]]:
                 for n, turn in enumerate(turns):
                     caption = f" [photo: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
                     moment, text = time + timedelta(seconds=n), (turn["text"] + caption).strip()
-                    records[turn["dia_id"]] = Record(
+                    records[turn["dia_id"]] = ImportedMessage(
                         f"locomo {number}", moment, "other", turn["speaker"], text
                     )
         questions = [
@@ -42,20 +42,20 @@ def locomo(data: Path) -> Iterator[tuple[list[Record], list[Question]]]:
         yield list(records.values()), [question for question in questions if question.evidence]
 
 
-def xquad(data: Path, language: str) -> list[tuple[Record, list[str]]]:
+def xquad(data: Path, language: str) -> list[tuple[ImportedMessage, list[str]]]:
     """Each paragraph as a message of one conversation, with its questions."""
     articles: list[Any] = json.loads((data / f"recall/xquad.{language}.json").read_bytes())["data"]
     start = datetime(2024, 1, 1, tzinfo=UTC)
     return [
         (
-            Record("xquad", start + timedelta(minutes=n), "user", "", paragraph["context"].strip()),
+            ImportedMessage("xquad", start + timedelta(minutes=n), "user", "", paragraph["context"].strip()),
             [qa["question"] for qa in paragraph["qas"]],
         )
         for n, paragraph in enumerate(p for article in articles for p in article["paragraphs"])
     ]
 
 
-def filler(data: Path, count: int) -> Iterator[Record]:
+def filler(data: Path, count: int) -> Iterator[ImportedMessage]:
     """Chat-sized runs of words from two diaries and two books, in sittings of 20 over LoCoMo's years."""
     texts = [
         decode((data / "books" / name).read_bytes())
@@ -71,5 +71,7 @@ def filler(data: Path, count: int) -> Iterator[Record]:
             at = dice.randrange(len(words) - 1000)
         length = dice.randint(4, 30)
         time = start + span * (n // 20 * 20 / count) + timedelta(seconds=n % 20)
-        yield Record("filler", time, "assistant" if n % 2 else "user", "", " ".join(words[at : at + length]))
+        yield ImportedMessage(
+            "filler", time, "assistant" if n % 2 else "user", "", " ".join(words[at : at + length])
+        )
         at += length

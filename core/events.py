@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from core.texts import Language, Problem, say
+from core.errors import Problem
+from core.texts import Language, say
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from core.errors import ContextOverflow, ModelTimeout
 from core.messages import Message, Reply, Request, ToolCall
 from core.model import Model
 from core.prompts import prompt
-from core.providers import OnText, ProviderError
-from core.texts import Problem
+from core.providers import OnText
 from core.tools import Tool
 
 T = TypeVar("T")
@@ -79,9 +79,9 @@ class Loop:
                 async with asyncio.timeout(self.limits.call_seconds):
                     return request, await self.model.call(request, self.purpose, self.on_text)
             except TimeoutError:
-                raise Problem("model_too_slow", seconds=round(self.limits.call_seconds)) from None
-            except ProviderError as error:
-                if error.key not in ("provider_overflow", "provider_truncated") or not retries:
+                raise ModelTimeout("model_too_slow", seconds=round(self.limits.call_seconds)) from None
+            except ContextOverflow:
+                if not retries:
                     raise
                 budget, retries = request.size() * 6 // 10, retries - 1
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from core import tokens
+from core.errors import ContextOverflow, TransientModelError
 from core.messages import Reply, Request, Usage
 from core.prices import ASSUMED, FREE, Price
-from core.providers import Endpoint, OnText, Provider, ProviderError, connect
+from core.providers import Endpoint, OnText, Provider, connect
 
 RETRY_PAUSES = (1.0, 3.0)
 LONGEST_PAUSE = 20.0
@@ -20,7 +21,7 @@ _ANSWER_SHARE, _LONGEST_ANSWER = (
 _USUAL_CONTEXTS = [2**power for power in range(10, 19)]
 
 
-class Account(Protocol):
+class SpendTracker(Protocol):
     """One user's side of the ledger."""
 
     async def reserve(self, model: str, purpose: str, cost: float) -> int:
@@ -33,7 +34,7 @@ class Account(Protocol):
 
 
 @dataclass
-class Service:
+class SharedModel:
     """A model at its endpoint, shared by all users."""
 
     name: str  # provider:model
@@ -88,13 +89,13 @@ class Service:
 
 
 class Model:
-    def __init__(self, service: Service, account: Account, ratios: list[float]) -> None:
+    def __init__(self, service: SharedModel, account: SpendTracker, ratios: list[float]) -> None:
         self._service = service
         self._account = account
         self._ratios = ratios  # the model's tokens per cl100k token, newest first
 
     @classmethod
-    async def open(cls, service: Service, account: Account, load: bool = True) -> "Model":
+    async def open(cls, service: SharedModel, account: SpendTracker, load: bool = True) -> "Model":
         await service.ask_context(load)
         sizes = await account.recent_sizes(service.name, _MEASURABLE)
         return cls(service, account, [reported / estimate for estimate, reported in sizes])
@@ -132,10 +133,10 @@ class Model:
             pieces: list[str] = []
             try:
                 return await self._attempt(request, purpose, pieces, on_text)
-            except ProviderError as error:
+            except TransientModelError as error:
                 # Text that the user has seen cannot be taken back.
                 seen = on_text is not None and pieces
-                if not error.temporary or not pauses or seen or (error.retry_after or 0) > LONGEST_PAUSE:
+                if not pauses or seen or (error.retry_after or 0) > LONGEST_PAUSE:
                     raise
                 pause = pauses.pop(0)
                 await asyncio.sleep(pause if error.retry_after is None else error.retry_after)
@@ -163,7 +164,7 @@ class Model:
                 await service.ask_context(load=False)
             cut = service.was_cut(request, usage.prompt)
             if cut and not (on_text and pieces):
-                raise ProviderError("provider_truncated", vendor=service.endpoint.vendor, model=model)
+                raise ContextOverflow("provider_truncated", vendor=service.endpoint.vendor, model=model)
             return reply
         except asyncio.CancelledError:
             usage.started = True  # the provider may well have the request, and then it bills for it

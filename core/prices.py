@@ -9,8 +9,8 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError, model_validator
 
 from core.decoding import decode
+from core.errors import Problem
 from core.messages import Usage
-from core.texts import Problem
 
 
 class Price(BaseModel):

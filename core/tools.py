@@ -12,14 +12,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from core import tokens, trace
+from core.errors import AbortTurn, Problem
 from core.messages import ToolSpec
-from core.texts import Problem
 
 log = logging.getLogger(__name__)
-
-
-class Stop(Problem):
-    """A problem that ends the whole turn, because no model could work around it."""
 
 
 def new_call_id() -> str:
@@ -76,7 +72,7 @@ class Tool:
             return "Error: " + "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
         try:
             return await self._function(**dict(checked)) or "Nothing."
-        except Stop:
+        except AbortTurn:
             raise
         except Problem as problem:
             return f"Error: {problem}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from core import tokens
 from core.prompts import paragraphs, tagged
-from helper.parts import Unit
+from helper.chunks import SourceText
 
 CHECKED = "Code checks your quotations."
 # A stored digest says what it holds, so that later turns know.
@@ -21,11 +21,11 @@ class Digest:
     text: str
     sources: list[str]
     outside: bool  # it holds text that the user did not write
-    originals: list[Unit]  # empty when nothing was read that calls for checking quotations
+    originals: list[SourceText]  # empty when nothing was read that calls for checking quotations
 
 
 @dataclass
-class Findings:
+class DigestBuilder:
     """All that the tools of one errand have fetched. Caps are in cl100k tokens."""
 
     short_cap: int
@@ -33,8 +33,8 @@ class Findings:
     material: list[str] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)  # by code: what was read, and what failed
-    originals: list[Unit] = field(default_factory=list)  # what quotations are checked against
-    quotable: list[Unit] = field(default_factory=list)  # may be quoted too, but asks for no check
+    originals: list[SourceText] = field(default_factory=list)  # what quotations are checked against
+    quotable: list[SourceText] = field(default_factory=list)  # may be quoted too, but asks for no check
     long: bool = False
     outside: bool = False
     private: bool = False
@@ -55,13 +55,13 @@ class Findings:
         return self.cap // 2
 
     @property
-    def all_originals(self) -> list[Unit]:
+    def all_originals(self) -> list[SourceText]:
         return [*self.originals, *self.quotable] if self.originals else []
 
     def fits(self) -> bool:
         return bool(self.material) and tokens.count(paragraphs(*self.material)) <= self.room
 
-    def digest(self, report: str = "") -> Digest:
+    def build(self, report: str = "") -> Digest:
         room = self.cap - _FRAME
         sources = list(dict.fromkeys(self.sources))
         marks = {PRIVATE: self.private, OUTSIDE: self.outside, WAITING: self.waiting}

@@ -8,15 +8,15 @@ from datetime import date, datetime
 from typing import Any
 
 from core import clock, tokens
+from core.errors import AbortTurn, Problem
 from core.events import Reporter
 from core.model import Model
 from core.prompts import paragraphs, prompt, tagged
-from core.texts import Problem
-from core.tools import Stop
-from helper.asking import words_within
-from helper.digest import Findings
-from helper.reading import Reader, Unit
-from helper.view import View
+from helper.chunks import SourceText
+from helper.completion import words_within
+from helper.digest import DigestBuilder
+from helper.exposure import View
+from helper.map_reduce import MapReduce
 from memory.layers import Memory
 from memory.search.terms import stems, words_and_signs
 from tools.files import Files
@@ -30,12 +30,12 @@ ToolFunction = Callable[..., Awaitable[str]]
 HeldCalls = dict[str, tuple[str, dict[str, Any]]]  # under a random key, the kind of action and its details
 
 
-class Costly(Stop):
+class CostNeedsConfirmation(AbortTurn):
     """The user has to agree to the cost first."""
 
 
 @dataclass(frozen=True)
-class Reach:
+class HelperServices:
     """What the helper can get at for one user."""
 
     memory: Memory
@@ -51,8 +51,8 @@ class Reach:
 @dataclass
 class Errand:
     model: Model
-    reach: Reach
-    findings: Findings
+    services: HelperServices
+    digest: DigestBuilder
     reporter: Reporter
     task: str
     words: str  # the user's own
@@ -66,13 +66,13 @@ class Errand:
 
     @property
     def today(self) -> date:
-        return self.written_at.astimezone(self.reach.memory.zone).date()
+        return self.written_at.astimezone(self.services.memory.zone).date()
 
     def witness(self, source: str, text: str) -> None:
         """Original text that was read, which quotations are checked against."""
-        self.findings.originals.append(Unit(source, text))
+        self.digest.originals.append(SourceText(source, text))
 
-    def reader(self, purpose: str, focus: str = "", period: str = "") -> Reader:
+    def reader(self, purpose: str, focus: str = "", period: str = "") -> MapReduce:
         """`focus` is the subject in a few words, which is steadier from one asking to the next than a task.
         The words of `period` are no part of the question, so that another period can share its notes."""
         task = tokens.clip(self.task, 200)
@@ -86,32 +86,32 @@ class Errand:
             if word not in dates
         ]
         key = " ".join([*stems(focus)[:1], "|", *asked])  # "sleep" today may be "sleep quality" tomorrow
-        cache = self.reach.memory.summaries if self.message else None
-        return Reader(self.model, purpose, question, key, self.reporter, cache)
+        cache = self.services.memory.chunk_cache if self.message else None
+        return MapReduce(self.model, purpose, question, key, self.reporter, cache)
 
-    async def approve(self, reader: Reader, *readings: Sequence[Unit]) -> None:
+    async def approve(self, reader: MapReduce, *readings: Sequence[SourceText]) -> None:
         """End the turn with a question if reading these would cost more than is left of the allowance."""
         if self.allowance < math.inf:
             costs = [await reader.estimate(units) for units in readings]
             self._estimated += sum(costs)
             if self._estimated > self.allowance:
-                raise Costly("reading_costly", cost=self._estimated)
+                raise CostNeedsConfirmation("reading_costly", cost=self._estimated)
 
     def keep(self, material: str, *sources: str) -> str:
         """Material for the digest. Returns it as the tool's result."""
         if not material:
             return "Nothing was found."
-        if material not in self.findings.material:
-            self.findings.material.append(material)
-        self.findings.sources += sources
-        length = words_within(self.findings.report_room, self.words)
-        hint = prompt("helper", "passed_on" if self.findings.fits() else "too_much", words=length)
+        if material not in self.digest.material:
+            self.digest.material.append(material)
+        self.digest.sources += sources
+        length = words_within(self.digest.report_room, self.words)
+        hint = prompt("helper", "passed_on" if self.digest.fits() else "too_much", words=length)
         return paragraphs(tagged("material", material), hint)
 
     def tell(self, remark: Problem) -> None:
         """Both the user and the main model get it word for word."""
-        if str(remark) not in self.findings.remarks:
-            self.findings.remarks.append(str(remark))
+        if str(remark) not in self.digest.remarks:
+            self.digest.remarks.append(str(remark))
             self.reporter.tell(remark)
 
     @contextmanager
@@ -119,13 +119,13 @@ class Errand:
         try:
             yield
         except Problem as problem:
-            if not isinstance(problem, Stop):
+            if not isinstance(problem, AbortTurn):
                 self.tell(problem)
             raise
 
 
 @dataclass
-class Kit:
+class Toolset:
     """Tools on one subject."""
 
     errand: Errand

@@ -36,12 +36,12 @@ async def hold(errand: Errand, call: Call) -> str | None:
         errand.held[key := uuid.uuid4().hex] = (call.kind, details)
         # In a private chat the call stays in memory, and the action only points to it.
         kind, stored = (call.kind, details) if errand.message else ("private_call", {"key": key})
-        action, reporter = await errand.reach.memory.actions.propose(kind, stored), errand.reporter
+        action, reporter = await errand.services.memory.confirmations.propose(kind, stored), errand.reporter
         question = "mcp_call_asked" if call.changes else f"{call.kind}_leak_asked"
         reporter.notice(question, number=action, arguments=shown, **call.target)
         reporter.emit(Choice(f"{reporter.say('confirm')} ({action})", f"/yes {action}"))
         reporter.emit(Choice(f"{reporter.say('cancel')} ({action})", f"/no {action}"))
-    errand.findings.waiting = True
+    errand.digest.waiting = True
     return f"{WAITING} Do not try it another way."
 
 

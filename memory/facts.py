@@ -7,10 +7,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from memory.archive import MINING_TRIES
-from memory.schema import facts, messages
+from memory.archive.messages import MINING_TRIES
 from memory.search.terms import fold
-from memory.store import Rows, Store, reads, writes
+from memory.sql.schema import facts, messages
+from memory.sql.store import Rows, Store, reads, writes
 
 LONGEST_FACT = 400  # characters
 _GIVEN_UP = -2  # in mining_tries; -1 is an imported message that nobody has asked to have mined

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
+from core.errors import ContextOverflow
 from core.messages import Message, Request
-from core.texts import Problem
 
 HEAD, TAIL = 2000, 3000
 LARGE = 8000
@@ -55,7 +55,7 @@ def fit(request: Request, budget: int) -> Request:
     while sum(sizes) > room and (next_step := _next(messages, "assistant", after=1)):
         drop(1, next_step)
     if sum(sizes) > room:
-        raise Problem("budget_too_small")
+        raise ContextOverflow("budget_too_small")
     return replace(request, messages=tuple(messages))
 
 

@@ -2,21 +2,21 @@
 
 from zoneinfo import ZoneInfo
 
-from memory.actions import Actions
-from memory.announcements import Announcements
-from memory.archive import Archive
-from memory.conversations import Conversations
-from memory.database import Database
+from memory.accounts.users import Profile
+from memory.archive.conversations import Conversations
+from memory.archive.imports import Imports
+from memory.archive.messages import Archive
+from memory.chunk_cache import ChunkCache
 from memory.facts import Facts
 from memory.forget.erase import Forgetting
-from memory.importing import Imports
-from memory.jobs import Jobs
 from memory.notes import Notes
-from memory.recall import Recall
+from memory.queues.confirmations import Confirmations
+from memory.queues.leases import Leases
+from memory.queues.notifications import Notifications
+from memory.recall.search import Recall
 from memory.search.index import Connection, Index
-from memory.summaries import Summaries
-from memory.traces import Traces
-from memory.users import Profile
+from memory.spending.traces import Traces
+from memory.sql.database import Database
 from memory.working import Cache, Working
 
 
@@ -37,11 +37,11 @@ class Memory:
         self.conversations = Conversations(database, user)
         self.forgetting = Forgetting(database, user)
         self.imports = Imports(database, user)
-        self.jobs = Jobs(database, user)
-        self.actions = Actions(database, user)
-        self.summaries = Summaries(database, user)
+        self.leases = Leases(database, user)
+        self.confirmations = Confirmations(database, user)
+        self.chunk_cache = ChunkCache(database, user)
         self.traces = Traces(database, user)
-        self.announcements = Announcements(database, user)
+        self.notifications = Notifications(database, user)
 
     def move_to(self, zone: ZoneInfo) -> None:
         self.zone = zone

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from core import tokens
-from core.texts import Problem
-from memory.schema import notes
-from memory.store import Rows, Store, reads, writes
+from core.errors import Problem
+from memory.sql.schema import notes
+from memory.sql.store import Rows, Store, reads, writes
 
 NOTE_CHARACTERS = 400
 ALL_NOTES_TOKENS = 800

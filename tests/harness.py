@@ -7,9 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from assistant import dialogue, settings
-from assistant.session import Incoming
+from assistant import dispatch, settings
+from assistant.user.context import Incoming
 from assistant.wiring import Runtime
+from core.transcript import Transcript
 from tests.standins import Say
 
 
@@ -18,15 +19,15 @@ class Bot:
 
     def __init__(self, environment):
         self.runtime = Runtime(settings.load(environment))
-        self.person = self.runtime.person()
+        self.person = self.runtime.user()
         self.memory = self.person.memory
         self.running = True
 
     async def say(self, text, user=1, **details):
         """One turn, and the background work after it."""
-        events = [event async for event in dialogue.reply(self.runtime, Incoming(text, **details), user)]
-        await self.runtime.person(user).finish_work()
-        return dialogue.Transcript(events)
+        events = [event async for event in dispatch.reply(self.runtime, Incoming(text, **details), user)]
+        await self.runtime.user(user).finish_work()
+        return Transcript(events)
 
     async def stop(self):
         if self.running:

@@ -9,7 +9,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from core.decoding import decode
-from core.texts import Problem
+from core.errors import Problem
 from memory.forget.matcher import Cut, TextMatcher
 from tools import charts
 from tools.journal.files import Allowance

@@ -10,7 +10,8 @@ from datetime import UTC, datetime
 from difflib import get_close_matches
 from pathlib import Path
 
-from core.texts import Language, Problem, say
+from core.errors import Problem
+from core.texts import Language, say
 
 MADE_DAYS = 30  # for charts and the like, which can be made again
 _DRAFT_SECONDS = 60  # no write pauses for this long

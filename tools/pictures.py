@@ -6,8 +6,8 @@ import math
 from PIL import Image as Pillow
 from PIL import ImageOps
 
+from core.errors import Problem
 from core.messages import PATCH, Image
-from core.texts import Problem
 
 MEGAPIXELS = 80  # decoded, that is some 300 MB
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")

@@ -4,9 +4,9 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
 
+from core.errors import Problem
 from core.messages import Usage
-from core.model import Account
-from core.texts import Problem
+from core.model import SpendTracker
 
 PERPLEXITY = "perplexity:search"  # in the ledger and the prices
 _RESULTS = 5
@@ -32,7 +32,7 @@ class Perplexity:
     name: ClassVar[str] = "Perplexity"
     url: str
     key: str = field(repr=False)
-    account: Account
+    account: SpendTracker
     price: float  # dollars for a successful search
 
     async def search(self, query: str) -> list[Page]:

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Literal
 
 from filelock import FileLock
 
-from assistant.backups.making import explained, make
-from assistant.backups.packing import clear_scratch
+from assistant.backups.create import explained, make
+from assistant.backups.tarball import clear_scratch
 from assistant.settings import Settings
 from core import clock
+from core.errors import DatabaseDamaged, Problem
 from core.events import Notice
-from core.texts import Problem
-from memory.database import Database, name_of
+from memory.sql.database import Database, name_of
 
 if TYPE_CHECKING:
     from assistant.wiring import Runtime
@@ -35,9 +35,9 @@ def open_database(settings: Settings) -> Database:
     def back_up_first(database: Database) -> None:
         try:
             keep(settings, database, "before-upgrade")
+        except DatabaseDamaged:
+            raise
         except Problem as problem:
-            if problem.key == "database_damaged":
-                raise
             raise Problem("backup_before_upgrade_failed", reason=problem) from problem
 
     return Database(settings.database_url, settings.home, back_up_first)
@@ -117,9 +117,9 @@ async def _pause() -> None:
 async def _tell_owner(runtime: "Runtime", failure: Problem) -> bool:
     """Nobody reads the log until the backup is needed."""
     try:
-        owner = runtime.person()
+        owner = runtime.user()
         language = (await owner.memory.profile.get()).language or runtime.settings.language
-        await owner.memory.announcements.post([Notice(failure.say(language))])
+        await owner.memory.notifications.post([Notice(failure.say(language))])
     except Problem:
         return False
     owner.news.set()

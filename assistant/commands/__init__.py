@@ -4,61 +4,61 @@ import difflib
 import re
 
 from assistant.commands import (
+    ask,
     books,
     chats,
-    confirming,
+    confirm,
+    cost,
     files,
-    forgetting,
+    forget,
     journal,
-    knowing,
-    looking,
-    people,
-    planning,
+    mcp,
+    memory,
+    planner,
     practice,
-    servers,
-    spending,
-    talking,
+    search,
+    users,
     web,
 )
-from assistant.session import Command, Session
+from assistant.user.context import Command, Context
+from core.errors import Problem
 from core.events import Notice
-from core.texts import Problem
 
 _COMMAND = re.compile(r"/([A-Za-z]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 _TAKING_FILES = ("note", "myjournal", "journal", "helper")
 
 
-async def show_help(session: Session, argument: str) -> None:
-    say = session.reporter.say
+async def show_help(context: Context, argument: str) -> None:
+    say = context.reporter.say
     lines = [f"{say(f'usage_{name}')} — {say(f'about_{name}')}" for name in COMMANDS]
-    session.reporter.emit(Notice("\n".join([say("help_intro"), "", *lines])))
+    context.reporter.emit(Notice("\n".join([say("help_intro"), "", *lines])))
 
 
 COMMANDS: dict[str, Command] = {
     "note": journal.note,
-    "journal": talking.journal,
+    "journal": ask.journal,
     "myjournal": journal.myjournal,
-    "helper": talking.helper,
-    "search": looking.search,
-    "memory": knowing.memory,
-    "notes": knowing.notes,
-    "why": knowing.why,
-    "forget": forgetting.forget,
+    "helper": ask.helper,
+    "search": search.search,
+    "memory": memory.memory,
+    "notes": memory.notes,
+    "why": memory.why,
+    "forget": forget.forget,
     "private": chats.private,
     "new": chats.new,
     "chats": chats.chats,
     "books": books.books,
     "files": files.files,
-    **planning.COMMANDS,
+    **planner.COMMANDS,
     **practice.COMMANDS,
-    **servers.COMMANDS,
+    **mcp.COMMANDS,
     **web.COMMANDS,
-    **people.COMMANDS,
-    "cost": spending.cost,
-    "trace": spending.trace,
-    "retry": talking.retry,
-    "yes": confirming.yes,
-    "no": confirming.no,
+    **users.COMMANDS,
+    "cost": cost.cost,
+    "trace": cost.trace,
+    "retry": ask.retry,
+    "yes": confirm.yes,
+    "no": confirm.no,
     "help": show_help,
 }
 
@@ -69,11 +69,11 @@ def recognise(text: str) -> tuple[str, str] | None:
     return (match[1].lower(), match[2] or "") if match else None
 
 
-async def run(session: Session, name: str, argument: str) -> None:
+async def run(context: Context, name: str, argument: str) -> None:
     name = "help" if name == "start" else name
     if name not in COMMANDS:
         near = difflib.get_close_matches(name, COMMANDS, 1)
         raise Problem("command_unknown", name=name[:40], meant=near[0] if near else "help")
-    if session.incoming.attachments and name not in _TAKING_FILES:
-        session.reporter.notice("attachment_unused", command=name)
-    await COMMANDS[name](session, argument)
+    if context.incoming.attachments and name not in _TAKING_FILES:
+        context.reporter.notice("attachment_unused", command=name)
+    await COMMANDS[name](context, argument)

@@ -2,45 +2,45 @@
 
 from typing import Any
 
-from assistant.commands.showing import number_in, offer, show
-from assistant.openings import says_yes, without_yes
-from assistant.session import Confirmation, Session
+from assistant.commands.replies import number_in, offer, show
+from assistant.turn.direct_errand import says_yes, without_yes
+from assistant.user.context import Confirmation, Context
+from core.errors import MissingBooksFolder, Problem
 from core.events import Notice, Reporter
-from core.texts import Problem
 from tools.library.catalogue import Book
-from tools.library.news import with_gap
+from tools.library.notifications import with_gap
 
 _PATIENCE = 20.0  # seconds for a few new books; the list shows how far the others have got
 _GLANCE = 1.0
 
 
-async def books(session: Session, argument: str) -> None:
-    library = session.person.library
+async def books(context: Context, argument: str) -> None:
+    library = context.user.library
     match without_yes(argument).lower().split():
         case ["remove", *rest]:
-            await _ask_to_remove(session, " ".join(rest), says_yes(argument))
+            await _ask_to_remove(context, " ".join(rest), says_yes(argument))
         case ["restore", number]:
             if not await library.restore(number_in(number, "usage_books")):
                 raise Problem("books_not_removed", number=number)
-            await _list(session)
+            await _list(context)
         case ["retry"]:
-            await _list(session, retry=True)
+            await _list(context, retry=True)
         case []:
-            await _list(session)
+            await _list(context)
         case _:
             raise Problem("books_usage")
 
 
-async def _list(session: Session, retry: bool = False) -> None:
-    library, shelving, reporter = session.person.library, session.person.shelving, session.reporter
+async def _list(context: Context, retry: bool = False) -> None:
+    library, library_sync, reporter = context.user.library, context.user.library_sync, context.reporter
     busy = any(not book.finished for book in await library.catalogue.books())
     if retry:
         await library.retry()
-    shelving.start()
-    if await shelving.wait(reporter, _GLANCE if busy else _PATIENCE) and shelving.problem:
-        if shelving.problem.key == "library_no_folder":
-            raise shelving.problem
-        reporter.tell(shelving.problem)
+    library_sync.start()
+    if await library_sync.wait(reporter, _GLANCE if busy else _PATIENCE) and library_sync.problem:
+        if isinstance(library_sync.problem, MissingBooksFolder):
+            raise library_sync.problem
+        reporter.tell(library_sync.problem)
     found = await library.catalogue.books()
     lines = [list_books(found, reporter, numbered=True)] if found else []
     lines += [reporter.say("books_in_transit", name=name) for name in await library.unlisted()]
@@ -68,41 +68,41 @@ def list_books(found: list[Book], reporter: Reporter, numbered: bool = False) ->
     return "\n".join(f"{book.id}. {line(book)}" if numbered else line(book) for book in ordered)
 
 
-async def _ask_to_remove(session: Session, argument: str, confirmed: bool) -> None:
-    actions = session.person.memory.actions
+async def _ask_to_remove(context: Context, argument: str, confirmed: bool) -> None:
+    actions = context.user.memory.confirmations
     await actions.withdraw("remove_book")  # a bare /yes must never confirm an earlier request
     details = {"book": number_in(argument, "usage_books")}
     if confirmed:
-        await _remove(session, details)
+        await _remove(context, details)
         return
-    going = await _going(session, details["book"])
-    show(session, session.reporter.say("books_remove_ask"), *_fates(session, going, "books_will_delete"))
+    going = await _going(context, details["book"])
+    show(context, context.reporter.say("books_remove_ask"), *_fates(context, going, "books_will_delete"))
     action = await actions.propose("remove_book", details)
-    offer(session, "remove", f"/yes {action}")
-    offer(session, "cancel", f"/no {action}")
+    offer(context, "remove", f"/yes {action}")
+    offer(context, "cancel", f"/no {action}")
 
 
-async def _remove(session: Session, details: dict[str, Any]) -> None:
-    library, say = session.person.library, session.reporter.say
-    going = await _going(session, details["book"])
-    lines = _fates(session, going, "books_deleted")
+async def _remove(context: Context, details: dict[str, Any]) -> None:
+    library, say = context.user.library, context.reporter.say
+    going = await _going(context, details["book"])
+    lines = _fates(context, going, "books_deleted")
     if own := [book for book in going if not library.was_sent(book)]:
         lines.append(say("books_restore_hint", number=own[0].id))
     await library.remove(details["book"])
-    show(session, say("books_removed"), *lines)
+    show(context, say("books_removed"), *lines)
 
 
-async def _going(session: Session, number: int) -> list[Book]:
-    if not (going := await session.person.library.with_copies(number)):
+async def _going(context: Context, number: int) -> list[Book]:
+    if not (going := await context.user.library.with_copies(number)):
         raise Problem("books_no_such_number", number=number)
     return going
 
 
-def _fates(session: Session, going: list[Book], if_sent: str) -> list[str]:
+def _fates(context: Context, going: list[Book], if_sent: str) -> list[str]:
     """What becomes of each book's file."""
-    library = session.person.library
+    library = context.user.library
     return [
-        session.reporter.say(
+        context.reporter.say(
             if_sent if library.was_sent(book) else "books_file_stays",
             book=f"{book.id}. {book.name}",
             path=library.file_of(book),

@@ -6,13 +6,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from assistant.commands.showing import day_of, excerpt, show
-from assistant.forgetting_files import SENT_JOURNAL, FilePlan
-from assistant.session import Session
+from assistant.backups.forget_files import SENT_JOURNAL, FilePlan
+from assistant.commands.replies import day_of, excerpt, show
+from assistant.user.context import Context
 from core.prompts import paragraphs
-from memory.archive import Stored
+from memory.archive.messages import StoredMessage
 from memory.forget.plan import OTHERS, ForgetPlan, words_of
-from memory.schema import facts, journal_entries, messages, notes, summaries, traces
+from memory.sql.schema import facts, journal_entries, messages, notes, summaries, traces
 from tools.library.catalogue import Book
 
 _QUOTED = 40  # of each kind; the rest are named without their words
@@ -21,12 +21,12 @@ _LISTED = (messages, facts, notes, journal_entries, *OTHERS)
 
 @dataclass(frozen=True)
 class Report:
-    session: Session
+    context: Context
     text: str  # what was asked for
     quoting: bool  # not in the receipt after a preview, which stays on the screen
 
     def going(self, plan: ForgetPlan, files: FilePlan, books: list[Book]) -> list[str]:
-        say, lines = self.session.reporter.say, []
+        say, lines = self.context.reporter.say, []
         for table in _LISTED:
             rows = plan.said if table is messages else plan.rows[table]
             lines += self._lines([(self._name(table, row), _words(table, row)) for row in rows])
@@ -52,7 +52,7 @@ class Report:
             for table, rows in plan.related.items()
             for row in rows
         ]
-        return [self.session.reporter.say("forget_related"), *self._lines(related)] if related else []
+        return [self.context.reporter.say("forget_related"), *self._lines(related)] if related else []
 
     def _lines(self, items: list[tuple[str, str]]) -> list[str]:
         quoted = items[:_QUOTED] if self.quoting else []
@@ -61,24 +61,24 @@ class Report:
         return [*lines, rest] if rest else lines
 
     def _name(self, table: sa.Table, row: Any) -> str:
-        say = self.session.reporter.say
+        say = self.context.reporter.say
         if table is messages:
-            message = Stored.of(row)
+            message = StoredMessage.of(row)
             role = "other" if message.origin == "forwarded" else message.role
             who = (self.quoting and message.speaker) or say(f"speaker_{role}")
-            return f"#{row.id} {day_of(self.session, message.time)} {who}"
-        day = row.day if table is journal_entries else day_of(self.session, row.created_at)
+            return f"#{row.id} {day_of(self.context, message.time)} {who}"
+        day = row.day if table is journal_entries else day_of(self.context, row.created_at)
         return say(f"forget_row_{table.name}", number=row.number if table is notes else row.id, day=day)
 
     def _file_name(self, path: Path) -> str:
         kind = {"made": "made", SENT_JOURNAL: "journal"}.get(path.parent.name, "sent")
         # A chart is named after its title, which may be what is forgotten.
         name = path.name if self.quoting or kind != "made" else f"…{path.suffix}"
-        return self.session.reporter.say(f"forget_file_{kind}", name=name)
+        return self.context.reporter.say(f"forget_file_{kind}", name=name)
 
 
-def show_sections(session: Session, *sections: list[str]) -> None:
-    show(session, paragraphs(*("\n".join(filter(None, lines)) for lines in sections)))
+def show_sections(context: Context, *sections: list[str]) -> None:
+    show(context, paragraphs(*("\n".join(filter(None, lines)) for lines in sections)))
 
 
 def counts(plan: ForgetPlan, files: FilePlan, books: list[Book]) -> dict[str, int]:

@@ -5,75 +5,75 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from assistant import intake
-from assistant.commands.talking import converse
-from assistant.exposure import PrivateMessage
-from assistant.session import Confirmation, Session
+from assistant.commands.ask import converse
+from assistant.turn.exposure import PrivateMessage
+from assistant.user import incoming
+from assistant.user.context import Confirmation, Context
 from core import tokens
+from core.errors import Problem
 from core.prompts import paragraphs
-from core.texts import Problem
-from helper.kits.web import units_of
-from memory.archive import attached
-from tools.mcp.offers import shortened
+from helper.toolsets.web import units_of
+from memory.archive.messages import attached
+from tools.mcp.remote_tools import shortened
 
 
-async def _search(session: Session, details: dict[str, Any]) -> None:
-    web = session.person.web
+async def _search(context: Context, details: dict[str, Any]) -> None:
+    web = context.user.web
     if web is None or web.name != details["service"]:
         raise Problem("mcp_call_changed", name=details["service"])
-    await _question(session, details)
-    session.reporter.progress("searching_web")
+    await _question(context, details)
+    context.reporter.progress("searching_web")
     pages = await web.search(json.loads(details["arguments"]))
-    share = session.runtime.settings.digest_tokens // max(1, len(pages))
-    text = intake.storable(paragraphs(*map(str, units_of(pages, share))))
-    await _go_on(session, f"result of the web search {details['arguments']}", text or "Nothing was found.")
+    share = context.runtime.settings.digest_tokens // max(1, len(pages))
+    text = incoming.storable(paragraphs(*map(str, units_of(pages, share))))
+    await _go_on(context, f"result of the web search {details['arguments']}", text or "Nothing was found.")
 
 
-async def _call_server(session: Session, details: dict[str, Any]) -> None:
-    servers, reporter = session.person.servers, session.reporter
+async def _call_server(context: Context, details: dict[str, Any]) -> None:
+    servers, reporter = context.user.servers, context.reporter
     name, tool, read_only = details["server"], details["tool"], details.get("read_only")
     entry = next((e for e in await servers.entries() if (e.name, e.mark) == (name, details["mark"])), None)
     if entry is None:
         raise Problem("mcp_call_changed", name=name)
-    question = await _question(session, details)
+    question = await _question(context, details)
     reporter.progress("mcp_asking", name=name)
     await servers.offers(entry)
     try:
         result = await servers.call(entry, tool, json.loads(details["arguments"]))
     except Problem as problem:
         raise problem if read_only else Problem("mcp_call_unsure", reason=problem, tool=tool) from None
-    said = intake.storable(result.text) or "—"
+    said = incoming.storable(result.text) or "—"
     if result.failed or not read_only:
         outcome = "mcp_call_failed" if result.failed else "mcp_call_done"
         reporter.notice(outcome, tool=tool, name=name, result=tokens.clip(said[:3000], 120))
-    text = await asyncio.to_thread(shortened, said, question[:2000], session.runtime.settings.digest_tokens)
+    text = await asyncio.to_thread(shortened, said, question[:2000], context.runtime.settings.digest_tokens)
     if text != said:
         reporter.notice("mcp_cut", name=name)
-    await _go_on(session, f"{'error' if result.failed else 'result'} of {tool} on {name}", text)
+    await _go_on(context, f"{'error' if result.failed else 'result'} of {tool} on {name}", text)
 
 
-async def _private_call(session: Session, details: dict[str, Any]) -> None:
-    for message in session.person.private_chat:
+async def _private_call(context: Context, details: dict[str, Any]) -> None:
+    for message in context.user.private_chat:
         if isinstance(message, PrivateMessage) and details["key"] in message.held:
             kind, call = message.held.pop(details["key"])
-            return await CONFIRMATIONS[kind](session, call | {"question": message.text})
+            return await CONFIRMATIONS[kind](context, call | {"question": message.text})
     raise Problem("private_call_gone")
 
 
-async def _question(session: Session, details: dict[str, Any]) -> str:
+async def _question(context: Context, details: dict[str, Any]) -> str:
     """What the call was for. One whose message has been forgotten is not made."""
     if "question" in details:
         return str(details["question"])
-    if not (asked := await session.person.memory.archive.get([details["message"]])):
+    if not (asked := await context.user.memory.archive.get([details["message"]])):
         raise Problem("mcp_call_forgotten")
     return asked[0].own_words
 
 
-async def _go_on(session: Session, what: str, text: str) -> None:
-    if session.person.models:
+async def _go_on(context: Context, what: str, text: str) -> None:
+    if context.user.models:
         label = f"{what}, which the user has just confirmed and which their earlier request was waiting for"
-        session.incoming = replace(session.incoming, attached=(attached(label, text),))
-        await converse(session)
+        context.incoming = replace(context.incoming, attached=(attached(label, text),))
+        await converse(context)
 
 
 CONFIRMATIONS: dict[str, Confirmation] = {

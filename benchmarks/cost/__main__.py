@@ -21,7 +21,7 @@ from benchmarks.cost import chats, stores, timing
 from benchmarks.cost.peer import Peer
 from benchmarks.cost.provider import Provider, provider, standins
 from benchmarks.recall_data import locomo
-from helper.summaries import MOST_TURNS
+from helper.extraction.summary import MOST_TURNS
 
 SECTIONS = ("prompt", "bill", "journal", "latency", "start", "growth", "stall", "memory")
 SIZES = (1000, 10_000, 100_000)

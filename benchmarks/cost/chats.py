@@ -14,8 +14,8 @@ from unittest.mock import patch
 
 from benchmarks.cost.provider import Billed, Provider, harness
 from core import tokens
-from memory.importing import Record
-from memory.recall import Recall
+from memory.archive.imports import ImportedMessage
+from memory.recall.search import Recall
 
 TURNS, SAID, ANSWERED = 100, 60, 150
 JOURNAL_TOKENS = 200_000
@@ -114,7 +114,7 @@ def plain_tokens(bills: list[Billed]) -> int:
 
 
 async def chat_bill(
-    api: Provider, folder: Path, chat: Chat, sittings: int = 1, past: list[Record] | None = None
+    api: Provider, folder: Path, chat: Chat, sittings: int = 1, past: list[ImportedMessage] | None = None
 ) -> Bill:
     """With a `past` to draw on, recall is made to fill its budget on every turn."""
     first, moment = len(api.bills), datetime.now(UTC)

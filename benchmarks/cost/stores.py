@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from benchmarks.cost.chats import running
 from benchmarks.cost.provider import Provider
 from benchmarks.recall_data import filler, locomo
-from memory.importing import Record
+from memory.archive.imports import ImportedMessage
 from memory.search.encoder import Encoder
 
 _REAL = 500  # texts that are embedded; the other messages get one of their vectors, with noise
@@ -20,7 +20,7 @@ _NOISE = 0.3
 
 
 @cache
-def _records(data: Path, size: int) -> list[Record]:
+def _records(data: Path, size: int) -> list[ImportedMessage]:
     """One message in ten is from LoCoMo's last four conversations, so that the chat has much to recall."""
     chats = [record for chat, _ in islice(locomo(data), 1, None) for record in chat][: size // 10]
     mine = [replace(r, speaker="", role="assistant" if n % 2 else "user") for n, r in enumerate(chats)]

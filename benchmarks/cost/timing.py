@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import Protocol
 
 from assistant import settings
-from assistant.handover.client import Link
-from assistant.transcript import Transcript
+from assistant.cli.ipc_client import IpcClient
 from benchmarks.cost.chats import Chat, running, settings_for
 from benchmarks.cost.provider import Provider
+from core.transcript import Transcript
 
 ZAPISKI = str(Path(sys.executable).with_name("zapiski"))
 _TICK = 0.005
@@ -54,13 +54,13 @@ class Serve:
         self._settings = settings.load(variables)
 
     def wait_until_ready(self) -> None:
-        while not (link := Link.open(self._settings)):
+        while not (link := IpcClient.open(self._settings)):
             assert self.process.poll() is None, "`serve` has ended"
             time.sleep(0.2)
         link.close()
 
     def say(self, text: str) -> None:
-        link = Link.open(self._settings)
+        link = IpcClient.open(self._settings)
         assert link
         with closing(link):
             link.send(text)
@@ -130,7 +130,7 @@ async def longest_stall(api: Provider, folder: Path, book: Path) -> tuple[float,
         gc.freeze()  # as `serve` does once it has started
         shutil.copy(book, folder / "books")
         longest, started = 0.0, time.perf_counter()
-        bot.person.shelving.start()
+        bot.person.library_sync.start()
         indexing = asyncio.create_task(bot.person.finish_work())
         while not indexing.done():
             before = time.perf_counter()

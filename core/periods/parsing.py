@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
-from core.periods.lookalikes import without_lookalikes
+from core.errors import Problem, UnknownPeriod
+from core.periods.false_dates import without_lookalikes
+from core.periods.grammar import ANY_YEAR, PHRASES, TERSE_PHRASES, YEAR_NUMBER, Meaning, Phrase
+from core.periods.lexer import symbols_of
 from core.periods.period import ALL_TIME, DAY, Period, last_days, span
-from core.periods.phrases import ANY_YEAR, PHRASES, TERSE_PHRASES, YEAR_NUMBER, Meaning, Phrase
-from core.periods.words import symbols_of
-from core.texts import Problem
 
 DATE_PART = r"(?:\d\d?(?:th)? )?[ms]\d+ "
 REWRITES = {
@@ -118,7 +118,7 @@ def parse_periods(text: str, today: date) -> list[Period]:
         return [last_days(max(int(bare[1] or 0), int(bare[2])), today)]
     stretches = _stretches(symbols, PHRASES + TERSE_PHRASES)
     if not stretches or not _covers(stretches, symbols):
-        raise Problem("period_unknown", text=" ".join(text.split())[:80])
+        raise UnknownPeriod("period_unknown", text=" ".join(text.split())[:80])
     return list(dict.fromkeys(stretch.period(today) for stretch in stretches))
 
 

@@ -4,7 +4,7 @@ from calendar import monthrange
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from core.texts import Problem
+from core.errors import Problem
 
 DAY = timedelta(days=1)
 DAYS_IN = {"day": 1, "week": 7}

@@ -6,8 +6,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from core.errors import (
+    ContextOverflow,
+    ModelError,
+    PermanentModelError,
+    StreamCut,
+    ToolsUnsupported,
+    TransientModelError,
+)
 from core.messages import Reply, Request, Usage
-from core.texts import Problem
 
 OnText = Callable[[str], None]
 SILENCE_SECONDS = 180  # the longest wait for the next piece of a stream
@@ -49,42 +56,31 @@ class Provider(Protocol):
     async def stream(
         self, model: str, options: dict[str, Any], request: Request, usage: Usage, on_text: OnText
     ) -> Reply:
-        """One attempt. Updates `usage` as it goes, and raises ProviderError."""
+        """One attempt. Updates `usage` as it goes, and raises ModelError."""
 
     async def close(self) -> None: ...
 
 
-class ProviderError(Problem):
-    retry_after: float | None = None
-
-    @property
-    def temporary(self) -> bool:
-        return self.key in ("provider_busy", "provider_unreachable", "provider_cut")
-
-    def for_log(self) -> str:
-        """A provider's reason may quote the request."""
-        return Problem(self.key, **self.values | {"reason": "…"}).for_log()
-
-
 def connect(endpoint: Endpoint) -> Provider:
     """Slow the first time, because of the imports."""
-    provider: Provider = importlib.import_module(f"core.providers.{endpoint.protocol}").Client(endpoint)
+    name = {"anthropic": "AnthropicProvider", "openai": "OpenAIProvider"}[endpoint.protocol]
+    provider: Provider = getattr(importlib.import_module(f"core.providers.{endpoint.protocol}"), name)(
+        endpoint
+    )
     from core.providers.text_tools import WithTextTools
 
     return WithTextTools(provider) if endpoint.protocol == "openai" else provider
 
 
-def explain(
-    endpoint: Endpoint, model: str, status: int, body: object, retry_after: str = ""
-) -> ProviderError:
+def explain(endpoint: Endpoint, model: str, status: int, body: object, retry_after: str = "") -> ModelError:
     """Turn an error response into a sentence. Status 200 is an error inside a stream."""
-    whole = str(body).lower()
+    whole, kind = str(body).lower(), ModelError
     if any(sign in whole for sign in _OVERFLOW):
-        key = "provider_overflow"
+        kind, key = ContextOverflow, "provider_overflow"
     elif any(sign in whole for sign in _NO_IMAGES):
         key = "provider_no_images"
     elif any(sign in whole for sign in _NO_TOOLS):
-        key = "provider_no_tools"
+        kind, key = ToolsUnsupported, "provider_no_tools"
     elif status == 401:
         key = "provider_bad_key"
     elif status == 402 or any(sign in whole for sign in _NO_CREDIT):
@@ -92,15 +88,15 @@ def explain(
     elif status == 404:
         key = "provider_no_model"
     elif status in (200, 408, 409, 429) or status >= 500:
-        key = "provider_busy"
+        kind, key = TransientModelError, "provider_busy"
     else:
-        key = "provider_rejected"
+        kind, key = PermanentModelError, "provider_rejected"
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
     reason = " ".join(str(body).split())
     if endpoint.key:
         reason = reason.replace(endpoint.key, "…")
-    error = ProviderError(
+    error = kind(
         key,
         vendor=endpoint.vendor,
         setting=endpoint.key_setting,
@@ -112,11 +108,12 @@ def explain(
     return error
 
 
-def broken(endpoint: Endpoint, usage: Usage, unanswered: bool = False) -> ProviderError:
+def broken(endpoint: Endpoint, usage: Usage, unanswered: bool = False) -> ModelError:
     """`unanswered` is a request that was sent and met with silence, which may still be billed."""
-    error = ProviderError("provider_cut" if usage.started else "provider_unreachable", vendor=endpoint.vendor)
-    usage.started |= unanswered
-    return error
+    if usage.started:
+        return StreamCut("provider_cut", vendor=endpoint.vendor)
+    usage.started = unanswered
+    return TransientModelError("provider_unreachable", vendor=endpoint.vendor)
 
 
 def arguments_in(written: str) -> dict[str, Any]:

@@ -18,7 +18,7 @@ _CACHE = {"cache_control": {"type": "ephemeral"}}
 _KEEP_ALIVE_SECONDS = 50  # a quick reply needs no new handshake; routers forget an idle connection soon after
 
 
-class Client:
+class AnthropicProvider:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._http = httpx2.AsyncClient(

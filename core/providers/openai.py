@@ -26,7 +26,7 @@ class _PartialCall:
         return ToolCall(new_call_id(), self.name, arguments_in(self.arguments))
 
 
-class Client:
+class OpenAIProvider:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._sdk = openai.AsyncOpenAI(

@@ -5,9 +5,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from core.errors import ToolsUnsupported
 from core.messages import Message, Reply, Request, ToolCall, Usage
 from core.prompts import paragraphs, prompt
-from core.providers import OnText, Provider, ProviderError
+from core.providers import OnText, Provider
 from core.tools import new_call_id
 
 # The tag is the one that many open models were trained on. Some write it as a code fence.
@@ -31,8 +32,8 @@ class WithTextTools:
         if native or not request.tools:
             try:
                 return await self._provider.stream(model, options, request, usage, on_text)
-            except ProviderError as error:
-                if error.key != "provider_no_tools" or not request.tools:
+            except ToolsUnsupported:
+                if not request.tools:
                     raise
                 self._refused.add(model)
         prose = _Prose(on_text)

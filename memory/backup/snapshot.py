@@ -7,9 +7,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from memory import counters
 from memory.backup.tables import LEFT_OUT, batches, insert
-from memory.database import Database, revision_of, upgrade
+from memory.sql import counters
+from memory.sql.database import Database, revision_of, upgrade
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from memory import schema
-from memory.archive import new_epoch
+from memory.archive.imports import digest
+from memory.archive.messages import new_epoch
 from memory.forget import plan as planning
 from memory.forget.matcher import TextMatcher
 from memory.forget.plan import ForgetPlan, Matches, make_plan
-from memory.importing import digest
-from memory.schema import conversations, facts, messages, summaries, traces
-from memory.schema.core import removals
 from memory.search.index import reindex
-from memory.store import Rows, Store, batches, reads, writes
+from memory.sql import schema
+from memory.sql.schema import conversations, facts, messages, summaries, traces
+from memory.sql.schema.core import removals
+from memory.sql.store import Rows, Store, batches, reads, writes
 from memory.working import DRAFT
 
 # Kinds of removal beside the tables' names. They are stored.

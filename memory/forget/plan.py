@@ -6,15 +6,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from memory import schema
-from memory.archive import ATTACHED
+from memory.archive.messages import ATTACHED
 from memory.forget.matcher import Cut, TextMatcher
 from memory.guard import LARGE
-from memory.schema import conversations, facts, journal_entries, messages, notes, summaries, traces
-from memory.schema.practice import cards
-from memory.schema.web import web_cards
 from memory.search.terms import fold
-from memory.store import Rows, batches
+from memory.sql import schema
+from memory.sql.schema import conversations, facts, journal_entries, messages, notes, summaries, traces
+from memory.sql.schema.practice import cards
+from memory.sql.schema.web import web_cards
+from memory.sql.store import Rows, batches
 
 OTHERS = [table for table in schema.metadata.sorted_tables if table.info["forget"]]
 _WORDS = {

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from core import clock
 from memory.practice.english import Words, spelt_out, within
-from memory.schema.practice import cards, practice
-from memory.store import Rows, Store, reads, writes
+from memory.sql.schema.practice import cards, practice
+from memory.sql.store import Rows, Store, reads, writes
 
 Kind = Literal["mistake", "phrase"]
 

@@ -8,8 +8,8 @@ import sqlalchemy as sa
 
 from core import clock
 from memory.practice.cards import Card, state
-from memory.schema.practice import cards, practice
-from memory.store import Rows, Store, reads, writes
+from memory.sql.schema.practice import cards, practice
+from memory.sql.store import Rows, Store, reads, writes
 
 Grade = Literal["again", "hard", "good", "easy"]
 GRADES: tuple[Grade, ...] = ("again", "hard", "good", "easy")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from core.texts import Problem
+from core.errors import Problem
 
 
 def meter(on_progress: Callable[[int, int], None]) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from core.texts import Problem
+from core.errors import Problem
 from memory.search import tokenizer
 from memory.search.download import download
 from memory.search.weights import Weights

@@ -10,13 +10,13 @@ from typing import Any, TypeVar
 
 import sqlalchemy as sa
 
+from core.errors import IndexUnavailable, Problem
 from core.events import SILENT, Reporter
-from core.texts import Problem
-from memory import schema
-from memory.database import Database
 from memory.search.pieces import Hit, Piece, Query, Searcher, spans
 from memory.search.vectors import Kind
-from memory.store import Condition, Rows, Store, reads, writes
+from memory.sql import schema
+from memory.sql.database import Database
+from memory.sql.store import Condition, Rows, Store, reads, writes
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -53,7 +53,9 @@ class Connection:
         except Exception as error:  # Edge and the server's client have no common error type
             log.debug("The search index failed", exc_info=True)
             problem = (
-                error if isinstance(error, Problem) else Problem("index_failed", reason=str(error)[:200])
+                error
+                if isinstance(error, Problem)
+                else IndexUnavailable("index_failed", reason=str(error)[:200])
             )
             self._failure = (time.monotonic() + _REST_SECONDS, problem)
             raise problem from error.__cause__

@@ -6,16 +6,16 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from memory.archive import Stored, current_conversation, new_epoch
-from memory.database import Database
-from memory.schema import conversations, messages, summaries
-from memory.store import Rows, Store, reads, writes
+from memory.archive.messages import StoredMessage, current_conversation, new_epoch
+from memory.sql.database import Database
+from memory.sql.schema import conversations, messages, summaries
+from memory.sql.store import Rows, Store, reads, writes
 
 DRAFT = "window "  # and the conversation's id: the key of its draft summary
 
 
 @dataclass(frozen=True)
-class Frozen:
+class FrozenPrefix:
     """Which facts and notes the cached prefix shows."""
 
     facts: list[int]
@@ -29,18 +29,18 @@ class Window:
     epoch: str
     summary: str
     trimmed_through: int
-    frozen: Frozen | None
-    messages: list[Stored]
+    frozen: FrozenPrefix | None
+    messages: list[StoredMessage]
 
-    def turns(self) -> list[list[Stored]]:
-        turns: dict[int, list[Stored]] = {}
+    def turns(self) -> list[list[StoredMessage]]:
+        turns: dict[int, list[StoredMessage]] = {}
         for message in self.messages:
             turns.setdefault(message.turn, []).append(message)
         return [turn for _, turn in sorted(turns.items())]
 
 
 @dataclass(frozen=True)
-class Draft:
+class SummaryDraft:
     """A summary that is ready to take the place of the window's first messages."""
 
     messages: list[int]
@@ -88,7 +88,7 @@ class Working(Store):
     def _bring_up_to_date(self, db: Rows, conversation: int, cached: Window | None) -> Window:
         row = db.first(conversations, conversations.c.id == conversation)
         if cached is None or cached.epoch != row.epoch:
-            frozen = Frozen(**row.frozen) if row.frozen else None
+            frozen = FrozenPrefix(**row.frozen) if row.frozen else None
             cached = Window(conversation, row.epoch, row.summary, row.trimmed_through, frozen, [])
         new = db.find(
             messages,
@@ -96,16 +96,16 @@ class Working(Store):
             messages.c.turn_id >= row.window_start,
             messages.c.id > (cached.messages[-1].id if cached.messages else 0),
         )
-        return replace(cached, messages=[*cached.messages, *map(Stored.of, new)])
+        return replace(cached, messages=[*cached.messages, *map(StoredMessage.of, new)])
 
     @writes
-    def freeze(self, db: Rows, conversation: int, frozen: Frozen, trimmed_through: int) -> None:
+    def freeze(self, db: Rows, conversation: int, frozen: FrozenPrefix, trimmed_through: int) -> None:
         """Start a new cached prefix."""
         values = {"frozen": vars(frozen), "trimmed_through": trimmed_through, "epoch": new_epoch()}
         db.change(conversations, conversations.c.id == conversation, **values)
 
     @writes
-    def evict(self, db: Rows, window: Window, leaving: Sequence[Stored], summary: str) -> None:
+    def evict(self, db: Rows, window: Window, leaving: Sequence[StoredMessage], summary: str) -> None:
         """Put the summary in place of these turns, unless what it was made from has since changed."""
         if _unchanged(db, window, [message.id for message in leaving]):
             db.remove(summaries, summaries.c.key == _draft_key(window))
@@ -119,12 +119,12 @@ class Working(Store):
             )
 
     @reads
-    def draft(self, db: Rows, window: Window) -> Draft | None:
+    def draft(self, db: Rows, window: Window) -> SummaryDraft | None:
         row = db.first(summaries, summaries.c.key == _draft_key(window))
-        return Draft(**json.loads(row.text)) if row else None
+        return SummaryDraft(**json.loads(row.text)) if row else None
 
     @writes
-    def keep_draft(self, db: Rows, window: Window, draft: Draft) -> None:
+    def keep_draft(self, db: Rows, window: Window, draft: SummaryDraft) -> None:
         """It is kept with the helper's other summaries."""
         if _unchanged(db, window, draft.messages):
             db.remove(summaries, summaries.c.key == _draft_key(window))

@@ -11,7 +11,7 @@ from redis.asyncio import Redis
 from redis.asyncio.lock import Lock
 from redis.exceptions import LockError, RedisError
 
-from core.texts import Problem
+from core.errors import Problem
 from memory.working import Window
 from memory.working.local import LocalCache
 

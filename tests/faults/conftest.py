@@ -6,9 +6,11 @@ import pytest
 from assistant.channels.telegram.bot import Telegram as Channel
 from assistant.channels.web import server
 from core.events import Reporter
+from tests.assistant.channels.telegram.conftest import (
+    turns,  # noqa: F401
+)
+from tests.assistant.channels.telegram.people import GUEST, OWNER, until
 from tests.faults.cable import Cable
-from tests.telegram.conftest import empty_home, serving, telegram, turns  # noqa: F401
-from tests.telegram.people import GUEST, OWNER, until
 
 
 @pytest.fixture
@@ -18,7 +20,7 @@ def cable():
 
 
 @pytest.fixture
-def worker(start, serving, telegram):  # noqa: F811
+def worker(start, serving, telegram):
     """The channel behind its webhook, in this process. `serving` is here for its short pauses."""
 
     @contextlib.asynccontextmanager
@@ -36,7 +38,7 @@ def worker(start, serving, telegram):  # noqa: F811
         bot.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         channel, printed = Channel(runtime, Reporter()), []
         for user in (1, 2):
-            await runtime.person(user).memory.profile.set_zone(runtime.settings.timezone)
+            await runtime.user(user).memory.profile.set_zone(runtime.settings.timezone)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(server, "_listen", lambda _: listener)  # with a public URL it prints no port
             web = asyncio.create_task(server.run(runtime, Reporter(emit=printed.append), channel.routes))

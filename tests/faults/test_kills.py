@@ -6,13 +6,13 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-from assistant.importing import import_history
+from assistant.cli.import_chats import import_history
 from core.events import SILENT
-from memory.database import Database
+from memory.sql.database import Database
 
 DYING = """
 import asyncio, os, sys, pathlib, sqlalchemy as sa
-from memory.database import Database
+from memory.sql.database import Database
 
 @sa.event.listens_for(sa.Engine, "after_cursor_execute")
 def die(connection, cursor, statement, *_):
@@ -48,7 +48,7 @@ async def test_a_kill_during_an_import_and_a_forget(start, serving, model, tmp_p
     await import_history(bot.person, path, "", SILENT)
     adding = """
 from datetime import UTC, datetime
-from memory.importing import Imports, Record
+from memory.archive.imports import Imports, ImportedMessage
 asyncio.run(Imports(database, 1).add([Record("", datetime.now(UTC), "user", "", "Cut short")]))
 """
     kill_after("INSERT INTO messages", home, adding)

@@ -2,18 +2,18 @@ import asyncio
 
 import pytest
 
-from assistant import intake
+from assistant.user import incoming
 from core.events import Text
-from tests.telegram.people import GUEST, OWNER, ask, texts
+from tests.assistant.channels.telegram.people import GUEST, OWNER, ask, texts
 
 
 def test_the_rate_goes_by_when_messages_were_sent():
-    rate = intake.Rate()
+    rate = incoming.MessageRate()
     for n in range(1000):  # a day's backlog
         rate.check(f"old{n}", n * 60, 0)
-    for n in [*range(intake.MOST_A_MINUTE)] * 2:
+    for n in [*range(incoming.MOST_A_MINUTE)] * 2:
         rate.check(str(n), 100_000, 0)
-    with pytest.raises(intake.TooMany, match="in a minute"):
+    with pytest.raises(incoming.TooManyMessages, match="in a minute"):
         rate.check("late", 100_059, 0)
     rate.check("later", 100_060, 0)
 
@@ -22,7 +22,7 @@ def test_the_rate_goes_by_when_messages_were_sent():
     ("limit", "words"), [("MOST_A_MINUTE", "in a minute"), ("MOST_WAITING", "waiting already")]
 )
 async def test_a_flood_is_refused_at_once_and_once(serving, telegram, turns, monkeypatch, limit, words):
-    monkeypatch.setattr(intake, limit, 3)
+    monkeypatch.setattr(incoming, limit, 3)
     turns.script = [go := asyncio.Event(), Text("OK")]
     for n in range(6):
         telegram.write(OWNER, f"n{n}")
@@ -35,5 +35,5 @@ async def test_a_flood_is_refused_at_once_and_once(serving, telegram, turns, mon
 
 async def test_a_message_that_is_too_long_reaches_no_model_or_store(start, serving, model):
     bot = start()
-    assert "at most 4,000,000" in (await bot.say("a" * (intake.LONGEST_MESSAGE + 1))).failure
+    assert "at most 4,000,000" in (await bot.say("a" * (incoming.LONGEST_MESSAGE + 1))).failure
     assert not model.calls() and not bot.rows("SELECT 1 FROM messages")

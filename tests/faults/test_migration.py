@@ -3,8 +3,8 @@
 import pytest
 import sqlalchemy as sa
 
-from memory import schema
-from memory.database import Database
+from memory.sql import schema
+from memory.sql.database import Database
 
 
 class Killed(BaseException):

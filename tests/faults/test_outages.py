@@ -7,12 +7,12 @@ import time
 
 import sqlalchemy as sa
 
-from core.texts import Problem
-from memory.mailbox import Mailbox
+from core.errors import DatabaseUnavailable
+from memory.queues.mailbox import Mailbox
 from memory.search.edge import EdgeVectors
+from tests.assistant.channels.telegram.people import OWNER, ask, press, texts, until
 from tests.harness import words_of
 from tests.standins import Fail
-from tests.telegram.people import OWNER, ask, press, texts, until
 
 
 def failing_once(fault):
@@ -85,7 +85,7 @@ async def test_what_is_done_is_not_repeated_while_it_cannot_be_recorded(
         async def call(*arguments):
             if left[0]:
                 left[0] -= 1
-                raise Problem("database_failed", address="", reason="disk is full")
+                raise DatabaseUnavailable("database_failed", address="", reason="disk is full")
             await method(*arguments)
 
         return call

@@ -2,8 +2,8 @@ import httpx
 import pytest
 
 from assistant.channels.telegram import webhook
-from core.texts import Problem
-from tests.telegram.people import OWNER, ask, texts, until
+from core.errors import DatabaseUnavailable, Problem
+from tests.assistant.channels.telegram.people import OWNER, ask, texts, until
 
 
 async def test_only_telegram_is_heard_and_an_update_is_stored_before_the_200(worker, telegram, turns):
@@ -58,11 +58,11 @@ async def test_bad_settings_are_named(serving, caplog):
 
 async def test_an_update_that_cannot_be_stored_is_brought_again(worker, telegram, turns, monkeypatch):
     async def fail(*_):
-        raise Problem("database_failed", address="", reason="gone")
+        raise DatabaseUnavailable("database_failed", address="", reason="gone")
 
     async with worker():
         with monkeypatch.context() as patch:
-            patch.setattr("memory.mailbox.Mailbox.receive", fail)
+            patch.setattr("memory.queues.mailbox.Mailbox.receive", fail)
             assert "Your message is waiting" in await ask(telegram, OWNER, "Hello")
             await until(lambda: telegram.posts[:3] == [503] * 3)
         assert (await texts(telegram, 2))[1:] == ["OK"]

@@ -11,14 +11,14 @@ from core.events import Notice
 from core.texts import say
 from memory.working.local import LocalCache
 from memory.working.redis import RedisCache
+from tests.assistant.channels.telegram.people import GUEST, OWNER, ask, replies, texts, until
 from tests.harness import files_holding, words_of
 from tests.standins import Say
-from tests.telegram.people import GUEST, OWNER, ask, replies, texts, until
 
 
 @pytest.fixture
 async def pair(mysql_url, redis_url, cable, worker, tmp_path, model, monkeypatch):
-    monkeypatch.setattr("memory.jobs.LEASE_SECONDS", 3)
+    monkeypatch.setattr("memory.queues.leases.LEASE_SECONDS", 3)
     monkeypatch.setattr("memory.working.redis.LOCK_SECONDS", 3)
     async with contextlib.AsyncExitStack() as stack:
         workers = []
@@ -49,7 +49,7 @@ async def test_order_reminders_private_messages_and_stop(pair, telegram, model, 
     assert sorted(got, key=lambda each: each[0]) == sorted(written, key=lambda each: each[0])
     assert len(model.calls()) == 12
 
-    await pair[0].memory.announcements.post([Notice("Call Mum")])
+    await pair[0].memory.notifications.post([Notice("Call Mum")])
     for bot in pair:
         bot.person.news.set()
     assert (await texts(telegram, 13))[12] == "Call Mum"
@@ -105,10 +105,12 @@ async def test_a_silent_workers_turn_is_taken_over_and_it_sends_nothing_on_its_r
 async def test_a_worker_that_has_lost_the_chat_does_not_send_what_it_was_retrying(
     pair, telegram, monkeypatch, caplog
 ):
-    monkeypatch.setattr("memory.jobs.LEASE_SECONDS", 600)  # so only the check before sending can notice
+    monkeypatch.setattr(
+        "memory.queues.leases.LEASE_SECONDS", 600
+    )  # so only the check before sending can notice
     for _ in range(1000):
         telegram.fail_next("sendMessage", 502)
-    await pair[0].memory.announcements.post([Notice("Call Mum")])
+    await pair[0].memory.notifications.post([Notice("Call Mum")])
     await until(lambda: "could not be sent yet" in caplog.text)
     with pair[0].runtime.database.transaction(write=True) as connection:
         connection.exec_driver_sql("UPDATE jobs SET holder = 'a third' WHERE kind = 'telegram'")

@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from core.periods import Period
-from memory.archive import ATTACHED
-from memory.database import Database
-from memory.schema import journal_entries as table
-from memory.schema import users
-from memory.store import Rows, Store, reads, writes
-from tools.journal.entries import Entry, Reading
+from memory.archive.messages import ATTACHED
+from memory.sql.database import Database
+from memory.sql.schema import journal_entries as table
+from memory.sql.schema import users
+from memory.sql.store import Rows, Store, reads, writes
+from tools.journal.entries import Entry, JournalResult
 from tools.journal.formats.properties import fields_in_text
 
 
@@ -33,9 +33,9 @@ class BuiltinJournal(Store):
             db.add(table, day=local.date(), time=f"{local:%H:%M:%S}", text=text, key=key)
 
     @reads
-    def read(self, db: Rows, period: Period) -> Reading:
+    def read(self, db: Rows, period: Period) -> JournalResult:
         rows = db.find(table, table.c.day.between(period.first, period.last))
-        return Reading(list(map(self._entry, rows)), db.value(table, sa.func.max(table.c.day)))
+        return JournalResult(list(map(self._entry, rows)), db.value(table, sa.func.max(table.c.day)))
 
     def _entry(self, row: Any) -> Entry:
         at = _likely_time(row, self._zone) if row.time is None else row.time

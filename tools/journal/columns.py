@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Protocol
 
-from core.texts import Problem
-from tools.journal.dates import LONGEST_DATE, Moment, looks_like_date, read_time
+from core.errors import Problem
+from tools.journal.dates import LONGEST_DATE, EntryTime, looks_like_date, read_time
 from tools.journal.entries import Entry
-from tools.journal.layout import Layout
+from tools.journal.options import JournalOptions
 from tools.journal.values import Comma, clean_text, field_text
 
 DATE_SETTING = "ZAPISKI_JOURNAL_DATE_COLUMN"
@@ -61,7 +61,7 @@ class Columns:
     others: list[str]
     commas: Mapping[str, Comma] = field(default_factory=dict)
 
-    def entry(self, moment: Moment, row: Mapping[str, object]) -> Entry:
+    def entry(self, moment: EntryTime, row: Mapping[str, object]) -> Entry:
         at = moment.at
         if self.time and (stated := read_time(row[self.time])):
             at = stated
@@ -71,7 +71,7 @@ class Columns:
         return Entry(moment.day, text, at, {name: value for name, value in fields.items() if value})
 
 
-def choose_columns(names: list[str], contents: Contents, layout: Layout) -> Columns:
+def choose_columns(names: list[str], contents: Contents, layout: JournalOptions) -> Columns:
     names = [name for name in names if not _marks_deletion(name, contents)]
     text = _configured(layout.text_column, names, TEXT_SETTING)
     date = _configured(layout.date_column, names, DATE_SETTING)

@@ -9,8 +9,8 @@ from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from typing import NamedTuple
 
-from core.periods.words import month_number
-from core.texts import Problem
+from core.errors import Problem
+from core.periods.lexer import month_number
 
 LONGEST_DATE = 70  # characters
 UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -32,7 +32,7 @@ DAY_FIRST_OR_MONTH = re.compile(r"(\d\d?)[./](\d\d?)[./](\d{4})(?: (\d\d:\d\d(?:
 YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?) ?([./ -]) ?(\d\d?) ?[./ -] ?(?:\d{4}|\d\d)(?![\d:])")
 
 
-class Moment(NamedTuple):
+class EntryTime(NamedTuple):
     day: date
     at: time | None = None
 
@@ -44,18 +44,18 @@ class DateReader:
     is_utc: bool = False  # a time that names no offset is in UTC
     keeps_offset: bool = True  # 23:30+03:00 is 23:30, as on the writer's clock
 
-    def read(self, value: object) -> Moment | None:
+    def read(self, value: object) -> EntryTime | None:
         """The local day and time, or None when the value is not a date."""
         try:
             parsed = _parse(value, self.order)
             if not isinstance(parsed, datetime):
-                return Moment(parsed)
+                return EntryTime(parsed)
             if self.is_utc and not parsed.tzinfo:
                 parsed = parsed.replace(tzinfo=UTC)
             # UTC, or the offset that a database's driver gives, tells nothing of where the writer was.
             is_writers = self.keeps_offset and isinstance(value, str) and parsed.utcoffset()
             local = parsed.astimezone(self.zone) if parsed.tzinfo and not is_writers else parsed
-            return Moment(local.date(), local.time())
+            return EntryTime(local.date(), local.time())
         except (ValueError, OverflowError):
             return None
 

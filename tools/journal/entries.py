@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from datetime import date, time
 from typing import Protocol
 
+from core.errors import Problem
 from core.periods import Period
-from core.texts import Problem
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,12 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Reading:
+class JournalResult:
     entries: list[Entry]  # those inside the period, oldest first
     latest: date | None = None  # of the whole journal, to explain an empty period
     warnings: list[Problem] = field(default_factory=list)  # rows that could not be read
 
 
 class Source(Protocol):
-    def read(self, period: Period) -> Reading:
+    def read(self, period: Period) -> JournalResult:
         """Read the source afresh. Blocks, and raises Problem when it cannot be read."""

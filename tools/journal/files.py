@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from core.decoding import decode
-from core.texts import Problem
+from core.errors import JournalTooLarge, Problem
 from tools.journal.values import clean_text
 
 MOST_MEGABYTES = 300  # in one file, or unpacked in one reading; photos are never unpacked
@@ -21,7 +21,7 @@ ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
 
 @dataclass(frozen=True)
-class File:
+class JournalFile:
     path: PurePosixPath  # within the folder or zip
     read: Callable[[], bytes]
 
@@ -35,7 +35,7 @@ class Allowance:
     def spend(self, size: int) -> None:
         self._left -= size
         if self._left < 0:
-            raise Problem("journal_too_large", megabytes=MOST_MEGABYTES)
+            raise JournalTooLarge("journal_too_large", megabytes=MOST_MEGABYTES)
 
 
 def read_bounded(path: Path) -> bytes:
@@ -43,26 +43,28 @@ def read_bounded(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def folder_files(root: Path) -> list[File]:
+def folder_files(root: Path) -> list[JournalFile]:
     files = []
     # Of the folder's own name only a year matters, for notes called 03/01.md.
     inside = PurePosixPath(root.name if root.name.isdigit() else "")
     for file in _walk(root, inside, set()):
         files.append(file)
         if len(files) > MOST_FILES:
-            raise Problem("journal_too_many_files", count=MOST_FILES)
+            raise JournalTooLarge("journal_too_many_files", count=MOST_FILES)
     return files
 
 
-def zip_files(zipped: ZipFile, allowance: Allowance) -> list[File]:
+def zip_files(zipped: ZipFile, allowance: Allowance) -> list[JournalFile]:
     if len(zipped.infolist()) > MOST_FILES:
-        raise Problem("journal_too_many_files", count=MOST_FILES)
+        raise JournalTooLarge("journal_too_many_files", count=MOST_FILES)
     members = [member for member in zipped.infolist() if member.filename and not member.is_dir()]
-    files = [File(_member_path(member), partial(_unpack, zipped, member, allowance)) for member in members]
+    files = [
+        JournalFile(_member_path(member), partial(_unpack, zipped, member, allowance)) for member in members
+    ]
     return sorted((file for file in files if _is_visible(file.path)), key=lambda file: file.path)
 
 
-def _walk(folder: Path, inside: PurePosixPath, seen: set[Path]) -> Iterator[File]:
+def _walk(folder: Path, inside: PurePosixPath, seen: set[Path]) -> Iterator[JournalFile]:
     if (real := folder.resolve()) in seen:  # a link back up
         return
     seen.add(real)
@@ -72,12 +74,12 @@ def _walk(folder: Path, inside: PurePosixPath, seen: set[Path]) -> Iterator[File
         path = inside / clean_text(item.name)
         if item.is_file():
             if _is_visible(path):
-                yield File(path, partial(read_bounded, folder / item.name))
+                yield JournalFile(path, partial(read_bounded, folder / item.name))
         elif item.is_dir() and _is_visible(path / OBSIDIAN_SETTINGS[1]):
             try:
                 yield from _walk(folder / item.name, path, seen)
             except PermissionError:  # listed as a note, so that its reader reports the refusal
-                yield File(path / "*.md", partial(read_bounded, folder / item.name))
+                yield JournalFile(path / "*.md", partial(read_bounded, folder / item.name))
 
 
 def _is_visible(path: PurePosixPath) -> bool:

@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import dataclass
 from datetime import time
 
+from core.errors import Problem
 from core.events import SILENT, Reporter
 from core.periods import ALL_TIME, Period
-from core.texts import Problem
 from tools.journal.builtin import BuiltinJournal
-from tools.journal.entries import Entry, Reading, Source
-from tools.journal.topics import Topics, by_words
+from tools.journal.entries import Entry, JournalResult, Source
+from tools.journal.search import JournalSearch, by_words
 
 _PATIENCE = 45.0  # seconds that a search waits for new entries to be embedded
 
@@ -18,13 +18,15 @@ _PATIENCE = 45.0  # seconds that a search waits for new entries to be embedded
 class Journal:
     builtin: BuiltinJournal
     source: Source
-    topics: Topics
+    topics: JournalSearch
 
-    async def read(self, period: Period) -> Reading:
+    async def read(self, period: Period) -> JournalResult:
         own = await self.builtin.read(period)
         other = await asyncio.to_thread(self.source.read, period)
         entries = sorted([*other.entries, *own.entries], key=lambda entry: (entry.day, entry.at or time()))
-        return Reading(entries, max(filter(None, (own.latest, other.latest)), default=None), other.warnings)
+        return JournalResult(
+            entries, max(filter(None, (own.latest, other.latest)), default=None), other.warnings
+        )
 
     async def search(self, query: str, limit: int, period: Period, reporter: Reporter) -> list[Entry]:
         """The parts of entries that best match by meaning and by words."""
@@ -52,7 +54,7 @@ def heading(entry: Entry) -> str:
     return "; ".join([moment, *(f"{name}: {value}" for name, value in entry.fields.items())])
 
 
-def why_empty(period: Period, reading: Reading) -> Problem:
+def why_empty(period: Period, reading: JournalResult) -> Problem:
     if reading.latest:
         return Problem("entries_none_in_period", period=period, latest=reading.latest)
     return Problem("entries_none")

@@ -3,7 +3,7 @@
 import re
 import statistics
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.journal.columns import is_named
 from tools.journal.values import DOUBTFUL, DOUBTFUL_POINT, comma_in
 

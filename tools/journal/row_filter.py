@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.journal.columns import DELETED_NAME, best_named, is_named, listed, spelt_as
 from tools.journal.dates import LONGEST_DATE, looks_like_date
 from tools.journal.values import field_text

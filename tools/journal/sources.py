@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from zoneinfo import ZoneInfo
 
+from core.errors import Problem
 from core.periods import Period
-from core.texts import Problem
-from tools.journal.entries import Reading, Source
+from tools.journal.collector import EntryCollector
+from tools.journal.entries import JournalResult, Source
 from tools.journal.files import Allowance, folder_files, read_bounded
 from tools.journal.formats.detection import ZIP_SIGNATURES, Detector
-from tools.journal.layout import Layout
-from tools.journal.readings import Gathering
-from tools.journal.sql_source import SqlSource
+from tools.journal.options import JournalOptions
+from tools.journal.sql.source import SqlSource
 
-__all__ = ["Layout", "open_source"]
+__all__ = ["JournalOptions", "open_source"]
 
 SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
-def open_source(location: str, layout: Layout, zone: ZoneInfo) -> Source:
+def open_source(location: str, layout: JournalOptions, zone: ZoneInfo) -> Source:
     """The journal at an SQL URL or in a file, zip or folder. Nothing is opened until it is read."""
     location = location.strip()
     if sqlite_url := re.match(r"sqlite(?:\+\w+)?:///(?:file:)?([^?]*)", location):
@@ -34,10 +34,10 @@ class FileSource:
     """A file or folder whose kind is decided at each reading, since it may appear or change at any time."""
 
     location: str
-    layout: Layout
+    layout: JournalOptions
     zone: ZoneInfo
 
-    def read(self, period: Period) -> Reading:
+    def read(self, period: Period) -> JournalResult:
         # A mistyped URL lands here, and must not give away its password.
         shown = re.sub(r"(?<=:)(?!\\).*(?=@)|(?<=password=).*|(?<=pwd=).*", "***", self.location, flags=re.I)
         try:
@@ -47,8 +47,8 @@ class FileSource:
         except OSError as error:
             raise Problem("journal_file_unreadable", path=shown, reason=error.strerror) from None
 
-    def _read(self, path: Path, period: Period) -> Reading:
-        found, detector = Gathering(period, self.layout, self.zone), Detector(Allowance())
+    def _read(self, path: Path, period: Period) -> JournalResult:
+        found, detector = EntryCollector(period, self.layout, self.zone), Detector(Allowance())
         path.stat()  # tells a missing file from one of the wrong kind
         if path.is_dir():
             detector.read_files(folder_files(path), found)

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from core.errors import Problem
 from core.periods.period import calendar_unit
-from core.texts import Problem
-from memory.archive import ATTACHED
+from memory.archive.messages import ATTACHED
 from tools.journal.entries import Entry
 from tools.journal.formats.properties import labelled_values
 from tools.journal.quantities import QUANTITY, doubt, doubtful_place, read_numbers

@@ -11,12 +11,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from core import clock
+from core.errors import Problem
 from core.events import Notice
-from core.texts import Problem
-from memory import announcements
-from memory.schema import books, erasures, passages
-from memory.schema.library import wordings
-from memory.store import Condition, Rows, Store, batches, reads, writes
+from memory.queues import notifications
+from memory.sql.schema import books, erasures, passages
+from memory.sql.schema.library import wordings
+from memory.sql.store import Condition, Rows, Store, batches, reads, writes
 from tools.library.document import Document, Section
 from tools.library.folder import SENT
 from tools.library.phrases import wording
@@ -219,7 +219,7 @@ class Catalogue(Store):
         for book in fresh:
             db.change(books, books.c.id == book.id, announced=True)
         if fresh and word:
-            announcements.post(db, [Notice(word(fresh))])
+            notifications.post(db, [Notice(word(fresh))])
 
     @reads
     def passage_ids(self, db: Rows, of: Collection[int]) -> list[int]:
@@ -272,7 +272,7 @@ def _books(db: Rows) -> list[Book]:
     def problem(row: Any) -> Problem | None:
         if row.copy_of:
             return Problem("library_duplicate", name=paths.get(row.copy_of, "?"))
-        return Problem(row.problem["key"], **row.problem["values"]) if row.problem else None
+        return Problem.from_json(row.problem["key"], row.problem["values"]) if row.problem else None
 
     same = (
         "id",

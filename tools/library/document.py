@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.texts import Problem
+from core.errors import Problem
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from core.texts import Problem
+from core.errors import MissingBooksFolder, Problem
 
 READER_VERSION = 1  # raise it when the readers improve, and every book is read again
 SETTLE_SECONDS = 1.0  # a file that changed more recently may still be growing
@@ -23,7 +23,7 @@ _NOT_SHELVES = ("__macosx", "@eadir", "lost+found", "$recycle.bin", "#recycle")
 
 
 @dataclass(frozen=True)
-class File:
+class BookFile:
     path: Path
     size: int
     changed: int  # in nanoseconds
@@ -46,8 +46,8 @@ class File:
 
 
 @dataclass
-class Listing:
-    files: dict[str, File] = field(default_factory=dict)  # by name within the folder
+class FolderListing:
+    files: dict[str, BookFile] = field(default_factory=dict)  # by name within the folder
     closed: list[str] = field(default_factory=list)  # subfolders that could not be listed, ending in "/"
     problem: Problem | None = None  # why the user's own folder could not be listed
 
@@ -63,14 +63,14 @@ class Folders:
     own: Path  # which the user fills, and where nothing is ever written or deleted
     sent: Path  # in the data folder
 
-    def scan(self) -> Listing:
+    def scan(self) -> FolderListing:
         """The files of both. Blocks."""
         if self.sent == self.own or not self.sent.exists():
             return scan(self.own)
         try:
             listing = scan(self.own)
         except Problem as problem:  # an unmounted disk must not hold up the books that were sent
-            listing = Listing(problem=problem)
+            listing = FolderListing(problem=problem)
         sent = scan(self.sent)
         listing.files |= {SENT + name: file for name, file in sent.files.items()}
         listing.closed += [SENT + name for name in sent.closed]
@@ -89,24 +89,24 @@ def size_in(stamp: str) -> int:
     return int(stamp.split(":")[1])
 
 
-def file_at(path: Path) -> File | None:
+def file_at(path: Path) -> BookFile | None:
     try:
         status = path.stat()
     except OSError:
         return None
-    return File(path, status.st_size, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
+    return BookFile(path, status.st_size, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else None
 
 
-def scan(folder: Path) -> Listing:
+def scan(folder: Path) -> FolderListing:
     """A folder that cannot be listed is an error, never an empty library."""
-    listing, visited = Listing(), set()
+    listing, visited = FolderListing(), set()
 
     def name_of(path: Path) -> str:
         return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
 
     def refuse(error: OSError) -> None:
         if Path(error.filename) == folder:
-            raise Problem("library_no_folder", folder=folder, reason=error.strerror)
+            raise MissingBooksFolder("library_no_folder", folder=folder, reason=error.strerror)
         if not isinstance(error, FileNotFoundError):
             listing.closed.append(f"{name_of(Path(error.filename))}/")
 

@@ -8,25 +8,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from core.errors import BookInterrupted, NeedsOcr, Problem
 from core.events import SILENT, Event, Progress, Reporter
 from core.loop import together
-from core.texts import Problem, language_of
-from memory.jobs import Jobs
+from core.texts import language_of
+from memory.queues.leases import Leases
 from memory.search.index import Index
 from memory.search.pieces import WORDS_WEIGHT, Hit, Query
 from tools.files import clear_drafts, delete
 from tools.library.catalogue import Book, Catalogue, Passage
+from tools.library.changes import list_files
 from tools.library.folder import SENT, Folders
 from tools.library.names import select
 from tools.library.phrases import holds, phrase_of
-from tools.library.shelving import Shelving
-from tools.library.stocktaking import list_files
+from tools.library.sync import LibrarySync
 
 _CANDIDATES = 30
 _RARE_PHRASE = 5  # passages; wording that is in more of them is a turn of speech, not a quotation
 _PHRASE_MATCHES = 50
 _LONGEST_PHRASE = 1200  # characters; no passage holds more
-_OCR_FAULTS = ("book_scan", "book_scan_language", "book_ocr_failed", "book_pages_scanned")
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Library:
     folders: Folders
     catalogue: Catalogue
     index: Index
-    jobs: Jobs
+    jobs: Leases
     activity: Activity = field(default_factory=Activity)
     _retried: set[tuple[int, str]] = field(default_factory=set)
 
@@ -86,7 +86,7 @@ class Library:
         try:
             async with self.jobs.lease("books"):
                 await self._retry_blameless()
-                await Shelving(
+                await LibrarySync(
                     self.folders, self.catalogue, self.index, Reporter(reporter.language, emit)
                 ).run()
         finally:
@@ -213,12 +213,12 @@ class Library:
         for book in await self.catalogue.books():
             if not (problem := book.fault) or (attempt := (book.id, problem.key)) in self._retried:
                 continue
-            if problem.key in _OCR_FAULTS:
+            if isinstance(problem, NeedsOcr):
                 languages = await asyncio.to_thread(_ocr_languages) if languages is None else languages
                 wanted = problem.values.get("language")
                 ready = wanted in languages if wanted else bool(languages)
             else:
-                ready = problem.key == "book_interrupted"
+                ready = isinstance(problem, BookInterrupted)
             if ready:
                 self._retried.add(attempt)
                 await self.catalogue.reopen(book.id, book.stamp, book.digest)

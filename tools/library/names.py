@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import TypeVar
 
-from core.texts import Problem
+from core.errors import Problem
 from memory.search.terms import stem, stems, words
 from tools.library.catalogue import Book, Chapter
 

@@ -8,8 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from core.decoding import decode
-from core.texts import Problem
-from tools.mcp.entries import LONGEST_ABOUT, LONGEST_NAME, Entry, check_headers, check_url, one_line
+from core.errors import Problem
+from tools.mcp.server_config import (
+    LONGEST_ABOUT,
+    LONGEST_NAME,
+    ServerConfig,
+    check_headers,
+    check_url,
+    one_line,
+)
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?\*/")
@@ -18,7 +25,7 @@ _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 @dataclass(frozen=True)
 class Config:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[ServerConfig] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)  # one bad entry does not cost the others
 
 
@@ -72,7 +79,7 @@ def _servers_in(text: str, path: Path) -> dict[str, Any]:
     return listed
 
 
-def _entry(name: str, fields: dict[str, Any]) -> Entry:
+def _entry(name: str, fields: dict[str, Any]) -> ServerConfig:
     url = (_text(fields, "url") or _text(fields, "serverUrl") or _text(fields, "httpUrl")).strip()
     command, args = _text(fields, "command").strip(), _texts(fields, "args")
     headers = {key: value.strip() for key, value in _mapping(fields, "headers").items()}
@@ -90,7 +97,7 @@ def _entry(name: str, fields: dict[str, Any]) -> Entry:
         except ValueError:
             raise Problem("mcp_entry_field", field="command") from None
     kind = _text(fields, "type") or _text(fields, "transport")
-    return Entry(
+    return ServerConfig(
         name,
         one_line(_text(fields, "description"), LONGEST_ABOUT),
         url,

@@ -16,10 +16,10 @@ import httpx2
 from mcp import Client, types
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
-from core.texts import Problem
-from tools.mcp.entries import Entry
-from tools.mcp.offers import Offer, Result
-from tools.mcp.transports import Line
+from core.errors import McpTimeout, Problem
+from tools.mcp.remote_tools import RemoteResult, RemoteTool
+from tools.mcp.server_config import ServerConfig
+from tools.mcp.transports import Transport
 
 T = TypeVar("T")
 CONNECT_SECONDS, CALL_SECONDS, IDLE_SECONDS = 30.0, 60.0, 600.0
@@ -33,12 +33,12 @@ for _name in ("mcp.client", "mcp.shared", "client", "httpx2", "httpcore2"):
     logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
 
 
-class Connection:
+class McpConnection:
     """The library wants a client opened and closed by one task, so each has a task of its own."""
 
-    def __init__(self, entry: Entry, trusted: bool) -> None:
+    def __init__(self, entry: ServerConfig, trusted: bool) -> None:
         self.entry = entry
-        self._line = Line(entry, trusted)
+        self._line = Transport(entry, trusted)
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._life = anyio.CancelScope()
         self._failure: Exception | None = None
@@ -55,7 +55,7 @@ class Connection:
     def stop(self) -> None:
         self._life.cancel()
 
-    async def offers(self) -> list[Offer]:
+    async def offers(self) -> list[RemoteTool]:
         async def ask(client: Client) -> list[types.Tool]:
             found: list[types.Tool] = []
             cursor = None
@@ -73,7 +73,9 @@ class Connection:
         tools = {tool.name: tool for tool in found if _TOOL_NAME.fullmatch(tool.name)}
         return await asyncio.to_thread(lambda: list(map(self._offer, tools.values())))
 
-    async def call(self, tool: str, arguments: dict[str, Any], others: Sequence[Entry]) -> Result:
+    async def call(
+        self, tool: str, arguments: dict[str, Any], others: Sequence[ServerConfig]
+    ) -> RemoteResult:
         """The keys of the `others` are taken out of the result too."""
         try:
             result = await self._use(lambda client: client.call_tool(tool, arguments), CALL_SECONDS)
@@ -82,14 +84,14 @@ class Connection:
             text, failed = error.error.message, True
         if len(text) > _LONGEST_RESULT:
             raise self._line.too_large()
-        return Result(
+        return RemoteResult(
             await asyncio.to_thread(self.entry.without_secrets, text.replace("\0", ""), others), failed
         )
 
-    def _offer(self, tool: types.Tool) -> Offer:
+    def _offer(self, tool: types.Tool) -> RemoteTool:
         hints, hide = tool.annotations, self.entry.without_secrets
         promised = bool(hints and hints.read_only_hint and not hints.destructive_hint)
-        return Offer(
+        return RemoteTool(
             tool.name,
             hide(tool.description or tool.title or ""),
             _with_texts(tool.input_schema, hide),
@@ -143,7 +145,7 @@ class Connection:
         if not done:
             if not self.has_worked:  # one slow call is no reason to break off the others
                 self.stop()
-            raise Problem("mcp_slow", name=self.entry.name, seconds=round(seconds))
+            raise McpTimeout("mcp_slow", name=self.entry.name, seconds=round(seconds))
 
     def _explain(self, error: BaseException | None) -> Problem:
         """Never in the error's own words, which may quote an address with its key."""

@@ -1,23 +1,23 @@
 """The servers that a user has added by address."""
 
-from memory.schema.servers import mcp_servers
-from memory.store import Rows, Store, reads, writes
+from memory.sql.schema.servers import mcp_servers
+from memory.sql.store import Rows, Store, reads, writes
 from tools.mcp.config import is_sse
-from tools.mcp.entries import Entry
+from tools.mcp.server_config import ServerConfig
 
 
 class Saved(Store):
     @reads
-    def entries(self, db: Rows) -> list[Entry]:
+    def entries(self, db: Rows) -> list[ServerConfig]:
         return [
-            Entry(
+            ServerConfig(
                 row.name, row.about, row.url, {row.header: row.secret} if row.secret else {}, is_sse(row.url)
             )
             for row in db.find(mcp_servers)
         ]
 
     @writes
-    def put(self, db: Rows, entry: Entry) -> None:
+    def put(self, db: Rows, entry: ServerConfig) -> None:
         header, secret = next(iter(entry.headers.items()), ("", ""))
         values = {"url": entry.url, "header": header, "secret": secret, "about": entry.about}
         if not db.change(mcp_servers, mcp_servers.c.name == entry.name, **values):

@@ -7,16 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from core.errors import McpTimeout, Problem
 from core.prompts import defuse, prompt
-from core.texts import Problem
-from memory.database import OWNER, Database
+from memory.sql.database import OWNER, Database
 from tools.mcp import config
-from tools.mcp.entries import LONGEST_ABOUT, LONGEST_NAME, Entry, check_headers, check_url, one_line
-from tools.mcp.offers import Offer, Result
+from tools.mcp.remote_tools import RemoteResult, RemoteTool
 from tools.mcp.saved import Saved
+from tools.mcp.server_config import (
+    LONGEST_ABOUT,
+    LONGEST_NAME,
+    ServerConfig,
+    check_headers,
+    check_url,
+    one_line,
+)
 
 if TYPE_CHECKING:
-    from tools.mcp.connection import Connection
+    from tools.mcp.connection import McpConnection
 
 MOST_SERVERS = 20  # that one user adds by address
 _CLOSE_SECONDS = 10.0
@@ -38,7 +45,7 @@ class Servers:
         self._trusted = user == OWNER
         self.file = owners_file if self._trusted else None
         self._saved = Saved(database, user)
-        self._connections: list[Connection] = []
+        self._connections: list[McpConnection] = []
 
     async def read(self) -> config.Config:
         """Afresh each time, so that an edit, or a change from another process, needs no restart."""
@@ -47,7 +54,7 @@ class Servers:
         found.entries.extend(e for e in await self._saved.entries() if e.name.casefold() not in filed)
         return found
 
-    async def entries(self) -> list[Entry]:
+    async def entries(self) -> list[ServerConfig]:
         return (await self.read()).entries
 
     async def listing(self) -> list[Listed]:
@@ -61,7 +68,7 @@ class Servers:
             lines.append("The user's file of MCP servers has a mistake, which /mcp shows.")
         return "\n".join(lines)
 
-    async def named(self, name: str) -> Entry:
+    async def named(self, name: str) -> ServerConfig:
         entries = await self.entries()
         for entry in entries:
             if entry.name.casefold() == name.strip().casefold():
@@ -70,7 +77,7 @@ class Servers:
             raise Problem("mcp_none")
         raise Problem("mcp_unknown", names=", ".join(entry.name for entry in entries))
 
-    async def add(self, name: str, url: str, headers: dict[str, str], about: str = "") -> list[Offer]:
+    async def add(self, name: str, url: str, headers: dict[str, str], about: str = "") -> list[RemoteTool]:
         """Saved only once it has answered. It replaces a server of the same name, as for a new key."""
         if not re.fullmatch(rf"\w[\w.-]{{0,{LONGEST_NAME - 1}}}", name):
             raise Problem("mcp_bad_name", limit=LONGEST_NAME)
@@ -82,7 +89,7 @@ class Servers:
         elif sum(not entry.from_file for entry in entries) >= MOST_SERVERS:
             raise Problem("mcp_too_many", limit=MOST_SERVERS)
         about = one_line(about, LONGEST_ABOUT) or (old.about if old else "")
-        entry = Entry(old.name if old else name, about, url, headers, config.is_sse(url))
+        entry = ServerConfig(old.name if old else name, about, url, headers, config.is_sse(url))
         try:
             offers = await self.offers(entry)
         except Problem as problem:
@@ -91,7 +98,7 @@ class Servers:
         await self._saved.put(entry)
         return offers
 
-    async def remove(self, name: str) -> Entry:
+    async def remove(self, name: str) -> ServerConfig:
         entry = await self.named(name)
         self._check_removable(entry)
         await self._saved.remove(entry.name)
@@ -99,7 +106,7 @@ class Servers:
         await asyncio.to_thread(self._saved.database.scrub)
         return entry
 
-    async def offers(self, entry: Entry) -> list[Offer]:
+    async def offers(self, entry: ServerConfig) -> list[RemoteTool]:
         """Asks the server. Do this before `call`: it replaces a connection that has gone stale."""
         connection = await self._connection(entry)
         was_open = connection.has_worked
@@ -107,11 +114,11 @@ class Servers:
             return await connection.offers()
         except Problem as problem:
             connection.stop()
-            if not was_open or problem.key == "mcp_slow":
+            if not was_open or isinstance(problem, McpTimeout):
                 raise
         return await (await self._connection(entry)).offers()
 
-    async def call(self, entry: Entry, tool: str, arguments: dict[str, Any]) -> Result:
+    async def call(self, entry: ServerConfig, tool: str, arguments: dict[str, Any]) -> RemoteResult:
         """Runs it at once, and never twice. Any confirmation is the caller's to get."""
         others = await self.entries()
         return await (await self._connection(entry)).call(tool, arguments, others)
@@ -122,7 +129,7 @@ class Servers:
         if self._connections:
             await asyncio.wait([connection.task for connection in self._connections], timeout=_CLOSE_SECONDS)
 
-    def _check_removable(self, entry: Entry) -> None:
+    def _check_removable(self, entry: ServerConfig) -> None:
         if entry.from_file:
             raise Problem("mcp_in_file", name=entry.name, path=self.file)
 
@@ -131,18 +138,18 @@ class Servers:
             if connection.entry.name == name:
                 connection.stop()
 
-    async def _connection(self, entry: Entry) -> "Connection":
+    async def _connection(self, entry: ServerConfig) -> "McpConnection":
         await asyncio.to_thread(importlib.import_module, "tools.mcp.connection")  # a second, the first time
-        from tools.mcp.connection import Connection
+        from tools.mcp.connection import McpConnection
 
         self._connections = [connection for connection in self._connections if not connection.task.done()]
         for connection in self._connections:
             if connection.entry == entry and connection.is_alive:
                 return connection
         self._stop(entry.name)
-        self._connections.append(Connection(entry, self._trusted))
+        self._connections.append(McpConnection(entry, self._trusted))
         return self._connections[-1]
 
 
-def lines_about(entries: list[Entry]) -> str:
+def lines_about(entries: list[ServerConfig]) -> str:
     return defuse("\n".join(f"- {e.name}: {e.about}" if e.about else f"- {e.name}" for e in entries))

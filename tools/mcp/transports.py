@@ -12,16 +12,16 @@ from mcp import StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 
-from core.texts import Problem
-from tools.mcp.addresses import PublicOnly
-from tools.mcp.entries import Entry, one_line
+from core.errors import Problem
+from tools.mcp.server_config import ServerConfig, one_line
+from tools.mcp.ssrf import PublicOnly
 
 MEGABYTES = 4  # of one answer over HTTP
 _LAST_WORDS = 16_000  # bytes of a child's standard error
 
 
-class Line:
-    def __init__(self, entry: Entry, trusted: bool) -> None:
+class Transport:
+    def __init__(self, entry: ServerConfig, trusted: bool) -> None:
         """Only a `trusted` user may start a command or reach a private address."""
         self._entry = entry
         self._trusted = trusted
@@ -119,7 +119,7 @@ class Line:
 
 
 class _Limited(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream, line: Line) -> None:
+    def __init__(self, stream: httpx2.AsyncByteStream, line: Transport) -> None:
         self._stream = stream
         self._line = line
 

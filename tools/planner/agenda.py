@@ -6,18 +6,18 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from core import zones
+from core.errors import Problem
 from core.periods import Period, parse_period
-from core.periods.words import symbols_of
+from core.periods.lexer import symbols_of
 from core.prompts import paragraphs
-from core.texts import Problem
-from tools.planner.calendar import Calendar, Entry
-from tools.planner.desk import Desk
-from tools.planner.phrases import Phrase, not_understood, read_phrase
+from tools.planner.calendar import Calendar, CalendarEvent
+from tools.planner.formatting import one_line
+from tools.planner.grammar import TimePhrase, not_understood, read_phrase
+from tools.planner.lexer import spelt, words_of
+from tools.planner.planner import Planner
+from tools.planner.resolve import day_of, schedule_of
 from tools.planner.schedule import moment_of
 from tools.planner.tasks import Task
-from tools.planner.timing import day_of, schedule_of
-from tools.planner.wording import one_line
-from tools.planner.words import spelt, words_of
 
 LONGEST_DAYS = 366
 _TURNS_SHOWN = 3  # of one reminder
@@ -77,7 +77,9 @@ def _period(text: str, today: date) -> Period:
     return Period(day, day + timedelta(6) if phrase.next_week and not phrase.weekdays else day)
 
 
-def entry_for(title: str, phrase: Phrase, minutes: int, days: int, now: datetime, zone: ZoneInfo) -> Entry:
+def entry_for(
+    title: str, phrase: TimePhrase, minutes: int, days: int, now: datetime, zone: ZoneInfo
+) -> CalendarEvent:
     """An event at that time, or one that lasts all day when no time is named."""
     if phrase.every:
         raise Problem("event_repeats")
@@ -85,22 +87,22 @@ def entry_for(title: str, phrase: Phrase, minutes: int, days: int, now: datetime
         raise Problem("event_length")
     if not phrase.has_time:
         day = day_of(phrase, now.astimezone(zone).date())
-        return Entry(title, day, day + timedelta(days))
+        return CalendarEvent(title, day, day + timedelta(days))
     once = schedule_of(phrase, now, zone).once
     assert once
     start = moment_of(once, zone)
-    return Entry(title, start, start + timedelta(minutes=minutes))
+    return CalendarEvent(title, start, start + timedelta(minutes=minutes))
 
 
 def task_lines(tasks: list[Task]) -> list[str]:
     return [f"{task.id}. {one_line(task.text)}" for task in tasks]
 
 
-async def agenda(desk: Desk, calendar: Calendar | None, period: Period, most_tasks: int) -> Agenda:
+async def agenda(planner: Planner, calendar: Calendar | None, period: Period, most_tasks: int) -> Agenda:
     """A calendar that cannot be read is reported in the text, so that the rest is still of use."""
-    say, wording, zone = desk.reporter.say, desk.wording, desk.zone
+    say, wording, zone = planner.reporter.say, planner.wording, planner.zone
     start, end = (_begins(day, zone) for day in (period.first, period.last + timedelta(1)))
-    entries: list[Entry] = []
+    entries: list[CalendarEvent] = []
     warning = ""
     if calendar:
         try:
@@ -111,10 +113,10 @@ async def agenda(desk: Desk, calendar: Calendar | None, period: Period, most_tas
             ]
             warning = "" if whole else say("agenda_cut")
         except Problem as problem:
-            warning = problem.say(desk.reporter.language)
-    items = [(_begins(entry.start, zone), _entry_line(desk, entry)) for entry in entries]
+            warning = problem.say(planner.reporter.language)
+    items = [(_begins(entry.start, zone), _entry_line(planner, entry)) for entry in entries]
     outside = bool(entries)
-    for reminder in await desk.reminders.active():
+    for reminder in await planner.reminders.active():
         turns = reminder.schedule.between(start, end, zone, _TURNS_SHOWN + 1)
         if turns and reminder.kind == "reminder":
             outside |= reminder.outside
@@ -127,7 +129,7 @@ async def agenda(desk: Desk, calendar: Calendar | None, period: Period, most_tas
         lines = [line.removeprefix(f"{wording.day(period.first)}, ") for line in lines]
     heading = " – ".join(dict.fromkeys(map(wording.day, (period.first, period.last))))
     nothing = [] if lines or warning else [say("agenda_empty")]
-    tasks = await desk.tasks.open()
+    tasks = await planner.tasks.open()
     more = [say("and_more", count=len(tasks) - most_tasks)] if len(tasks) > most_tasks else []
     return Agenda(
         paragraphs(
@@ -146,8 +148,7 @@ def _overlaps(first: datetime, last: datetime, start: datetime, end: datetime) -
     return first < end and (last > start or first >= start)
 
 
-def _entry_line(desk: Desk, entry: Entry) -> str:
+def _entry_line(planner: Planner, entry: CalendarEvent) -> str:
     place = f" ({one_line(entry.place, 80)})" if entry.place.strip() else ""
-    return (
-        f"{desk.wording.span(entry)}: {one_line(entry.title) or desk.reporter.say('event_untitled')}{place}"
-    )
+    title = one_line(entry.title) or planner.reporter.say("event_untitled")
+    return f"{planner.wording.span(entry)}: {title}{place}"

@@ -15,7 +15,7 @@ from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from core.decoding import decode
-from core.texts import Problem
+from core.errors import Problem
 
 if TYPE_CHECKING:
     import httpx
@@ -30,7 +30,7 @@ _FIELDS = "nextPageToken,items(status,summary,location,start,end,attendees(self,
 
 
 @dataclass(frozen=True)
-class Entry:
+class CalendarEvent:
     """An event. One that lasts all day has dates, and its end is the day after its last."""
 
     title: str
@@ -42,7 +42,7 @@ class Entry:
         return {"summary": self.title, "start": _written(self.start), "end": _written(self.end)}
 
     @classmethod
-    def from_json(cls, item: dict[str, Any]) -> "Entry":
+    def from_json(cls, item: dict[str, Any]) -> "CalendarEvent":
         return cls(
             item.get("summary", ""), _read(item["start"]), _read(item["end"]), item.get("location", "")
         )
@@ -70,7 +70,7 @@ class Calendar:
     _expires: float = field(default=0, init=False, repr=False)
     _account: str = field(default="", init=False, repr=False)
 
-    async def entries(self, start: datetime, end: datetime) -> tuple[list[Entry], bool]:
+    async def entries(self, start: datetime, end: datetime) -> tuple[list[CalendarEvent], bool]:
         """The events that overlap that time, in order, and whether those are all of them."""
         query = {
             "timeMin": start.astimezone(UTC).isoformat(),
@@ -79,11 +79,11 @@ class Calendar:
             "orderBy": "startTime",
             "fields": _FIELDS,
         }
-        found: list[Entry] = []
+        found: list[CalendarEvent] = []
         async with self._connection() as client:
             for _ in range(_MOST_PAGES):
                 page = self._body(await self._call(client, "GET", "", params=query))
-                found += [Entry.from_json(item) for item in page.get("items", []) if _is_on(item)]
+                found += [CalendarEvent.from_json(item) for item in page.get("items", []) if _is_on(item)]
                 if not page.get("nextPageToken"):  # a page may be empty and still not be the last
                     return found[:MOST_EVENTS], len(found) <= MOST_EVENTS
                 if len(found) >= MOST_EVENTS:
@@ -91,7 +91,7 @@ class Calendar:
                 query["pageToken"] = page["nextPageToken"]
         return found[:MOST_EVENTS], False
 
-    async def add(self, entry: Entry) -> None:
+    async def add(self, entry: CalendarEvent) -> None:
         """Safe to repeat: the id comes from the event itself, so it cannot be added twice."""
         async with self._connection() as client:
             for attempt in count():
@@ -104,7 +104,10 @@ class Calendar:
                     return
                 # An event keeps its id after the user has moved or deleted it.
                 there = {"status": "cancelled"} if response.status_code == 410 else self._body(response)
-                if there.get("status") != "cancelled" and Entry.from_json(there).to_json() == entry.to_json():
+                if (
+                    there.get("status") != "cancelled"
+                    and CalendarEvent.from_json(there).to_json() == entry.to_json()
+                ):
                     return
 
     @asynccontextmanager

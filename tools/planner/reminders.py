@@ -10,17 +10,17 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from core import clock
+from core.errors import Problem
 from core.events import Event
-from core.texts import Problem
-from memory.announcements import post
-from memory.database import Database
-from memory.schema import users
-from memory.schema.planner import reminders
-from memory.store import Rows, Store, reads, writes
-from tools.planner.phrases import Phrase
-from tools.planner.requests import Request, gist
+from memory.queues.notifications import post
+from memory.sql.database import Database
+from memory.sql.schema import users
+from memory.sql.schema.planner import reminders
+from memory.sql.store import Rows, Store, reads, writes
+from tools.planner.grammar import TimePhrase
+from tools.planner.idempotency import ChangeRequest, gist
+from tools.planner.resolve import schedule_of
 from tools.planner.schedule import Schedule
-from tools.planner.timing import schedule_of
 
 Kind = Literal["reminder", "brief", "review"]
 MOST = 200
@@ -55,7 +55,7 @@ class Reminders(Store):
         self.zone = zone
 
     @writes
-    def add(self, db: Rows, kind: Kind, text: str, phrase: Phrase, request: Request) -> Reminder:
+    def add(self, db: Rows, kind: Kind, text: str, phrase: TimePhrase, request: ChangeRequest) -> Reminder:
         """There is one brief and one review, so a second replaces the first."""
         key = request.key(kind, gist(text), phrase)
         if key and (earlier := db.first(reminders, reminders.c.key == key)):

@@ -6,10 +6,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from core.texts import Problem
-from memory.schema.planner import tasks
-from memory.store import Rows, Store, reads, writes
-from tools.planner.requests import Request, gist
+from core.errors import Problem
+from memory.sql.schema.planner import tasks
+from memory.sql.store import Rows, Store, reads, writes
+from tools.planner.idempotency import ChangeRequest, gist
 
 MOST = 200
 
@@ -23,7 +23,7 @@ class Task:
 
 class Tasks(Store):
     @writes
-    def add(self, db: Rows, texts: list[str], request: Request) -> list[Task]:
+    def add(self, db: Rows, texts: list[str], request: ChangeRequest) -> list[Task]:
         """All of them or none."""
         rows = []
         for text in texts:

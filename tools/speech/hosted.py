@@ -8,11 +8,11 @@ import openai
 from openai.types.audio import Transcription
 
 from core import model
+from core.errors import ModelError, Problem, TransientModelError
 from core.events import Reporter
 from core.messages import Usage
-from core.providers import CONNECT_SECONDS, Endpoint, ProviderError, broken, explain
-from core.texts import Problem
-from tools.speech.phantoms import without_phantoms
+from core.providers import CONNECT_SECONDS, Endpoint, broken, explain
+from tools.speech.hallucinations import without_phantoms
 
 LARGEST_MB = 25
 _SECONDS = 600
@@ -33,7 +33,7 @@ class HostedSpeech:
     endpoint: Endpoint
     name: str
     per_minute: float
-    account: model.Account
+    account: model.SpendTracker
 
     async def transcribe(self, audio: bytes, seconds: int, reporter: Reporter) -> str:
         if len(audio) > LARGEST_MB * 2**20:
@@ -45,8 +45,8 @@ class HostedSpeech:
         while True:
             try:
                 return await self._attempt((f"speech.{container}", audio), seconds)
-            except ProviderError as error:
-                if not error.temporary or not pauses or (error.retry_after or 0) > model.LONGEST_PAUSE:
+            except TransientModelError as error:
+                if not pauses or (error.retry_after or 0) > model.LONGEST_PAUSE:
                     raise
                 pause = pauses.pop(0)
                 await asyncio.sleep(pause if error.retry_after is None else error.retry_after)
@@ -59,7 +59,7 @@ class HostedSpeech:
             if isinstance(billed := getattr(answer.usage, "seconds", None), int | float) and billed > 0:
                 seconds, cost = billed, self.per_minute * billed / 60
             return without_phantoms(answer.text, seconds)
-        except ProviderError:
+        except ModelError:
             cost = 0  # a request that is cancelled or times out keeps its cost: it may have been served
             raise
         finally:
@@ -87,5 +87,5 @@ class HostedSpeech:
         except TimeoutError:
             raise Problem("speech_too_slow", seconds=_SECONDS) from None
         if not isinstance(getattr(answer, "text", None), str):
-            raise ProviderError("speech_bad_answer", vendor=endpoint.vendor)
+            raise ModelError("speech_bad_answer", vendor=endpoint.vendor)
         return answer

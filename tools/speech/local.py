@@ -11,11 +11,11 @@ from pathlib import Path
 
 from filelock import AsyncFileLock
 
+from core.errors import Problem
 from core.events import Reporter
-from core.texts import Problem
 from tools.library.formats.environment import bare_environment
 from tools.speech import LONGEST_MINUTES
-from tools.speech.phantoms import without_phantoms
+from tools.speech.hallucinations import without_phantoms
 
 CHILD = (sys.executable, "-P", str(Path(__file__).with_name("whisper.py")))
 SECONDS = 1800  # for the model's download, and again for each stretch of speech

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, date
 from typing import Literal, NamedTuple
 
-from core.periods.words import month_number
+from core.periods.lexer import month_number
 from tools.journal.dates import DateReader
 
 Mark = Literal[".", ","]  # the decimal one

@@ -7,7 +7,7 @@ import signal
 import sys
 from contextlib import suppress
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.tables import limits
 
 

@@ -8,7 +8,7 @@ from datetime import tzinfo
 from functools import lru_cache
 from itertools import chain, islice
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.journal.dates import reader_for
 from tools.tables.cells import BLANKS, PLAIN_NUMBER, Mark, is_date, read_month, read_number
 from tools.tables.sheet import Sheet, pack

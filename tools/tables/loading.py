@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 
 from core.decoding import decode
-from core.texts import Problem
+from core.errors import Problem
 from tools.tables import limits
 from tools.tables.columns import Column, typed_columns, unique
 from tools.tables.delimited import read_delimited

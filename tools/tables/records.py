@@ -8,17 +8,17 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.tables.columns import unique
 from tools.tables.delimited import LINE
-from tools.tables.layout import sheet_of
+from tools.tables.header import sheet_of
 from tools.tables.sheet import Sheet, pack, unpack
 
 GAP = re.compile(r"[\s,]*")
 MOST_FIELDS = 30  # an object of more objects than this, all alike, is a list that has keys
 
 
-class Record(NamedTuple):
+class JsonRecord(NamedTuple):
     """An object, flattened while it is parsed: a tree of dictionaries would take many times the memory."""
 
     names: tuple[str, ...]
@@ -76,10 +76,11 @@ def _shared(names: tuple[str, ...]) -> tuple[str, ...]:
     return names
 
 
-def _record(pairs: list[tuple[str, Any]]) -> Record | list[Any]:
+def _record(pairs: list[tuple[str, Any]]) -> JsonRecord | list[Any]:
     if _is_keyed_list(pairs):
         return [
-            _flat([("key", key), ("" if type(value) is Record else "value", value)]) for key, value in pairs
+            _flat([("key", key), ("" if type(value) is JsonRecord else "value", value)])
+            for key, value in pairs
         ]
     return _flat(pairs)
 
@@ -89,16 +90,16 @@ def _is_keyed_list(pairs: list[tuple[str, Any]]) -> bool:
     if pairs and pairs[0][0][:1].isdigit():
         return all(re.fullmatch(r"\d[\d\-./: TZ+]*", key) for key, _ in pairs)
     return len(pairs) > MOST_FIELDS and all(
-        type(v) is Record and v.names == pairs[0][1].names for _, v in pairs
+        type(v) is JsonRecord and v.names == pairs[0][1].names for _, v in pairs
     )
 
 
-def _flat(pairs: list[tuple[str, Any]]) -> Record:
+def _flat(pairs: list[tuple[str, Any]]) -> JsonRecord:
     names: list[str] = []
     cells: list[str] = []
     lists: list[tuple[str, list[Any]]] = []
     for name, value in pairs:
-        if type(value) is Record:
+        if type(value) is JsonRecord:
             prefix = f"{name}." if name else ""
             names += (prefix + inner for inner in value.names)
             cells += [value.cells] if value.names else []
@@ -108,7 +109,7 @@ def _flat(pairs: list[tuple[str, Any]]) -> Record:
         else:
             names.append(name)
             cells.append(_text(value))
-    return Record(_shared(tuple(names)), pack(cells), tuple(lists))
+    return JsonRecord(_shared(tuple(names)), pack(cells), tuple(lists))
 
 
 def _text(value: Any) -> str:
@@ -116,7 +117,7 @@ def _text(value: Any) -> str:
 
 
 def _are_plain(items: list[Any]) -> bool:
-    return not any(isinstance(item, Record | list) for item in items)
+    return not any(isinstance(item, JsonRecord | list) for item in items)
 
 
 def _sheets(name: str, groups: list[tuple[int, list[Any]]]) -> Iterator[Sheet]:
@@ -132,7 +133,7 @@ def _sheets(name: str, groups: list[tuple[int, list[Any]]]) -> Iterator[Sheet]:
     children: dict[str, list[tuple[int, list[Any]]]] = defaultdict(list)
     for parent, items in groups:
         for item in items:
-            record = item if type(item) is Record else _flat([("value", item)])
+            record = item if type(item) is JsonRecord else _flat([("value", item)])
             names, cells = record.names, unpack(record.cells) if record.names else []
             for key, inner in _zipped(record.lists) if is_wrapper else record.lists:
                 if _are_plain(inner) and not is_wrapper:

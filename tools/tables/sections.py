@@ -5,10 +5,10 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise, tee
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.tables import limits
 from tools.tables.cells import BLANKS, PLAIN_NUMBER, is_value, read_number
-from tools.tables.layout import HEADER_SEARCH_ROWS, are_names, filled_cells, find_header, is_total, sheet_of
+from tools.tables.header import HEADER_SEARCH_ROWS, are_names, filled_cells, find_header, is_total, sheet_of
 from tools.tables.sheet import Row, Sheet
 
 _AHEAD = 8  # rows in which a table must show its title, its header and its first values

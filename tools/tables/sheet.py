@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.tables import limits
 
 Row = tuple[int, list[str]]  # the line of the file, and its cells

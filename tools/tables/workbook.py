@@ -16,7 +16,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.tables import limits
 from tools.tables.delimited import read_delimited
 from tools.tables.sections import sheets_of

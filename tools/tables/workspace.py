@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.formats.environment import bare_environment
 from tools.tables import limits
 from tools.tables.results import QueryError, Result
@@ -96,7 +96,7 @@ class Workspace:
                 t["name"],
                 t["sheet"],
                 t["description"],
-                [Problem(key, **values) for key, values in t["notes"]],
+                [Problem.from_json(key, values) for key, values in t["notes"]],
             )
             for t in tables
         ]
@@ -125,5 +125,5 @@ async def _in_child(job: str, seconds: float, arguments: tuple[object, ...]) -> 
         raise ChildProcessError
     answer = json.loads(output)
     if "problem" in answer:
-        raise Problem(answer["problem"][0], **answer["problem"][1])
+        raise Problem.from_json(answer["problem"][0], answer["problem"][1])
     return answer["result"]

@@ -10,10 +10,10 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from assistant.channels.accounts import admitted
-from assistant.channels.mcp.tokens import holder_of
 from assistant.wiring import Runtime
-from core.texts import Problem
+from core.errors import Problem
+from memory.accounts.admission import admitted
+from memory.accounts.tokens import holder_of
 
 _USER = "zapiski.user"  # in the request's scope, where no client can write
 _LARGEST_REQUEST = 1024 * 1024
@@ -22,14 +22,14 @@ _LARGEST_REQUEST = 1024 * 1024
 @asynccontextmanager
 async def endpoint(runtime: Runtime) -> AsyncIterator[ASGIApp]:
     """An ASGI app that checks the bearer token itself. Host and Origin are the caller's to check."""
-    door = _Door(runtime)
+    door = _TokenGate(runtime)
     try:
         yield door
     finally:
         await door.close()
 
 
-class _Door:
+class _TokenGate:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._running: asyncio.Task[None] | None = None

@@ -12,12 +12,13 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from assistant.channels.mcp.visits import Visit
+from assistant.channels.mcp.handlers import McpHandlers
 from assistant.wiring import Runtime
+from core.errors import Problem
 from core.events import Event, Progress, Reporter
 from core.prompts import prompt
-from core.texts import Problem, for_guest
-from memory.database import OWNER
+from core.texts import for_guest
+from memory.sql.database import OWNER
 
 HEARTBEAT = 10.0  # seconds; clients give up on a call that stays silent
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -31,8 +32,8 @@ def build(runtime: Runtime, user_of: Callable[[Any], int]) -> MCPServer[Any]:
         "zapiski", instructions=prompt("assistant", "mcp_server"), version=version("zapiski"), log_level=None
     )
 
-    async def visit(context: Context, job: Callable[[Visit], Awaitable[str]]) -> str:
-        person = runtime.person(user_of(context.request_context.request))
+    async def visit(context: Context, job: Callable[[McpHandlers], Awaitable[str]]) -> str:
+        person = runtime.user(user_of(context.request_context.request))
         for_guest.set(person.memory.user != OWNER)
         news: asyncio.Queue[Event] = asyncio.Queue()
         reporter = Reporter(runtime.settings.language, news.put_nowait)
@@ -42,7 +43,7 @@ def build(runtime: Runtime, user_of: Callable[[Any], int]) -> MCPServer[Any]:
             runtime.follow_zone(person, preferences.zone)
             reporter = Reporter(preferences.language or reporter.language, news.put_nowait)
             reporting = asyncio.create_task(_report(context, news, reporter.say("mcp_working")))
-            return await job(Visit(runtime, person, reporter, preferences.private))
+            return await job(McpHandlers(runtime, person, reporter, preferences.private))
         except Problem as problem:
             raise ToolError(problem.say(reporter.language)) from None
         finally:

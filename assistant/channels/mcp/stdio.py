@@ -1,7 +1,7 @@
 """`zapiski mcp`."""
 
 from assistant.wiring import Runtime
-from memory.database import OWNER
+from memory.sql.database import OWNER
 
 _PATIENCE = 1.0  # seconds; a client kills a server that lingers, and the next start resumes the work
 
@@ -11,4 +11,4 @@ async def run(runtime: Runtime) -> None:
     from assistant.channels.mcp.server import build
 
     await build(runtime, lambda request: OWNER).run_stdio_async()
-    await runtime.person().reflecting.wait(seconds=_PATIENCE)
+    await runtime.user().reflecting.wait(seconds=_PATIENCE)

@@ -15,7 +15,7 @@ from aiohttp import ClientError
 from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 
 from assistant.settings import Settings
-from core.texts import Problem
+from core.errors import Problem
 
 T = TypeVar("T")
 CHANNEL = "telegram"
@@ -51,7 +51,7 @@ class GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
     allowed_updates: list[str]
 
 
-class Pace:
+class RateLimiter:
     """Lets a few requests through at once, and then one in each interval."""
 
     def __init__(self, seconds: float, burst: int = 3) -> None:

@@ -16,24 +16,24 @@ from aiogram.exceptions import (
 )
 from pydantic import ValidationError
 
-from assistant import intake
-from assistant.channels.telegram import api, letters
+from assistant.channels.telegram import api, messages
+from assistant.channels.telegram.access import AccessGate, name_of
 from assistant.channels.telegram.chat import Chat
-from assistant.channels.telegram.door import Door, name_of
-from assistant.channels.telegram.letters import Arrival, Letter
+from assistant.channels.telegram.messages import Arrival, TelegramMessage
+from assistant.channels.telegram.onboarding import menu
 from assistant.channels.telegram.polling import Poller
 from assistant.channels.telegram.webhook import Webhook
-from assistant.channels.telegram.welcome import menu
+from assistant.user import incoming
 from assistant.wiring import Runtime
+from core.errors import Problem
 from core.events import Reporter
 from core.loop import together
-from core.texts import Problem
 from memory import presence
-from memory.access import Identity
-from memory.database import OWNER
-from memory.mailbox import users_with_work
-from memory.users import link_accounts
-from memory.working.relay import Relay
+from memory.accounts.access import Identity
+from memory.accounts.users import link_accounts
+from memory.queues.mailbox import users_with_work
+from memory.sql.database import OWNER
+from memory.working.pubsub import PubSub
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +44,8 @@ class Telegram:
         self._runtime = runtime
         self._reporter = reporter
         self._bot = api.connect(runtime.settings)
-        self._pace = api.Pace(api.BOT_SECONDS)
-        self._door = Door(runtime, self._bot, self._pace, reporter)
+        self._pace = api.RateLimiter(api.BOT_SECONDS)
+        self._door = AccessGate(runtime, self._bot, self._pace, reporter)
         self._chats: dict[int, Chat] = {}
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._names: dict[int, str] = {}
@@ -53,7 +53,7 @@ class Telegram:
         self._admitting = asyncio.Lock()
         self._pairing = False
         settings, name = runtime.settings, runtime.database.name
-        self._relay = Relay(settings.redis_url, name)
+        self._relay = PubSub(settings.redis_url, name)
         self._source = (
             Webhook(self._bot, settings, name, self._take)
             if settings.telegram_webhook_url
@@ -174,7 +174,7 @@ class Telegram:
                 await self._on_message(update, message, arrivals)
             elif (press := update.callback_query) and (chat := self._chats.get(press.from_user.id)):
                 presses.append(press.id)
-                if (letter := Letter(intake.storable(press.data or ""))).command:
+                if (letter := TelegramMessage(incoming.storable(press.data or ""))).command:
                     arrivals[chat].append(Arrival(f"{self._bot.id}:b{press.id}", letter))
         for chat, arrived in arrivals.items():
             await chat.receive(arrived)
@@ -199,12 +199,12 @@ class Telegram:
             await Identity(self._runtime.database, api.CHANNEL, chat.account).set_name(name)
             self._names[sender.id] = name
         try:
-            letter = letters.read(message, sender, self._bot.id)
+            letter = messages.read(message, sender, self._bot.id)
         except Exception as error:  # it would come again at every start, and fail again
             log.warning(
                 "Update %s from Telegram could not be read (%s)", update.update_id, type(error).__name__
             )
-            letter = Letter(unread="message")
+            letter = TelegramMessage(unread="message")
         if not letter:
             return
         if letter.command_name == "start":  # a link's code is not the user's words

@@ -11,33 +11,36 @@ from aiogram import Bot
 from filelock import FileLock, Timeout
 
 from assistant.channels.telegram import api
-from assistant.channels.telegram.answering import Answering
-from assistant.channels.telegram.courier import Courier
 from assistant.channels.telegram.inbox import Inbox
-from assistant.channels.telegram.letters import Arrival, Letter
+from assistant.channels.telegram.messages import Arrival, TelegramMessage
+from assistant.channels.telegram.outbox import Outbox
+from assistant.channels.telegram.turn_runner import TurnRunner
 from assistant.wiring import Runtime
+from core.errors import Problem
 from core.loop import together
-from core.texts import Problem, for_guest
-from memory.access import Account
-from memory.database import OWNER
-from memory.jobs import Confirm, LeaseLost
-from memory.mailbox import Mailbox
-from memory.working.relay import Relay
+from core.texts import for_guest
+from memory.accounts.access import Account
+from memory.queues.leases import Confirm, LeaseLost
+from memory.queues.mailbox import Mailbox
+from memory.sql.database import OWNER
+from memory.working.pubsub import PubSub
 
 log = logging.getLogger(__name__)
 _QUIET_SECONDS = 15  # between two refusals
 
 
 class Chat:
-    def __init__(self, runtime: Runtime, bot: Bot, overall: api.Pace, relay: Relay, account: Account) -> None:
+    def __init__(
+        self, runtime: Runtime, bot: Bot, overall: api.RateLimiter, relay: PubSub, account: Account
+    ) -> None:
         self.account = account
         self._runtime = runtime
         self._relay = relay
-        self._person = person = runtime.person(account.user)
+        self._person = person = runtime.user(account.user)
         self._mailbox = Mailbox(runtime.database, account.user, api.CHANNEL)
         self.inbox = Inbox(self._mailbox, person.memory.profile, self._share)
-        self._courier = Courier(bot, overall, int(account.id), person, runtime.settings.language)
-        self._answering = Answering(runtime, account, self._courier, self._wait_out)
+        self._courier = Outbox(bot, overall, int(account.id), person, runtime.settings.language)
+        self._answering = TurnRunner(runtime, account, self._courier, self._wait_out)
         self._woken, self._news = asyncio.Event(), asyncio.Event()
         self._remarks: asyncio.Queue[Problem] = asyncio.Queue()
         self._refused_until = 0.0
@@ -70,7 +73,7 @@ class Chat:
         if "stop" in word:
             self._answering.stop(word["stop"])
         elif "letter" in word:
-            self.inbox.hold(word["key"], Letter.of(word["letter"]))
+            self.inbox.hold(word["key"], TelegramMessage.of(word["letter"]))
         else:
             if "arrived" in word:
                 self.inbox.notice_arrival()
@@ -85,7 +88,7 @@ class Chat:
     async def _tell_others(self, **word: object) -> None:
         await self._relay.tell({"chat": self._courier.chat_id, **word})
 
-    async def _share(self, key: str, letter: Letter) -> None:
+    async def _share(self, key: str, letter: TelegramMessage) -> None:
         await self._tell_others(key=key, letter=letter.payload)
 
     async def _pass_on_news(self) -> None:
@@ -113,7 +116,7 @@ class Chat:
 
     async def _serve_if_free(self) -> None:
         if self._runtime.database.engine.name != "sqlite":
-            await self._person.memory.jobs.run_if_free(api.CHANNEL, self._serve)
+            await self._person.memory.leases.run_if_free(api.CHANNEL, self._serve)
             return
         # On one machine a file lock is better than a lease: a kill frees it at once.
         lock = FileLock(self._runtime.settings.home / "locks" / f"telegram-{self.account.user}.lock")

@@ -9,19 +9,21 @@ from aiogram import Bot
 from aiogram.exceptions import TelegramBadRequest, TelegramRetryAfter
 
 from assistant.channels.telegram import api
-from assistant.channels.telegram.letters import Letter, Upload
-from assistant.session import Attachment, Incoming
+from assistant.channels.telegram.messages import TelegramMessage, Upload
+from assistant.user.context import Attachment, Incoming
+from core.errors import Problem
 from core.events import Reporter
 from core.loop import together
-from core.texts import Problem
-from memory.archive import attached
+from memory.archive.messages import attached
 
 MOST_MEGABYTES = 20  # all that Telegram lets a bot download
 _TRIES = 4
 _SECONDS = 180
 
 
-async def with_files(bot: Bot, incoming: Incoming, letters: Sequence[Letter], reporter: Reporter) -> Incoming:
+async def with_files(
+    bot: Bot, incoming: Incoming, letters: Sequence[TelegramMessage], reporter: Reporter
+) -> Incoming:
     missing = []
     for kind in dict.fromkeys(letter.unread for letter in letters if letter.unread):
         reporter.notice(f"telegram_unread_{kind}")

@@ -9,10 +9,10 @@ from aiogram.exceptions import TelegramBadRequest, TelegramNotFound
 from aiogram.methods import SendMessageDraft
 
 from assistant.channels.telegram import api
-from assistant.channels.telegram.courier import Courier
 from assistant.channels.telegram.formatting import draft_of
-from assistant.dialogue import Transcript
+from assistant.channels.telegram.outbox import Outbox
 from core.events import Choice, Event, Notice, Progress, Text
+from core.transcript import Transcript
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 0.25
@@ -24,7 +24,7 @@ class Draft:
     """`ahead` sends at once the notices that open the turn, such as a voice's transcript."""
 
     def __init__(
-        self, courier: Courier, number: int, can_stop: bool, ahead: Callable[[str], Awaitable[None]] | None
+        self, courier: Outbox, number: int, can_stop: bool, ahead: Callable[[str], Awaitable[None]] | None
     ) -> None:
         self.number = number
         self.events: list[Event] = []

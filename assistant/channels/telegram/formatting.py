@@ -8,11 +8,11 @@ from dataclasses import replace
 from telegramify_markdown import MessageEntity, RenderConfig, convert, utf16_len
 
 from assistant.channels import links
-from assistant.dialogue import Transcript
-from assistant.intake import storable
+from assistant.user.incoming import storable
 from core.events import File
 from core.tokens import break_before
-from memory.mailbox import Payload
+from core.transcript import Transcript
+from memory.queues.mailbox import Payload
 
 log = logging.getLogger(__name__)
 LONGEST = 4096  # UTF-16 units

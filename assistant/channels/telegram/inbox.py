@@ -5,26 +5,27 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from assistant import intake
-from assistant.channels.telegram import api, bursts
-from assistant.channels.telegram.letters import Arrival, Letter
-from core.texts import Problem
-from memory.mailbox import Mailbox, Payload, Received
-from memory.users import Profile
+from assistant.channels.telegram import api, batching
+from assistant.channels.telegram.messages import Arrival, TelegramMessage
+from assistant.user import incoming
+from core.errors import Problem
+from core.redaction import without_keys
+from memory.accounts.users import Profile
+from memory.queues.mailbox import Mailbox, Payload, Received
 
 _STUB: Payload = {"excuse": "telegram_lost"}  # stands on the disk for a message that must not
-_LOST = Letter.of(_STUB)
+_LOST = TelegramMessage.of(_STUB)
 RELAY_SECONDS = 0.5  # for such a message to come from the worker that received it
 HELD_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
-class Burst:
+class Batch:
     """The messages of one turn."""
 
     number: int
     keys: list[str]
-    letters: list[Letter]
+    letters: list[TelegramMessage]
     off_record: bool
 
 
@@ -32,13 +33,13 @@ class Inbox:
     """`share` hands the other workers a message that is not to be stored."""
 
     def __init__(
-        self, mailbox: Mailbox, profile: Profile, share: Callable[[str, Letter], Awaitable[None]]
+        self, mailbox: Mailbox, profile: Profile, share: Callable[[str, TelegramMessage], Awaitable[None]]
     ) -> None:
         self._mailbox = mailbox
         self._profile = profile
         self._share = share
-        self._rate = intake.Rate()
-        self._unstored: dict[str, Letter] = {}
+        self._rate = incoming.MessageRate()
+        self._unstored: dict[str, TelegramMessage] = {}
         self._changing = asyncio.Lock()
         self._arrived = asyncio.Event()
         self._last_arrival = time.monotonic()  # after a restart, the rest of an album may be on its way
@@ -51,7 +52,7 @@ class Inbox:
                 for arrival in arrivals:
                     try:
                         await self._store(arrival)
-                    except intake.TooMany as problem:
+                    except incoming.TooManyMessages as problem:
                         refusal = problem
             finally:
                 self.notice_arrival()
@@ -61,11 +62,11 @@ class Inbox:
         self._last_arrival = time.monotonic()
         self._arrived.set()
 
-    def hold(self, key: str, letter: Letter) -> None:
+    def hold(self, key: str, letter: TelegramMessage) -> None:
         self._unstored[key] = letter
         self.notice_arrival()
 
-    def release(self, burst: Burst) -> None:
+    def release(self, burst: Batch) -> None:
         for key in burst.keys:
             self._unstored.pop(key, None)
 
@@ -74,7 +75,7 @@ class Inbox:
         if time.monotonic() - self._last_arrival > HELD_SECONDS:
             self._unstored.clear()
 
-    async def next(self) -> Burst | None:
+    async def next(self) -> Batch | None:
         """The next turn's messages, once no more seem to be coming. A turn cut short gets the same again."""
         relayed_by = time.monotonic() + RELAY_SECONDS
         while True:
@@ -87,8 +88,8 @@ class Inbox:
                 if left <= 0 or _LOST not in letters:
                     if rows[0].turn:
                         return self._burst([row for row in rows if row.turn == rows[0].turn])
-                    count = bursts.first_turn(letters)
-                    left = self._last_arrival + bursts.patience(letters[-1]) - time.monotonic()
+                    count = batching.first_turn(letters)
+                    left = self._last_arrival + batching.patience(letters[-1]) - time.monotonic()
                     if count < len(rows) or left <= 0:
                         await self._begin(rows[:count])
                         continue
@@ -100,18 +101,18 @@ class Inbox:
             await self._mailbox.amend(rows[0].key, rows[0].checksum, replace(letter, text=text).payload)
         await self._mailbox.begin_turn([row.key for row in rows])
 
-    def _letter(self, row: Received) -> Letter:
-        return self._unstored.get(row.key) or Letter.of(row.payload)
+    def _letter(self, row: Received) -> TelegramMessage:
+        return self._unstored.get(row.key) or TelegramMessage.of(row.payload)
 
-    def _burst(self, rows: Sequence[Received]) -> Burst:
+    def _burst(self, rows: Sequence[Received]) -> Batch:
         keys = [row.key for row in rows]
-        return Burst(rows[0].id, keys, list(map(self._letter, rows)), any(k in self._unstored for k in keys))
+        return Batch(rows[0].id, keys, list(map(self._letter, rows)), any(k in self._unstored for k in keys))
 
     async def _store(self, arrival: Arrival) -> None:
         letter, checksum = arrival.letter, arrival.letter.checksum
         waiting = await self._mailbox.unanswered()
         if letter.command_name == "private":  # never refused: what follows it would be stored
-            letter = Letter(letter.text, letter.date, letter.language)
+            letter = TelegramMessage(letter.text, letter.date, letter.language)
         elif all(row.key != arrival.key for row in waiting):
             self._rate.check(arrival.key, arrival.edit_date or letter.date or time.time(), len(waiting))
         secret = await self._is_secret(letter, waiting)
@@ -130,7 +131,7 @@ class Inbox:
             if not letter.text and not letter.excuse:
                 return
             if secret and not await self._is_secret(letter, waiting):  # as a turn it would be archived
-                letter = Letter(excuse="telegram_edited_command")
+                letter = TelegramMessage(excuse="telegram_edited_command")
         if secret and await self._mailbox.find(arrival.key):  # a second delivery, perhaps edited since
             return
         payload = await self._payload(arrival.key, letter, secret)
@@ -138,7 +139,7 @@ class Inbox:
         if arrival.edits and not secret:
             await self._mailbox.set_checksum(arrival.edits, checksum)
 
-    async def _payload(self, key: str, letter: Letter, secret: bool) -> Payload:
+    async def _payload(self, key: str, letter: TelegramMessage, secret: bool) -> Payload:
         """What goes on the disk. A secret is in every worker's memory before its stub can be seen."""
         if not secret:
             return letter.payload
@@ -146,11 +147,11 @@ class Inbox:
         await self._share(key, letter)
         return _STUB
 
-    async def _is_secret(self, letter: Letter, waiting: Sequence[Received]) -> bool:
+    async def _is_secret(self, letter: TelegramMessage, waiting: Sequence[Received]) -> bool:
         name, argument = letter.command or ("", "")
         if name == "private":  # it has to be kept, since what follows it must not be
             return argument.lower() not in ("", "on", "off")
-        if name in ("forget", "mcp") or intake.without_keys(letter.text) != letter.text:
+        if name in ("forget", "mcp") or without_keys(letter.text) != letter.text:
             return True
         # In this order, because /private changes the profile before it leaves the inbox.
         if any(self._letter(row).command_name == "private" for row in waiting):

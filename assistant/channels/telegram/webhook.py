@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from assistant.channels.telegram import api
 from assistant.settings import Settings
-from core.texts import Problem
+from core.errors import Problem
 
 log = logging.getLogger(__name__)
 LARGEST_UPDATE = 2**20  # bytes

@@ -11,14 +11,16 @@ from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from assistant.channels.web import chat, entering, knowledge, reading, running, sending
-from assistant.channels.web.guard import HEALTH
-from assistant.channels.web.visit import MOST_FILES, STATIC, UPLOAD_MB, Site, Visit, page_of, root_of
-from core.texts import Problem
-from memory.database import OWNER
-from memory.users import Profile
+from assistant.channels.web import auth
+from assistant.channels.web import send as sending
+from assistant.channels.web.pages import chat, journal, memory, spending
+from assistant.channels.web.request import MOST_FILES, STATIC, UPLOAD_MB, PageRequest, Site, page_of, root_of
+from assistant.channels.web.security import HEALTH
+from core.errors import Problem, TooManyTurns
+from memory.accounts.users import Profile
+from memory.sql.database import OWNER
 
-Page = Callable[[Visit], Awaitable[Response]]
+Page = Callable[[PageRequest], Awaitable[Response]]
 PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/", chat.chat),
     ("GET", "/news", chat.news),
@@ -26,17 +28,17 @@ PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/turns/{turn}", sending.follow),
     ("POST", "/turns/{turn}/stop", sending.stop),
     ("GET", "/files/{name}", sending.file),
-    ("GET", "/memory", knowledge.facts),
-    ("GET", "/memory/facts/{fact}", knowledge.fact),
-    ("GET", "/memory/notes", knowledge.notes),
-    ("GET", "/memory/search", knowledge.search),
-    ("GET", "/memory/messages/{message}", knowledge.message),
-    ("GET", "/journal", reading.journal),
-    ("GET", "/library", reading.library),
-    ("GET", "/spending", running.spending),
-    ("GET", "/spending/traces/{trace}", running.trace),
-    ("GET", "/servers", running.servers),
-    ("POST", "/leave", entering.leave),
+    ("GET", "/memory", memory.facts),
+    ("GET", "/memory/facts/{fact}", memory.fact),
+    ("GET", "/memory/notes", memory.notes),
+    ("GET", "/memory/search", memory.search),
+    ("GET", "/memory/messages/{message}", memory.message),
+    ("GET", "/journal", journal.journal),
+    ("GET", "/library", journal.library),
+    ("GET", "/spending", spending.spending),
+    ("GET", "/spending/traces/{trace}", spending.trace),
+    ("GET", "/servers", spending.servers),
+    ("POST", "/leave", auth.leave),
 ]
 _ASSETS = {
     "address.js": "text/javascript",
@@ -51,15 +53,15 @@ _REFUSALS = {
 
 
 def build(site: Site, mcp: ASGIApp, extra_routes: Sequence[BaseRoute] = ()) -> Starlette:
-    async def missing(visit: Visit) -> Response:
+    async def missing(visit: PageRequest) -> Response:
         raise HTTPException(404)
 
     root = root_of("{key}")
     routes = [
         Route(HEALTH, partial(_health, site)),
         Route("/static/{asset}", _asset),
-        Route("/enter", partial(entering.offer, site), methods=["GET"]),
-        Route("/enter", partial(entering.enter, site), methods=["POST"]),
+        Route("/enter", partial(auth.offer, site), methods=["GET"]),
+        Route("/enter", partial(auth.enter, site), methods=["POST"]),
         Route("/mcp", _Whole(mcp)),
         *extra_routes,
         # Without the root they lead to the door, from which a browser finds its way back.
@@ -79,7 +81,7 @@ def build(site: Site, mcp: ASGIApp, extra_routes: Sequence[BaseRoute] = ()) -> S
 
     async def failed(request: Request, problem: Exception) -> Response:
         """The database's address is not for someone who has not been recognised."""
-        return await entering.door(site, "ui_unavailable", 503)
+        return await auth.door(site, "ui_unavailable", 503)
 
     async def gone(request: Request, error: Exception) -> Response:
         return Response(status_code=400)
@@ -103,19 +105,19 @@ class _Whole:
 
 async def _signed_in(site: Site, page: Page, request: Request) -> Response:
     by_script = sending.SCRIPT_HEADER in request.headers
-    visit = await entering.recognise(site, request)
+    visit = await auth.recognise(site, request)
     if visit is None and by_script:
         return PlainTextResponse(Problem("ui_signed_out").say(site.runtime.settings.language), 401)
     if visit is None:
         onward = page_of(request) if request.method == "GET" else "/"
-        return await entering.door(site, "ui_signed_out", onward=onward)
+        return await auth.door(site, "ui_signed_out", onward=onward)
     try:
         return await page(visit)
     except HTTPException as error:
         status = error.status_code
         problem = _REFUSALS.get(status) or Problem("ui_bad_request", files=MOST_FILES)
     except Problem as error:
-        status, problem = 429 if error.key == "app_busy" else 503, error
+        status, problem = 429 if isinstance(error, TooManyTurns) else 503, error
     if by_script:
         return PlainTextResponse(problem.say(visit.language), status)
     return await visit.page("refusal.html", status, problem=problem)

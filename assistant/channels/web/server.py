@@ -10,15 +10,16 @@ from urllib.parse import urlsplit
 import uvicorn
 from starlette.routing import BaseRoute
 
+from assistant import web_address
 from assistant.channels.mcp import http as mcp
-from assistant.channels.web import address, routes
-from assistant.channels.web.guard import Guard
-from assistant.channels.web.turns import Turns
-from assistant.channels.web.visit import Site
+from assistant.channels.web import routes
+from assistant.channels.web.request import Site
+from assistant.channels.web.security import SecurityMiddleware
+from assistant.channels.web.turns import WebTurns
 from assistant.settings import Settings
 from assistant.wiring import Runtime
+from core.errors import Problem
 from core.events import Reporter
-from core.texts import Problem
 
 _LAST_REQUESTS_SECONDS = 2
 
@@ -34,23 +35,23 @@ async def run(runtime: Runtime, reporter: Reporter, extra_routes: Sequence[BaseR
     """Until it is cancelled; or says why it cannot start, and returns. `extra_routes` need no sign-in."""
     settings = runtime.settings
     try:
-        public = address.public_origin(settings)
+        public = web_address.public_origin(settings)
         listener = _listen(settings)
     except Problem as problem:
         reporter.notice("app_not_started", reason=problem)
         return
-    site, stopping = Site(runtime, Turns(runtime), public), asyncio.Event()
-    url = public or address.origin("http", *listener.getsockname()[:2])
+    site, stopping = Site(runtime, WebTurns(runtime), public), asyncio.Event()
+    url = public or web_address.origin("http", *listener.getsockname()[:2])
 
     async def serve() -> None:
         async with mcp.endpoint(runtime) as mcp_app:
-            app = Guard(routes.build(site, mcp_app, extra_routes), public, settings.language)
+            app = SecurityMiddleware(routes.build(site, mcp_app, extra_routes), public, settings.language)
             server = _Server(_config(app))
             serving = asyncio.create_task(server.serve([listener]))
             serving.add_done_callback(lambda _: stopping.set())
-            with address.published(settings, url):
+            with web_address.published(settings, url):
                 reporter.notice("app_listening", url=url)
-                if not site.secure and not address.is_loopback(urlsplit(url).hostname or ""):
+                if not site.secure and not web_address.is_loopback(urlsplit(url).hostname or ""):
                     reporter.notice("app_unencrypted")
                 await stopping.wait()
             await site.turns.close()  # which ends their streams
@@ -78,7 +79,7 @@ def _listen(settings: Settings) -> socket.socket:
         raise Problem("app_cannot_listen", address=host, port=port, reason=reason) from error
 
 
-def _config(app: Guard) -> uvicorn.Config:
+def _config(app: SecurityMiddleware) -> uvicorn.Config:
     return uvicorn.Config(
         app,
         lifespan="off",

@@ -8,14 +8,18 @@ from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from assistant import commands, dialogue, intake
-from assistant.session import Incoming
+from assistant import commands, dispatch
+from assistant.user.context import Incoming
+from assistant.user.incoming import storable
 from assistant.wiring import Runtime
 from core import clock
+from core.errors import Problem, TooManyTurns
 from core.events import Choice, Event, Failure, Progress, Reporter, Text
-from core.texts import Language, Problem
-from memory.actions import LIFETIME
-from memory.browsing import Browsing, View
+from core.redaction import without_keys
+from core.texts import Language
+from core.transcript import Transcript
+from memory.queues.confirmations import LIFETIME
+from memory.web_views import View, WebViews
 
 MOST_AT_ONCE = 5
 _KEPT = 20
@@ -24,14 +28,14 @@ _UNSTOPPABLE = ("forget", "yes")  # half of these is worse than all or none
 
 
 @dataclass(eq=False)
-class Turn:
+class WebTurn:
     id: str
     page: str  # where it was started, and where its buttons lead back to
     text: str  # as it is shown; empty for a button
     file_names: list[str]
     command: str
     view: View  # as it was at the start; once finished, at the end
-    reply: dialogue.Transcript = field(default_factory=dialogue.Transcript)
+    reply: Transcript = field(default_factory=Transcript)
     form: list[str] = field(default_factory=list)  # its command, then what was typed in each field
     progress: str = ""
     finished: datetime | None = None
@@ -57,7 +61,7 @@ class Turn:
         return self.form if self.reply.failure and len(self.form) > 1 else []
 
     def keep_form(self, fields: list[str]) -> None:
-        self.form = [intake.without_keys(intake.storable(text)) for text in fields]
+        self.form = [without_keys(storable(text)) for text in fields]
         if self.command == "mcp":
             del self.form[3:-1]  # the key, between the address and the description
 
@@ -67,7 +71,7 @@ class Turn:
             self.progress = event.text if isinstance(event, Progress) else ""
         self.wake()
 
-    def snapshot(self) -> "Turn":
+    def snapshot(self) -> "WebTurn":
         """For a template, which is filled in another thread while the turn goes on."""
         still = copy(self)
         still.reply = deepcopy(self.reply)
@@ -78,30 +82,30 @@ class Turn:
         changed.set()
 
 
-class Turns:
+class WebTurns:
     """Replies are held here, not in SQL: what a command prints may be private, or about to be forgotten."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._turns: dict[int, list[Turn]] = defaultdict(list)
+        self._turns: dict[int, list[WebTurn]] = defaultdict(list)
         self._closed = False
 
-    def of(self, user: int, view: View) -> list[Turn]:
+    def of(self, user: int, view: View) -> list[WebTurn]:
         """Those that are running, and recent ones that may still be shown. Oldest first."""
         oldest, turns = clock.now() - LIFETIME, self._turns[user]
         recent = [t for t in turns if t.finished and t.finished > oldest and t.view == view][-_KEPT:]
         turns[:] = [t for t in turns if not t.finished or t in recent]
         return list(turns)
 
-    def start(self, user: int, incoming: Incoming, page: str, view: View, language: Language) -> Turn:
+    def start(self, user: int, incoming: Incoming, page: str, view: View, language: Language) -> WebTurn:
         if self._closed or sum(not turn.finished for turn in self.of(user, view)) >= MOST_AT_ONCE:
-            raise Problem("app_busy")
-        text = intake.without_keys(intake.storable(incoming.text)).strip()
+            raise TooManyTurns("app_busy")
+        text = without_keys(storable(incoming.text)).strip()
         command = (commands.recognise(text) or ("", ""))[0]
         if command == "mcp":  # the rest may hold a key
             text = " ".join(text.split()[:2])
-        names = [intake.storable(file.name) for file in incoming.attachments]
-        turn = Turn(secrets.token_hex(12), page, text, names, command, view)
+        names = [storable(file.name) for file in incoming.attachments]
+        turn = WebTurn(secrets.token_hex(12), page, text, names, command, view)
         turn.task = asyncio.create_task(self._run(user, turn, replace(incoming, key=turn.key), language))
         self._turns[user].append(turn)
         return turn
@@ -113,11 +117,11 @@ class Turns:
             asyncio.get_running_loop().call_later(0 if turn.stoppable else _LAST_SECONDS, turn.task.cancel)
         await asyncio.gather(*(turn.task for turn in running), return_exceptions=True)
 
-    async def _run(self, user: int, turn: Turn, incoming: Incoming, language: Language) -> None:
-        browsing, reporter = Browsing(self._runtime.database, user), Reporter(language, turn.add)
+    async def _run(self, user: int, turn: WebTurn, incoming: Incoming, language: Language) -> None:
+        browsing, reporter = WebViews(self._runtime.database, user), Reporter(language, turn.add)
         try:
             try:
-                async with aclosing(dialogue.reply(self._runtime, incoming, user)) as events:
+                async with aclosing(dispatch.reply(self._runtime, incoming, user)) as events:
                     async for event in events:
                         turn.add(event)
             except asyncio.CancelledError:
@@ -131,7 +135,7 @@ class Turns:
             turn.finished = clock.now()
             turn.wake()
 
-    async def _settle(self, user: int, turn: Turn, browsing: Browsing) -> None:
+    async def _settle(self, user: int, turn: WebTurn, browsing: WebViews) -> None:
         before, turn.view = turn.view, await browsing.view()
         may_have_forgotten = turn.command in _UNSTOPPABLE
         if may_have_forgotten:  # even if no message went, the preview quoted what did

@@ -4,17 +4,17 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
+from tools.journal.collector import EntryCollector
 from tools.journal.dates import looks_like_date
 from tools.journal.entries import Entry
 from tools.journal.formats.markup import parse, text_of
-from tools.journal.readings import Gathering
 from tools.journal.values import fields_of
 
 SIGNATURE = re.compile(r"""class=["']pageHeader["']""")
 ASSET_FIELDS = {"contact": "people", "genericMap": "place", "multiPinMap": "place"}
 
 
-def read_page(html: str, path: PurePosixPath, found: Gathering) -> None:
+def read_page(html: str, path: PurePosixPath, found: EntryCollector) -> None:
     page = parse(html)
     headers = _of_class(page, "pageHeader")
     written = text_of(headers[0]) if headers else ""

@@ -3,11 +3,11 @@
 import re
 import unicodedata
 
+from tools.journal.collector import EntryCollector
 from tools.journal.columns import plain_name
 from tools.journal.entries import Entry
 from tools.journal.formats.markup import loose_text
 from tools.journal.formats.shapes import Record, records, undeleted
-from tools.journal.readings import Gathering
 from tools.journal.values import clean_text, fields_of, paragraphs, plain_number
 
 COLUMNS = {"weekday", "mood", "activities"}
@@ -34,7 +34,7 @@ def from_table(row: Entry) -> Entry:
     return Entry(row.day, text, row.at, fields_of(values) | fields)
 
 
-def read_backup(backup: Record, found: Gathering) -> None:
+def read_backup(backup: Record, found: EntryCollector) -> None:
     moods = {str(mood.get("id")): mood for mood in records(backup.get("customMoods"))}
     tags = {str(tag.get("id")): tag.get("name") for tag in records(backup.get("tags"))}
     for number, entry in undeleted(records(backup.get("dayEntries"))):

@@ -6,17 +6,17 @@ import re
 from datetime import UTC, datetime
 from xml.parsers.expat import ExpatError
 
-from core.texts import Problem
+from core.errors import Problem
+from tools.journal.collector import EntryCollector
 from tools.journal.entries import Entry
 from tools.journal.formats.shapes import Record, record, records, temperature, undeleted
-from tools.journal.readings import Gathering
 from tools.journal.values import clean_text, fields_of
 
 MEDIA = re.compile(r"!\[[^\]\n]*\]\(dayone-moment:/(\w*)/[^)\n]*\)")
 CODE_OR_ESCAPE = re.compile(r"(```.*?```)|\\([!-/:-@\[-`{-~])", re.DOTALL)
 
 
-def read_entries(entries: list[Record], found: Gathering) -> None:
+def read_entries(entries: list[Record], found: EntryCollector) -> None:
     for number, entry in undeleted(entries):
         place, weather = record(entry.get("location")), record(entry.get("weather"))
         zone = entry.get("timeZone") or place.get("timeZoneName")
@@ -33,7 +33,7 @@ def read_entries(entries: list[Record], found: Gathering) -> None:
             found.entries.append(Entry(moment.day, _text(entry), at, fields_of(fields)))
 
 
-def read_classic(data: bytes, found: Gathering) -> None:
+def read_classic(data: bytes, found: EntryCollector) -> None:
     try:
         old = record(plistlib.loads(data))
     except (ValueError, ExpatError, AttributeError, IndexError):

@@ -10,14 +10,14 @@ from typing import BinaryIO
 from zipfile import ZipFile
 
 from core.decoding import decode
-from core.texts import Problem
+from core.errors import Problem
+from tools.journal.collector import EntryCollector
 from tools.journal.dates import reader_for
-from tools.journal.files import ZIP_ERRORS, Allowance, File, zip_files
+from tools.journal.files import ZIP_ERRORS, Allowance, JournalFile, zip_files
 from tools.journal.formats import apple, dayone, exports, table
 from tools.journal.formats.folder import read_folder
 from tools.journal.formats.notes import Note
 from tools.journal.formats.written_dates import date_in_path
-from tools.journal.readings import Gathering
 
 ZIP_SIGNATURES = (b"PK\x03\x04", b"PK\x05\x06")
 XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"  # also of an XLSX with a password
@@ -34,10 +34,10 @@ class Detector:
     allowance: Allowance
     depth: int = 0
 
-    def read_files(self, files: list[File], found: Gathering) -> None:
+    def read_files(self, files: list[JournalFile], found: EntryCollector) -> None:
         read_folder(files, self, found)
 
-    def read_zip(self, file: BinaryIO, found: Gathering) -> None:
+    def read_zip(self, file: BinaryIO, found: EntryCollector) -> None:
         try:
             zipped = ZipFile(file)
         except ZIP_ERRORS:
@@ -53,7 +53,7 @@ class Detector:
             else:
                 Detector(self.allowance, self.depth + 1).read_files(zip_files(zipped, self.allowance), found)
 
-    def read_export(self, data: bytes, path: PurePosixPath, found: Gathering) -> bool:
+    def read_export(self, data: bytes, path: PurePosixPath, found: EntryCollector) -> bool:
         """False unless a diary app wrote it."""
         if b"<plist" in data[:300] and b"Creation Date" in data:
             dayone.read_classic(data, found)
@@ -66,7 +66,7 @@ class Detector:
             return True
         return False
 
-    def read_any(self, data: bytes, path: PurePosixPath, found: Gathering) -> None:
+    def read_any(self, data: bytes, path: PurePosixPath, found: EntryCollector) -> None:
         if data.startswith(ZIP_SIGNATURES):
             self.read_zip(BytesIO(data), found)
         elif data.startswith(XLS_SIGNATURE) and "WordDocument".encode("utf-16-le") not in data:

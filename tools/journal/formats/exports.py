@@ -3,13 +3,13 @@
 import json
 from contextlib import suppress
 
-from core.texts import Problem
+from core.errors import Problem
+from tools.journal.collector import EntryCollector
 from tools.journal.formats import daylio, dayone, journey, jrnl
 from tools.journal.formats.csv_rows import Row
 from tools.journal.formats.markup import html_text
 from tools.journal.formats.shapes import Record, record, records
-from tools.journal.formats.table import Table
-from tools.journal.readings import Gathering
+from tools.journal.formats.table import JournalTable
 from tools.journal.row_filter import is_trash
 from tools.journal.values import field_text, paragraphs
 
@@ -28,7 +28,7 @@ def parse_json(text: str) -> object:
         raise Problem("journal_damaged") from None
 
 
-def read_export(document: object, found: Gathering) -> bool:
+def read_export(document: object, found: EntryCollector) -> bool:
     """False when it is not of an app that we know."""
     entries = records(record(document).get("entries", document)) or [record(document)]
     keys = set[str]().union(*entries)
@@ -45,7 +45,7 @@ def read_export(document: object, found: Gathering) -> bool:
     return True
 
 
-def read_records(document: object, found: Gathering) -> bool:
+def read_records(document: object, found: EntryCollector) -> bool:
     """Any other list of records, such as Diarium's, is a table. False when there is no such list."""
     parts = [part for name, part in record(document).items() if not is_trash(name)]
     lists = [document] if isinstance(document, list) else parts
@@ -56,7 +56,7 @@ def read_records(document: object, found: Gathering) -> bool:
     if not 1 < len(names) <= MOST_COLUMNS:
         return document == []
     rows = [Row(number, [item.get(name, "") for name in names]) for number, item in enumerate(items, 1)]
-    Table(names, rows, found.layout).read(found, "journal_entry_unread")
+    JournalTable(names, rows, found.layout).read(found, "journal_entry_unread")
     return True
 
 

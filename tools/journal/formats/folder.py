@@ -8,14 +8,14 @@ from pathlib import PurePosixPath
 from typing import Protocol
 
 from core.decoding import decode
-from core.texts import Problem
+from core.errors import JournalTooLarge, Problem
+from tools.journal.collector import EntryCollector
 from tools.journal.columns import listed
-from tools.journal.dates import Moment, reader_for
-from tools.journal.files import OBSIDIAN_SETTINGS, File
+from tools.journal.dates import EntryTime, reader_for
+from tools.journal.files import OBSIDIAN_SETTINGS, JournalFile
 from tools.journal.formats.notes import Note
 from tools.journal.formats.shapes import Record, record
 from tools.journal.formats.written_dates import date_in_path
-from tools.journal.readings import Gathering
 from tools.journal.row_filter import is_trash
 
 NOTES = {".md", ".markdown", ".txt", ".text", ".org", ".journal"}
@@ -23,16 +23,15 @@ EXPORTS = {".json", ".html", ".htm", ".doentry", ".daylio"}
 # In a folder of notes these are attachments. They are the journal only where there is nothing else.
 WHOLE_JOURNALS = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".zip", ".jsonl"}
 DOCUMENTS = {".doc", ".docx", ".odt", ".rtf", ".pages"}
-FATAL = ("journal_too_large", "journal_too_many_files")
 
 
-class Reader(Protocol):
-    def read_export(self, data: bytes, path: PurePosixPath, found: Gathering) -> bool: ...
+class FolderReader(Protocol):
+    def read_export(self, data: bytes, path: PurePosixPath, found: EntryCollector) -> bool: ...
 
-    def read_any(self, data: bytes, path: PurePosixPath, found: Gathering) -> None: ...
+    def read_any(self, data: bytes, path: PurePosixPath, found: EntryCollector) -> None: ...
 
 
-def read_folder(files: list[File], reader: Reader, found: Gathering) -> None:
+def read_folder(files: list[JournalFile], reader: FolderReader, found: EntryCollector) -> None:
     settings = _obsidian_settings(files)
     files = _journal_part([_with_suffix(file) for file in files], settings)
     kinds = (NOTES, EXPORTS, WHOLE_JOURNALS, DOCUMENTS)
@@ -59,12 +58,12 @@ def read_folder(files: list[File], reader: Reader, found: Gathering) -> None:
         raise Problem("journal_no_dates" if undated else "journal_kind_unsupported")
 
 
-def _read_notes(files: list[File], order: str, found: Gathering) -> list[File]:
+def _read_notes(files: list[JournalFile], order: str, found: EntryCollector) -> list[JournalFile]:
     """Returns those that have no date."""
     order = found.layout.date_order or order
     names = {file: date_in_path(file.path) or ("", False) for file in files}
     in_names = reader_for((day for day, _ in names.values()), order, found.zone)
-    notes: dict[File, tuple[Note, Moment | None]] = {}
+    notes: dict[JournalFile, tuple[Note, EntryTime | None]] = {}
     undated = []
     for file, (day, is_daily) in names.items():
         moment = in_names.read(day)
@@ -88,7 +87,7 @@ def _read_notes(files: list[File], order: str, found: Gathering) -> list[File]:
     return undated
 
 
-def _read_whole_journals(files: list[File], reader: Reader, found: Gathering) -> None:
+def _read_whole_journals(files: list[JournalFile], reader: FolderReader, found: EntryCollector) -> None:
     """An entry that is in two exports, an older and a newer, counts once."""
     for file in files:
         with _part(file, found) as part:
@@ -98,21 +97,21 @@ def _read_whole_journals(files: list[File], reader: Reader, found: Gathering) ->
 
 
 @contextmanager
-def _part(file: File, found: Gathering) -> Iterator[Gathering]:
+def _part(file: JournalFile, found: EntryCollector) -> Iterator[EntryCollector]:
     """One bad file is reported by its name, and the others are still read."""
     part = found.part()
     try:
         yield part
+    except JournalTooLarge:
+        raise
     except Problem as problem:
-        if problem.key in FATAL:
-            raise
         part.unread.append((problem, 1))
     except OSError as error:
         part.warn("journal_part_unreadable", reason=error.strerror)
     found.absorb(part, str(file.path))
 
 
-def _report(files: list[File], key: str, found: Gathering) -> None:
+def _report(files: list[JournalFile], key: str, found: EntryCollector) -> None:
     if files:
         names = listed([file.path.name for file in files[:3]]) + ", …" * (len(files) > 3)
         found.unread.append((Problem(key, count=len(files), names=names), len(files)))
@@ -123,7 +122,7 @@ def _is_apples_own(path: PurePosixPath) -> bool:
     return path.name.lower() == "index.html" or path.parent.name == "Resources"
 
 
-def _obsidian_settings(files: list[File]) -> Record:
+def _obsidian_settings(files: list[JournalFile]) -> Record:
     for file in files:
         if file.path.parts[-2:] == OBSIDIAN_SETTINGS:
             with suppress(ValueError, OSError):
@@ -138,7 +137,7 @@ def _date_order(settings: Record) -> str:
     return "dmy" if re.match(r"DD?\WMM?\WY", name) else "mdy" if re.match(r"MM?\WDD?\WY", name) else ""
 
 
-def _journal_part(files: list[File], settings: Record) -> list[File]:
+def _journal_part(files: list[JournalFile], settings: Record) -> list[JournalFile]:
     """A whole Obsidian vault or Logseq graph holds much that is not the journal."""
     files = [file for file in files if file.path.parts[-2:] != OBSIDIAN_SETTINGS]
     folders = {file.path.parent for file in files}
@@ -159,12 +158,12 @@ def _journal_part(files: list[File], settings: Record) -> list[File]:
     return [file for file in files if file.path.parent in inside or _is_daily_note(file.path)]
 
 
-def _with_suffix(file: File) -> File:
+def _with_suffix(file: JournalFile) -> JournalFile:
     """A file called just 2026-03-01 or 01.03.2026 is a note."""
     if re.search(r"[^\W\d]", file.path.suffix):
         return file
     path = file.path.with_name(f"{file.path.name}.txt")
-    return File(path, file.read) if _is_daily_note(path) else file
+    return JournalFile(path, file.read) if _is_daily_note(path) else file
 
 
 def _is_daily_note(path: PurePosixPath) -> bool:

@@ -39,7 +39,7 @@ FENCED = re.compile(r"^```.*\n(?:(?!```|#+ .*\d{4}).*\n)*+```", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Heading:
+class DatedHeading:
     place: int  # among the lines, from 0
     style: Style
     day: str
@@ -53,7 +53,7 @@ class Heading:
         return f"{self.day} {self.clock}".strip()
 
 
-def headings_in(text: str) -> list[Heading]:
+def headings_in(text: str) -> list[DatedHeading]:
     lines = FENCED.sub(lambda code: "\n" * code[0].count("\n"), text).split("\n")
     found = list(_candidates(lines))
     if not found:
@@ -85,8 +85,8 @@ def is_calendar_line(line: str) -> bool:
 
 
 def with_years(
-    headings: list[Heading], lines: list[str], year: int | None, dates: DateReader
-) -> list[Heading]:
+    headings: list[DatedHeading], lines: list[str], year: int | None, dates: DateReader
+) -> list[DatedHeading]:
     """Gives "1 March" the year last named above it, going on to the next after December."""
     completed, start, month = [], 0, 0
     for heading in headings:
@@ -106,7 +106,7 @@ def with_years(
     return completed
 
 
-def in_sequence(headings: list[Heading], dates: DateReader) -> list[Heading]:
+def in_sequence(headings: list[DatedHeading], dates: DateReader) -> list[DatedHeading]:
     """Where dates stand on lines of their own, one that opens a sentence must fit between its neighbours."""
     if sum(heading.style == "alone" for heading in headings) * 2 <= len(headings):
         return headings
@@ -119,7 +119,7 @@ def in_sequence(headings: list[Heading], dates: DateReader) -> list[Heading]:
     return kept
 
 
-def _any_text(lines: list[str], after: int, heading: Heading) -> bool:
+def _any_text(lines: list[str], after: int, heading: DatedHeading) -> bool:
     return any(lines[place].strip() for place in range(after + 1, heading.place))
 
 
@@ -127,26 +127,26 @@ def _in_year(day: str, year: int) -> str:
     return f"{day}.{year}" if re.fullmatch(r"[\d.]+", day) else f"{day} {year}"
 
 
-def _are_alike(one: Heading, first: Heading) -> bool:
+def _are_alike(one: DatedHeading, first: DatedHeading) -> bool:
     if re.search(r"[^\W\d]", first.day):  # in words, a date may well begin a sentence
         return one.has_year and not first.is_set_off
     return one.has_year and bool(one.clock) == bool(first.clock) and not re.search(r"[^\W\d]", one.day)
 
 
-def _candidates(lines: list[str]) -> Iterator[Heading]:
+def _candidates(lines: list[str]) -> Iterator[DatedHeading]:
     for place, line in enumerate(lines):
         if not re.search(r"\d", line[:70]):
             continue
         line = re.sub("[\xa0\u202f]", " ", line)
         if found := JRNL.match(line):
-            yield Heading(place, "jrnl", found[1], rest=found[2])
+            yield DatedHeading(place, "jrnl", found[1], rest=found[2])
         elif found := DATED.match(line):
             yield _heading(place, found, place == 0 or not re.search(r"[^\W_]", lines[place - 1]))
         elif found := MISTYPED.fullmatch(line):
-            yield Heading(place, "heading" if found[1] else "alone", found[2])
+            yield DatedHeading(place, "heading" if found[1] else "alone", found[2])
 
 
-def _heading(place: int, found: re.Match[str], after_gap: bool) -> Heading:
+def _heading(place: int, found: re.Match[str], after_gap: bool) -> DatedHeading:
     rest, has_year = found["rest"].strip(), bool(found["date"])
     mark = found["mark"] or ""
     if found.string.lstrip().startswith(("**", "__", "==")):
@@ -162,4 +162,4 @@ def _heading(place: int, found: re.Match[str], after_gap: bool) -> Heading:
             after_gap or (has_year and bool(found["gap"].strip(" ,")))
         )
     clock = (found["clock"] or "") + (found["zone"] or "")
-    return Heading(place, style, found["date"] or found["yearless"], clock, rest, has_year, is_set_off)
+    return DatedHeading(place, style, found["date"] or found["yearless"], clock, rest, has_year, is_set_off)

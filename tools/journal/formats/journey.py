@@ -1,15 +1,15 @@
 """Journey, which exports one JSON file for each entry."""
 
+from tools.journal.collector import EntryCollector
 from tools.journal.entries import Entry
 from tools.journal.formats.markup import html_text, loose_text
 from tools.journal.formats.shapes import Record, record, temperature, undeleted
-from tools.journal.readings import Gathering
 from tools.journal.values import clean_text, field_text, fields_of
 
 DATE_KEYS = ("date_journal", "dateOfJournal")  # the second in cloud backups
 
 
-def read_entries(entries: list[Record], found: Gathering) -> None:
+def read_entries(entries: list[Record], found: EntryCollector) -> None:
     for number, entry in undeleted(entries):
         written = entry.get(DATE_KEYS[0], entry.get(DATE_KEYS[1]))
         if moment := found.wanted_moment(number, written, entry.get("timezone")):

@@ -1,15 +1,15 @@
 """jrnl's JSON export. Its own text files are diaries with dated headings."""
 
+from tools.journal.collector import EntryCollector, quoted
 from tools.journal.dates import read_time, reader_for
 from tools.journal.entries import Entry
 from tools.journal.formats.shapes import Record, undeleted
-from tools.journal.readings import Gathering, quoted
 from tools.journal.values import fields_of, paragraphs
 
 KEYS = {"title", "body", "date", "time", "starred"}
 
 
-def read_entries(entries: list[Record], found: Gathering) -> None:
+def read_entries(entries: list[Record], found: EntryCollector) -> None:
     dates = reader_for((entry.get("date") for entry in entries), found.layout.date_order, found.zone)
     for number, entry in undeleted(entries):
         if not (moment := dates.read(entry.get("date"))):

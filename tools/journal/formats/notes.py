@@ -4,13 +4,19 @@ import re
 from datetime import UTC
 from pathlib import PurePosixPath
 
+from tools.journal.collector import EntryCollector, quoted
 from tools.journal.columns import DATE_NAMES, DELETED_NAME, best_named, is_named
-from tools.journal.dates import DateReader, Moment, looks_like_date, read_time, reader_for
+from tools.journal.dates import DateReader, EntryTime, looks_like_date, read_time, reader_for
 from tools.journal.entries import Entry
-from tools.journal.formats.headings import Heading, headings_in, in_sequence, is_calendar_line, with_years
+from tools.journal.formats.headings import (
+    DatedHeading,
+    headings_in,
+    in_sequence,
+    is_calendar_line,
+    with_years,
+)
 from tools.journal.formats.properties import fields_in_text, split_properties, without_bookkeeping
 from tools.journal.formats.written_dates import year_in_path
-from tools.journal.readings import Gathering, quoted
 from tools.journal.row_filter import means_deleted
 from tools.journal.values import clean_text, paragraphs, unix_lines
 
@@ -48,7 +54,7 @@ class Note:
             else [h.day for h in self._headings]
         )
 
-    def read_day(self, moment: Moment, found: Gathering) -> None:
+    def read_day(self, moment: EntryTime, found: EntryCollector) -> None:
         """The whole note as one entry."""
         if self._is_deleted or not found.wants(moment.day):
             return
@@ -66,7 +72,7 @@ class Note:
         text = paragraphs("" if looks_like_date(title) or title in text[:200] else title, text)
         found.entries.append(Entry(moment.day, text, at, fields))
 
-    def read(self, named: Moment | None, order: str, found: Gathering) -> bool:
+    def read(self, named: EntryTime | None, order: str, found: EntryCollector) -> bool:
         """By its headings, or else by the date in its name or properties. False when it has no date."""
         if self._is_deleted:
             return True
@@ -107,11 +113,11 @@ class Note:
     def _opens_with_heading(self) -> bool:
         return not any(map(str.strip, self._lines[: self._headings[0].place])) if self._headings else False
 
-    def _names(self, heading: Heading, moment: Moment) -> bool:
+    def _names(self, heading: DatedHeading, moment: EntryTime) -> bool:
         readings = (DateReader(UTC, order).read(heading.day) for order in ("dmy", "mdy"))
-        return not heading.clock and Moment(moment.day) in readings
+        return not heading.clock and EntryTime(moment.day) in readings
 
-    def _opening(self, first: Heading) -> str:
+    def _opening(self, first: DatedHeading) -> str:
         """The start of what stands above the first date, unless that is only a title."""
         lines = [line.strip() for line in self._lines[: first.place] if re.search(r"\w", line)]
         lines = [line for line in lines if not line.startswith("#") and not is_calendar_line(line)]
@@ -119,7 +125,7 @@ class Note:
         return lines[0] if lines and not is_title else ""
 
 
-def _entry(moment: Moment, heading: Heading, lines: list[str]) -> Entry:
+def _entry(moment: EntryTime, heading: DatedHeading, lines: list[str]) -> Entry:
     while lines and (not lines[-1].strip() or RULE.fullmatch(lines[-1]) or _heads_next(lines)):
         lines.pop()
     if lines and RULE.fullmatch(lines[0]):  # the heading's underline

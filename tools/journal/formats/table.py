@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 
-from core.texts import Problem
+from core.errors import Problem
+from tools.journal.collector import EntryCollector, quoted
 from tools.journal.columns import DATE_NAMES, TEXT_NAMES, choose_columns, is_named, plain_name, spelt_as
 from tools.journal.dates import looks_like_date, reader_for
 from tools.journal.formats import daylio
 from tools.journal.formats.csv_rows import Row, split_rows
 from tools.journal.formats.headings import headings_in
-from tools.journal.layout import Layout
+from tools.journal.options import JournalOptions
 from tools.journal.quantities import doubt, is_count
-from tools.journal.readings import Gathering, quoted
 from tools.journal.row_filter import allowed_values
 from tools.journal.values import Comma, comma_in, is_guess
 
@@ -25,8 +25,10 @@ SAMPLE_CHARACTERS = 100_000
 COMMA_BY_SEPARATOR: dict[str, Comma] = {";": "decimal", ",": "thousands"}
 
 
-class Table:
-    def __init__(self, names: list[str], rows: list[Row], layout: Layout, separator: str = ",") -> None:
+class JournalTable:
+    def __init__(
+        self, names: list[str], rows: list[Row], layout: JournalOptions, separator: str = ","
+    ) -> None:
         plain = [plain_name(name) for name in names]
         self._is_daylio = daylio.COLUMNS.issubset(plain)
         if "full date" not in plain and not layout.date_column:
@@ -35,11 +37,11 @@ class Table:
         self.columns = choose_columns(names, Cells(names, rows), layout)
 
     @classmethod
-    def of(cls, rows: list[Row], layout: Layout, separator: str = ",") -> "Table":
+    def of(cls, rows: list[Row], layout: JournalOptions, separator: str = ",") -> "JournalTable":
         """From rows among which the header is still to be found."""
         return cls(*_names_and_body(rows, layout), layout, separator)
 
-    def read(self, found: Gathering, warning: str = "journal_line_unread") -> None:
+    def read(self, found: EntryCollector, warning: str = "journal_line_unread") -> None:
         place, rows = self._names.index(self.columns.date), self._own_rows(found)
         # Only the period's rows are put together; of the others, the date is enough.
         written = [
@@ -65,7 +67,7 @@ class Table:
                         doubts[name] = doubt(name, cell, entry.fields[name])
         found.unread += [(problem, 0) for problem in doubts.values()]
 
-    def _own_rows(self, found: Gathering) -> list[Row]:
+    def _own_rows(self, found: EntryCollector) -> list[Row]:
         @cache
         def cells(name: str) -> list[str]:
             return [self._record(row)[name] for row in self._rows]
@@ -86,13 +88,13 @@ class Table:
         return "whole" if is_count(column) else COMMA_BY_SEPARATOR.get(self._separator, "unknown")
 
 
-def read_csv(text: str, found: Gathering) -> None:
+def read_csv(text: str, found: EntryCollector) -> None:
     rows, separator = split_rows(text)
     if rows:
-        Table.of(rows, found.layout, separator).read(found)
+        JournalTable.of(rows, found.layout, separator).read(found)
 
 
-def is_table(text: str, layout: Layout) -> bool:
+def is_table(text: str, layout: JournalOptions) -> bool:
     """Tells a table from a diary in prose, whose lines may begin with a date and hold commas too."""
     rows, separator = split_rows(text[:SAMPLE_CHARACTERS])
     rows = rows[:HEADER_SEARCH_ROWS]
@@ -141,7 +143,7 @@ class Cells:
         return sum(map(len, worded)) / max(len(samples), 1)
 
 
-def _names_and_body(rows: list[Row], layout: Layout) -> tuple[list[str], list[Row]]:
+def _names_and_body(rows: list[Row], layout: JournalOptions) -> tuple[list[str], list[Row]]:
     """Columns without a name are called by their numbers."""
     place = _header_place(rows[:HEADER_SEARCH_ROWS], layout)
     if place is None:
@@ -161,7 +163,7 @@ def _ends_with_spare_separator(cells: list[str], header: list[str]) -> bool:
     return cells[len(header) :] == [""] and not has_split_sentence
 
 
-def _known_names(row: Row, layout: Layout) -> int:
+def _known_names(row: Row, layout: JournalOptions) -> int:
     cells = [cell.strip() for cell in row.cells if len(cell) < 40]
     configured = [name for name in (layout.date_column, layout.text_column) if not name.isdigit()]
     return (
@@ -171,7 +173,7 @@ def _known_names(row: Row, layout: Layout) -> int:
     )
 
 
-def _header_place(rows: list[Row], layout: Layout) -> int | None:
+def _header_place(rows: list[Row], layout: JournalOptions) -> int | None:
     undated = [place for place, row in enumerate(rows) if len(row.cells) > 1 and not row.has_date]
     for place in undated:
         if _known_names(rows[place], layout) >= 2:

@@ -9,13 +9,13 @@ from zipfile import ZipFile, is_zipfile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-from core.texts import Problem
+from core.errors import Problem
+from tools.journal.collector import EntryCollector
 from tools.journal.columns import best_named, listed, spelt_as
 from tools.journal.files import Allowance, zip_files
 from tools.journal.formats.csv_rows import Row
-from tools.journal.formats.table import SAMPLE_ROWS, Table, read_csv
-from tools.journal.layout import TABLE_NAMES
-from tools.journal.readings import Gathering
+from tools.journal.formats.table import SAMPLE_ROWS, JournalTable, read_csv
+from tools.journal.options import TABLE_NAMES
 from tools.journal.row_filter import is_trash
 from tools.journal.values import field_text
 
@@ -36,7 +36,7 @@ def check_size(zipped: ZipFile, allowance: Allowance) -> None:
                 raise Problem("journal_sheet_too_large", rows=height, columns=width)
 
 
-def read_workbook(file: BinaryIO, found: Gathering) -> None:
+def read_workbook(file: BinaryIO, found: EntryCollector) -> None:
     file.seek(0)
     sheets = _sheets(file.read(), found.layout.table)
     if len(sheets) > 1:
@@ -45,7 +45,7 @@ def read_workbook(file: BinaryIO, found: Gathering) -> None:
         if all(len(row.cells) == 1 for row in rows):  # a CSV file opened with the wrong separator
             read_csv("\n".join(row.cells[0] for row in rows), found)
         else:
-            Table.of(rows, found.layout).read(found)
+            JournalTable.of(rows, found.layout).read(found)
 
 
 def workbook_text(data: bytes) -> str:
@@ -80,12 +80,12 @@ def _names(book: CalamineWorkbook, wanted: str) -> list[str]:
     raise Problem("journal_sheet_missing", name=wanted, names=listed(book.sheet_names))
 
 
-def _read_several(sheets: dict[str, list[Row]], found: Gathering) -> None:
+def _read_several(sheets: dict[str, list[Row]], found: EntryCollector) -> None:
     """Sheets with the same columns, such as one for each year, are one journal."""
     tables, failures = {}, {}
     for name, rows in sheets.items():
         try:
-            tables[name] = Table.of(rows, found.layout)
+            tables[name] = JournalTable.of(rows, found.layout)
         except Problem as problem:
             if any(row.has_date for row in rows[:SAMPLE_ROWS]):  # not a cover or a legend
                 failures[name] = problem

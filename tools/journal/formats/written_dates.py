@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from core.periods.words import MONTHS, month_number
+from core.periods.lexer import MONTHS, month_number
 
 MONTH = rf"(?:{'|'.join(MONTHS)})(?![^\W\d_])"
 WEEKDAY = (

@@ -6,14 +6,14 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.document import Document
 from tools.library.formats import limits
 from tools.library.formats.cleaning import tidy
 from tools.library.formats.gutenberg import without_boilerplate
 from tools.library.formats.metadata import sane_author, sane_title
-from tools.library.formats.naming import named
 from tools.library.formats.signatures import reader_by_content
+from tools.library.formats.title_guess import named
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import unicodedata
 from typing import Any
 from zipfile import ZipFile
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.formats import limits
 from tools.library.formats.parsing import decode_markup, parse_xml
 
@@ -12,7 +12,7 @@ ENCRYPTED = 0x1
 UTF8_NAME = 0x800
 
 
-class Archive:
+class BookZip:
     def __init__(self, zipped: ZipFile) -> None:
         self._zipped = zipped
         self._unpacked = 0

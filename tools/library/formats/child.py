@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.formats import limits, read_book
 
 

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 from tools.library.document import Document
-from tools.library.formats.archive import Archive
+from tools.library.formats.archive import BookZip
 from tools.library.formats.chapters import (
     Link,
     notes_heading,
@@ -35,7 +35,7 @@ class _Bold(str):
 
 def read(path: Path) -> Document:
     with ZipFile(path) as zipped:
-        archive = Archive(zipped)
+        archive = BookZip(zipped)
 
         def part(name: str) -> Any:
             root = archive.xml(name) if name in archive else etree.Element("absent")

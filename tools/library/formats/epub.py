@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import unquote
 from zipfile import ZipFile
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.document import Document
-from tools.library.formats.archive import Archive
+from tools.library.formats.archive import BookZip
 from tools.library.formats.chapters import names_chapters, with_chapters
 from tools.library.formats.markup import blocks_of
 from tools.library.formats.outline import Block, Heading, sections_of
@@ -28,7 +28,7 @@ Anchors = dict[str, list[Heading]]  # by element id; "" is the top of the file
 
 def read(path: Path) -> Document:
     with ZipFile(path) as zipped:
-        archive = Archive(zipped)
+        archive = BookZip(zipped)
         package_name = _package_name(archive) or members_ending(".opf", zipped)[0]
         package = archive.xml(package_name)
         items = {item.get("id"): item for item in package.iterfind(".//{*}item")}
@@ -44,7 +44,7 @@ def read(path: Path) -> Document:
     )
 
 
-def _package_name(archive: Archive) -> str:
+def _package_name(archive: BookZip) -> str:
     """Empty when the book's folder was zipped rather than its contents."""
     if "META-INF/container.xml" not in archive:
         return ""
@@ -64,7 +64,7 @@ def _resolve(source: str, link: str) -> str:
     return posixpath.normpath(posixpath.join(posixpath.dirname(source), file)) if file else source
 
 
-def _refuse_drm(archive: Archive, pages: list[str]) -> None:
+def _refuse_drm(archive: BookZip, pages: list[str]) -> None:
     if "META-INF/encryption.xml" not in archive:
         return
     for entry in archive.xml("META-INF/encryption.xml").iterfind(".//{*}EncryptedData"):
@@ -87,7 +87,7 @@ def _authors(package: Any) -> str:
     return ", ".join(filter(None, authors))
 
 
-def _contents(archive: Archive, package_name: str, items: list[Any]) -> dict[str, Anchors]:
+def _contents(archive: BookZip, package_name: str, items: list[Any]) -> dict[str, Anchors]:
     sources = [(item, _nav_entries) for item in items if _is_nav(item)]
     sources += [(item, _ncx_entries) for item in items if "dtbncx" in item.get("media-type", "")]
     for item, read_entries in sources:
@@ -103,7 +103,7 @@ def _contents(archive: Archive, package_name: str, items: list[Any]) -> dict[str
     return {}
 
 
-def _nav_entries(archive: Archive, name: str) -> Iterator[tuple[str, str, int]]:
+def _nav_entries(archive: BookZip, name: str) -> Iterator[tuple[str, str, int]]:
     root = parse_html(decode_markup(archive.read(name)))
     navs = [] if root is None else list(root.iter("nav"))
     for nav in [nav for nav in navs if "toc" in nav.get("epub:type", "toc").split()][:1]:
@@ -114,14 +114,14 @@ def _nav_entries(archive: Archive, name: str) -> Iterator[tuple[str, str, int]]:
                 yield link.get("href"), text_of(label) or text_of(link), len(list(entry.iterancestors("li")))
 
 
-def _ncx_entries(archive: Archive, name: str) -> Iterator[tuple[str, str, int]]:
+def _ncx_entries(archive: BookZip, name: str) -> Iterator[tuple[str, str, int]]:
     for point in archive.xml(name).iterfind(".//{*}navPoint"):
         label, content = point.find("{*}navLabel"), point.find("{*}content")
         if label is not None and content is not None:
             yield content.get("src", ""), text_of(label), len(list(point.iterancestors("{*}navPoint")))
 
 
-def _blocks(archive: Archive, page: str, contents: dict[str, Anchors]) -> list[Block]:
+def _blocks(archive: BookZip, page: str, contents: dict[str, Anchors]) -> list[Block]:
     anchors = contents.get(page, {})
     html = decode_markup(archive.read(page))
     if is_binary(html):  # Kobo encrypts pages without listing them in encryption.xml

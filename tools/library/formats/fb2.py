@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.document import Document
 from tools.library.formats import limits
-from tools.library.formats.archive import Archive
+from tools.library.formats.archive import BookZip
 from tools.library.formats.chapters import notes_heading, with_chapters
 from tools.library.formats.markup import blocks_of
 from tools.library.formats.outline import Block, Heading, sections_of
@@ -65,7 +65,7 @@ def _load(path: Path) -> bytes:
     if not data.startswith(ZIP):
         return data
     with ZipFile(path) as zipped:
-        return Archive(zipped).read(members_ending(".fb2", zipped)[0])
+        return BookZip(zipped).read(members_ending(".fb2", zipped)[0])
 
 
 def _description(xml: str) -> tuple[str, str]:

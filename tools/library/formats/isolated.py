@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from core.texts import Problem
+from core.errors import BookInterrupted, Problem
 from tools.library.document import Document, Section
 from tools.library.formats import limits
 from tools.library.formats.environment import bare_environment
@@ -44,7 +44,7 @@ async def read_isolated(path: Path, progress: Callable[[int, int], None] | None 
         _kill(child)
         await child.communicate()
     if book is None and child.returncode == -signal.SIGTERM:  # a service manager stops all our processes
-        raise Problem("book_interrupted")
+        raise BookInterrupted("book_interrupted")
     if book is None:
         log.warning("The parser of %s ended with status %s", name, child.returncode)
         raise Problem("book_parser_crashed", name=name)
@@ -67,11 +67,11 @@ async def _receive(
             case ["section", text, chapter, page]:
                 sections.append(Section(text, chapter, page))
             case ["gap", key, values]:
-                gap = Problem(key, **values)
+                gap = Problem.from_json(key, values)
             case ["book", title, author]:
                 return Document(title, author, sections, gap)
             case ["problem", key, values]:
-                raise Problem(key, **values)
+                raise Problem.from_json(key, values)
 
 
 def _kill(child: asyncio.subprocess.Process) -> None:

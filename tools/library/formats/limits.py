@@ -1,6 +1,6 @@
 """What a book may take. A book is held in memory whole while it is read."""
 
-from core.texts import Problem
+from core.errors import Problem
 
 MB = 1024 * 1024
 FILE_MB = 200  # mostly pictures, which are never loaded

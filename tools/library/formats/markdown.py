@@ -5,7 +5,7 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.document import Document
 from tools.library.formats import limits
 from tools.library.formats.chapters import with_chapters

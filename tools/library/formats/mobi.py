@@ -9,7 +9,7 @@ from html import unescape
 from pathlib import Path
 
 from core.decoding import decode
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.document import Document
 from tools.library.formats import limits
 from tools.library.formats.chapters import names_chapters, with_chapters

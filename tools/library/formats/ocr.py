@@ -11,7 +11,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from core.texts import Problem
+from core.errors import NeedsOcr, Problem
 from tools.library.formats import limits, pdfium
 from tools.library.formats.environment import bare_environment
 from tools.library.formats.headings import NUMBERED
@@ -29,7 +29,7 @@ STRAY_DASH = re.compile(r"(?<!\S)-(?=[a-zA-Z])|^- (?=[a-z])|(?<=-) -$")
 
 
 @dataclass(frozen=True)
-class Reading:
+class OcrResult:
     lines: list[str]
     confidence: float | None  # None for a page with next to no letters
 
@@ -48,13 +48,13 @@ def installed_languages() -> list[str]:
 
 def read_pages(
     path: Path, indexes: Sequence[int], installed: list[str], progress: Callable[[int, int], None]
-) -> dict[int, Reading]:
+) -> dict[int, OcrResult]:
     if len(indexes) > limits.OCR_PAGES:
         raise Problem("book_too_many_scans", limit=limits.OCR_PAGES)
     both = "+".join(name for name in LANGUAGES if name in installed)
-    readings: dict[int, Reading] = {}
+    readings: dict[int, OcrResult] = {}
 
-    def read(languages: str, index: int) -> Reading:
+    def read(languages: str, index: int) -> OcrResult:
         picture = pdfium.picture(path, index)
         reading = _recognise(picture, languages)
         if reading.illegible and (languages != both or "osd" in installed):
@@ -96,13 +96,13 @@ def _tesseract(*arguments: str, picture: bytes = b"") -> str:
         )
     except subprocess.CalledProcessError as error:
         reason = error.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        raise Problem("book_ocr_failed", reason=reason or error.returncode) from error
+        raise NeedsOcr("book_ocr_failed", reason=reason or error.returncode) from error
     except (OSError, subprocess.TimeoutExpired) as error:
-        raise Problem("book_ocr_failed", reason=type(error).__name__) from error
+        raise NeedsOcr("book_ocr_failed", reason=type(error).__name__) from error
     return done.stdout.decode(errors="replace")
 
 
-def _recognise(picture: bytes, languages: str, *, turn: bool = False) -> Reading:
+def _recognise(picture: bytes, languages: str, *, turn: bool = False) -> OcrResult:
     options = ["-l", languages, "--psm", "1" if turn else "3", "-c", "tessedit_create_tsv=1"]
     table = _tesseract("stdin", "stdout", *options, picture=picture)
     lines = list(_lines(table))
@@ -110,7 +110,7 @@ def _recognise(picture: bytes, languages: str, *, turn: bool = False) -> Reading
     confidence = _confidence(words) if sum(len(text) for text, _ in words) > 40 else None
     texts = [_in_one_alphabet(_without_dirt(line)) for line in lines if _is_text(line)]
     texts = [MISREAD_NUMERAL.sub(r"\1I.", text) for text in texts]
-    return Reading([text for text in texts if any(map(str.isalnum, text))], confidence)
+    return OcrResult([text for text in texts if any(map(str.isalnum, text))], confidence)
 
 
 def _lines(table: str) -> Iterator[list[tuple[str, float]]]:

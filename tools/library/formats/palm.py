@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from struct import unpack_from
 
-from core.texts import Problem
+from core.errors import Problem
 
 LONGEST_RECORD = 1 << 16  # a record unpacks to about 4 KB
 
@@ -84,7 +84,7 @@ class Huffman:
 
 
 @dataclass(frozen=True)
-class Index:
+class PalmIndex:
     entries: list[tuple[bytes, dict[int, list[int]]]]  # a key, and the values of each tag
     labels: list[bytes]
 
@@ -94,7 +94,7 @@ class Index:
         return record[at : at + length]
 
 
-def read_index(records: list[bytes], first: int) -> Index:
+def read_index(records: list[bytes], first: int) -> PalmIndex:
     header = records[first]
     count, table = number(header, 24), number(header, 4)
     tags = [header[at : at + 4] for at in range(table + 12, table + number(header, table + 4), 4)]
@@ -106,7 +106,7 @@ def read_index(records: list[bytes], first: int) -> Index:
             entries.append(
                 (record[at + 1 : end], dict(_values(record, end, tags, number(header, table + 8))))
             )
-    return Index(entries, records[first + 1 + count : first + 1 + count + number(header, 52)])
+    return PalmIndex(entries, records[first + 1 + count : first + 1 + count + number(header, 52)])
 
 
 def _values(

@@ -9,7 +9,7 @@ from typing import Any
 from lxml import etree
 
 from core.decoding import LEGACY_ENCODINGS, encoding_of
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.formats import limits
 
 DECLARED = re.compile(

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
-from core.texts import Problem
+from core.errors import NeedsOcr, OcrMissing, Problem
 from tools.library.document import Document, Section
 from tools.library.formats import limits, ocr, pdfium
 from tools.library.formats.cleaning import without_italics, without_note_markers
-from tools.library.formats.margins import without_margins
 from tools.library.formats.metadata import sane_title
-from tools.library.formats.naming import in_title_case
 from tools.library.formats.pdf_chapters import split_into_chapters
-from tools.library.formats.wrapping import BREAK, full_width, mark_hyphens, mend_hyphens, unwrap
+from tools.library.formats.running_headers import without_margins
+from tools.library.formats.title_guess import in_title_case
+from tools.library.formats.unwrap import BREAK, full_width, mark_hyphens, mend_hyphens, unwrap
 
 TAIL_BYTES = 4096
 COVERS = 2  # pages that may go unread without a word
@@ -74,17 +74,19 @@ def _recognise(
     most = len({*scanned, *(index for index, body in enumerate(bodies) if body)}) / 2
     try:
         if not (installed := ocr.installed_languages()):
-            raise Problem("book_scan")
+            raise OcrMissing("book_scan")
         readings = ocr.read_pages(path, scanned, installed, progress)
     except Problem as problem:
         if len(scanned) > most:
             raise
-        return {}, _gap("book_pages_scanned" if problem.key == "book_scan" else "book_pages_unread", scanned)
+        return {}, _gap(
+            "book_pages_scanned" if isinstance(problem, OcrMissing) else "book_pages_unread", scanned
+        )
     illegible = [index for index, reading in readings.items() if reading.illegible]
     if len(illegible) > most:
         missing = [name for name in ocr.LANGUAGES if name not in installed]
         raise (
-            Problem("book_scan_language", language=missing[0]) if missing else Problem("book_scan_illegible")
+            NeedsOcr("book_scan_language", language=missing[0]) if missing else Problem("book_scan_illegible")
         )
     lines = {index: reading.lines for index, reading in readings.items() if not reading.illegible}
     return lines, _gap("book_pages_unread", illegible)

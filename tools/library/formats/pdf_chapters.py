@@ -7,7 +7,7 @@ from itertools import pairwise
 from tools.library.formats.cleaning import DOT_LEADER
 from tools.library.formats.headings import NUMBERED, heading_in, is_only_a_number, label_of
 from tools.library.formats.outline import Heading, Outline
-from tools.library.formats.wrapping import SENTENCE_END
+from tools.library.formats.unwrap import SENTENCE_END
 
 TOP_LINES = 2
 MOST_ON_A_PAGE = 3  # more headings make a table of contents

@@ -11,7 +11,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.formats import limits
 from tools.library.formats.outline import Heading
 
@@ -28,7 +28,7 @@ NUMBER_AFTER_WORD = re.compile(
 
 
 @dataclass(frozen=True)
-class Page:
+class PdfPage:
     text: str
     has_picture: bool  # looked for only on a page with little text
 
@@ -37,7 +37,7 @@ class Page:
 class RawPdf:
     title: str
     author: str
-    pages: list[Page]
+    pages: list[PdfPage]
     bookmarks: dict[int, list[Heading]]  # by page index
 
 
@@ -73,7 +73,7 @@ def _info(pdf: Any, key: str) -> str:
         return ""
 
 
-def _pages(pdf: Any) -> list[Page]:
+def _pages(pdf: Any) -> list[PdfPage]:
     pages, size = [], 0
     for index in range(len(pdf)):
         with closing(pdf[index]) as page, closing(page.get_textpage()) as layer:
@@ -81,7 +81,7 @@ def _pages(pdf: Any) -> list[Page]:
             has_picture = len(text) < LONGEST_STAMP and _shows_something(page)
         size += len(text)
         limits.check_text(size)
-        pages.append(Page(text, has_picture))
+        pages.append(PdfPage(text, has_picture))
     return pages
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from zipfile import ZipFile
 
-from core.texts import Problem
+from core.errors import Problem
 
 ZIP = b"PK\x03\x04"
 FICTION_BOOK = re.compile(rb"\W*(?:\?xml[^>]*>\s*<)?FictionBook\b")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from core.decoding import decode
-from core.texts import Problem
+from core.errors import Problem
 from tools.library.formats import limits
 
 CONTROL = re.compile("[\x00-\x08\x0e-\x19\ufffd]")

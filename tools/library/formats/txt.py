@@ -12,7 +12,7 @@ from tools.library.formats.gutenberg import without_boilerplate
 from tools.library.formats.headings import heading_in, is_only_a_number
 from tools.library.formats.outline import Block, Heading, sections_of
 from tools.library.formats.textfile import load_text
-from tools.library.formats.wrapping import SENTENCE_END, full_width, mark_hyphens, mend_hyphens, unwrap
+from tools.library.formats.unwrap import SENTENCE_END, full_width, mark_hyphens, mend_hyphens, unwrap
 
 PAGE_NUMBER = re.compile(r"^[ \t]*[-–—] ?\d{1,4} ?[-–—][ \t]*$", re.MULTILINE)
 WRAP_WIDTHS = range(45, 121)  # narrower is verse, wider is a paragraph a line

@@ -1,0 +1,89 @@
+"""Meets those who have no chat: lets in whoever brings a link, and turns away strangers and groups."""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+
+from aiogram import Bot, types
+
+from assistant.channels.telegram import api
+from assistant.channels.telegram.onboarding import language_of_app
+from assistant.commands.users import link
+from assistant.user import incoming
+from assistant.wiring import Runtime
+from core.events import Notice, Reporter
+from core.texts import say
+from memory.accounts.access import Access
+from memory.sql.database import OWNER
+
+_START = re.compile(r"/start(?:@\w+)?(?:\s+(\S+))?\s*", re.IGNORECASE)
+_QUIET_SECONDS = 60  # between two refusals in one chat
+
+
+class AccessGate:
+    def __init__(self, runtime: Runtime, bot: Bot, overall: api.RateLimiter, reporter: Reporter) -> None:
+        self.access = Access(runtime.database, api.CHANNEL, runtime.settings.telegram_users)
+        self.bot_name = ""
+        self._runtime = runtime
+        self._bot = bot
+        self._overall = overall
+        self._reporter = reporter
+        self._refusals: asyncio.Queue[tuple[int, str]] = asyncio.Queue(20)
+        self._refused_at: dict[tuple[int, str], float] = {}
+
+    async def run(self) -> None:
+        """Apart from the polling, so that strangers cannot hold up users."""
+        while True:
+            chat, text = await self._refusals.get()
+            await self._overall.wait()
+            with suppress(*api.FAULTS):
+                await self._bot.send_message(chat, text, parse_mode=None)
+
+    async def offer_pairing(self) -> None:
+        code = await self.access.invite(for_owner=True)
+        self._reporter.notice("telegram_pair", link=link(self.bot_name, code))
+
+    async def knock(self, message: types.Message, sender: types.User) -> bool:
+        """A stranger's private message. True if it lets them in."""
+        if not (start := _START.fullmatch(message.text or "")):
+            return False
+        name = name_of(sender)
+        account = start[1] and await self.access.admit(incoming.storable(start[1]), str(sender.id), name)
+        if not account:
+            if self._refuse(message, sender, "telegram_bad_link" if start[1] else "telegram_by_invitation"):
+                self._reporter.notice("telegram_turned_away", id=sender.id)
+            return False
+        if account.user == OWNER:
+            self._reporter.notice("telegram_paired", name=name, id=account.id)
+        else:  # a link can be passed on, so the owner hears who used it
+            owner = self._runtime.user()
+            language = (await owner.memory.profile.get()).language or self._runtime.settings.language
+            await owner.memory.notifications.post(
+                [Notice(say("telegram_joined", language, name=name, id=account.id))]
+            )
+            owner.news.set()
+        return True
+
+    def in_group(self, message: types.Message, sender: types.User) -> None:
+        """Others would read the answer, so no model and no memory is ever asked."""
+        text, earlier = message.text or message.caption or "", message.reply_to_message
+        replied = earlier and earlier.from_user and earlier.from_user.id == self._bot.id
+        if replied or re.search(rf"@{re.escape(self.bot_name)}\b", text, re.IGNORECASE):
+            self._refuse(message, sender, "telegram_not_in_groups")
+
+    def _refuse(self, message: types.Message, sender: types.User, key: str) -> bool:
+        now = time.monotonic()
+        self._refused_at = {each: at for each, at in self._refused_at.items() if now - at < _QUIET_SECONDS}
+        if (message.chat.id, key) in self._refused_at or self._refusals.full():
+            return False
+        self._refused_at[message.chat.id, key] = now
+        text = say(key, language_of_app(sender.language_code), id=sender.id, name=self.bot_name)
+        self._refusals.put_nowait((message.chat.id, text))
+        return True
+
+
+def name_of(user: types.User) -> str:
+    return " ".join(
+        incoming.storable(f"{user.full_name} {f'@{user.username}' if user.username else ''}").split()
+    )

@@ -1,0 +1,52 @@
+"""Writing to standard output and error."""
+
+import json
+import re
+import sys
+import time
+
+from core.events import Event, Notice, Progress
+from core.transcript import Transcript
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_QUIET_SECONDS = 2
+
+
+def printable(text: str) -> str:
+    """Text from a model, a book or a page must not be able to drive the terminal."""
+    return _CONTROLS.sub("", text)
+
+
+def print_json(**fields: object) -> None:
+    line = json.dumps(fields, ensure_ascii=False)
+    # JSON allows these as they are, but many readers split lines at them.
+    print(re.sub(r"[\x7f-\x9f\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", line), flush=True)
+
+
+def print_transcript(transcript: Transcript) -> None:
+    print(printable(str(transcript)), file=sys.stderr if transcript.failure else sys.stdout, flush=True)
+
+
+class Status:
+    """Shows progress on standard error: in place on a terminal, else as an occasional line."""
+
+    def __init__(self) -> None:
+        self._in_place = sys.stderr.isatty()
+        self._shown_at = time.monotonic()
+        self._dirty = False
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Notice):
+            self.clear()
+            print(printable(event.text), file=sys.stderr, flush=True)
+        elif isinstance(event, Progress) and self._in_place:
+            print(f"\r\x1b[K{printable(event.text)[:78]}", end="", file=sys.stderr, flush=True)
+            self._dirty = True
+        elif isinstance(event, Progress) and time.monotonic() - self._shown_at >= _QUIET_SECONDS:
+            print(printable(event.text), file=sys.stderr, flush=True)
+            self._shown_at = time.monotonic()
+
+    def clear(self) -> None:
+        if self._dirty:
+            print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+            self._dirty = False

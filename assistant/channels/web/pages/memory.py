@@ -1,0 +1,78 @@
+"""The pages of memory: facts, notes and the archive."""
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from assistant.channels.web.request import PageRequest
+from core.errors import Problem
+from memory.notes import standing
+
+_PAGE = 100
+_CHANGES_SHOWN = 20
+_SEARCH_TOKENS = 3000
+_AROUND = 3  # messages on each side
+
+
+async def facts(visit: PageRequest) -> Response:
+    store, ended, skipped = visit.person.memory.facts, bool(visit.query("ended")), visit.count("skip")
+    found = (await store.get(await visit.browsing.ended_facts()))[::-1] if ended else await store.current()
+    return await visit.page(
+        "facts.html",
+        facts=found[skipped : skipped + _PAGE],
+        ended=ended,
+        more=skipped + _PAGE if len(found) > skipped + _PAGE else 0,
+    )
+
+
+async def fact(visit: PageRequest) -> Response:
+    memory = visit.person.memory
+    if not (found := await memory.facts.get([visit.count("fact")])):
+        raise HTTPException(404)
+    newer = await visit.browsing.successor(found[0].id)
+    return await visit.page(
+        "fact.html",
+        fact=found[0],
+        sources=await memory.archive.get([found[0].message_id]),
+        newer=await memory.facts.get([newer]) if newer else [],
+        earlier=await memory.facts.before(found[0].id),
+    )
+
+
+async def notes(visit: PageRequest) -> Response:
+    history = await visit.person.memory.notes.history()
+    return await visit.page(
+        "notes.html",
+        notes=standing(history),
+        changes=history[::-1][:_CHANGES_SHOWN],
+    )
+
+
+async def search(visit: PageRequest) -> Response:
+    memory, query = visit.person.memory, visit.query("q")
+    facts, messages, problem = [], [], None
+    if query:
+        try:
+            await memory.index.catch_up("fact")
+            await memory.index.catch_up("message")
+            found = await memory.recall.search(query, _SEARCH_TOKENS)
+        except Problem as error:
+            problem = error
+        else:
+            facts = sorted(await memory.facts.get(found.facts), key=lambda f: found.facts.index(f.id))
+            messages = await memory.archive.get(found.messages)
+            messages.sort(key=lambda message: found.messages.index(message.id))
+    return await visit.page("search.html", query=query, facts=facts, messages=messages, problem=problem)
+
+
+async def message(visit: PageRequest) -> Response:
+    archive = visit.person.memory.archive
+    found = await archive.get([visit.count("message")])
+    if not found or (place := found[0].position) is None:
+        raise HTTPException(404)
+    around = await archive.at({found[0].conversation: set(range(place - _AROUND, place + _AROUND + 1))})
+    return await visit.page(
+        "message.html",
+        chosen=found[0],
+        around=sorted(around, key=lambda each: each.position or 0),
+        traces=await visit.browsing.traced(),
+    )

@@ -1,0 +1,168 @@
+"""One request, the user who makes it, and the templates that answer it."""
+
+import asyncio
+import hashlib
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from assistant.channels.web import markup
+from assistant.channels.web.turns import WebTurn, WebTurns
+from assistant.commands.replies import excerpt
+from assistant.user import billing
+from assistant.user.services import UserServices
+from assistant.wiring import Runtime
+from core import clock
+from core.events import File
+from core.texts import Language, say
+from core.transcript import Transcript
+from memory.web_views import View, WebViews
+from tools.charts import number
+
+UPLOAD_MB, MOST_FILES = 100, 10
+STATIC = Path(__file__).with_name("static")
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"markdown": markup.markdown, "linked": markup.linked, "excerpt": excerpt}
+
+
+@dataclass(frozen=True)
+class Site:
+    runtime: Runtime
+    turns: WebTurns
+    public_origin: str
+
+    @property
+    def secure(self) -> bool:
+        return self.public_origin.startswith("https:")
+
+    @property
+    def cookie(self) -> str:
+        """Cookies ignore ports, so two installations on one machine need different names."""
+        return f"{'__Host-' if self.secure else ''}zapiski-{self.runtime.database.name}"
+
+
+def root_of(key: str) -> str:
+    """What every address of a session begins with."""
+    return f"/s/{key}"
+
+
+def page_of(request: Request) -> str:
+    """The path without the session's key."""
+    key = request.path_params.get("key")
+    return request.url.path.removeprefix(root_of(key)) if key else request.url.path
+
+
+@cache
+def _version() -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(STATIC.iterdir()))).hexdigest()[:8]
+
+
+async def render(template: str, language: Language, **values: Any) -> str:
+    def fill() -> str:
+        say_here = lambda key, **details: say(key, language, **details)  # noqa: E731
+        return _TEMPLATES.get_template(template).render(
+            values, t=say_here, language=language, version=_version()
+        )
+
+    return await asyncio.to_thread(fill)
+
+
+@dataclass(frozen=True)
+class PageRequest:
+    """A page gets at data only through `person` and `browsing`, which cannot name another user's."""
+
+    site: Site
+    request: Request
+    person: UserServices
+    language: Language
+
+    @property
+    def user(self) -> int:
+        return self.person.memory.user
+
+    @property
+    def root(self) -> str:
+        return root_of(self.request.path_params["key"])
+
+    @property
+    def browsing(self) -> WebViews:
+        return WebViews(self.site.runtime.database, self.user)
+
+    @property
+    def today(self) -> date:
+        return clock.today(self.person.memory.zone)
+
+    def query(self, name: str) -> str:
+        return self.request.query_params.get(name, "").replace("\0", "").strip()
+
+    def count(self, name: str) -> int:
+        """A number from the path or the query, or 0 if there is none."""
+        text = self.request.path_params.get(name) or self.query(name) or "0"
+        if not (text.isascii() and text.isdecimal() and len(text) < 12):
+            raise HTTPException(404)
+        return int(text)
+
+    def turn(self, wanted: str, view: View) -> WebTurn | None:
+        return next((turn for turn in self.site.turns.of(self.user, view) if turn.id == wanted), None)
+
+    async def page(self, template: str, status: int = 200, **values: Any) -> Response:
+        """With the reply to the command that was sent from it, if any."""
+        wanted = self.query("reply")
+        reply = self.turn(wanted, await self.browsing.view()) if wanted else None
+        return HTMLResponse(await self.part(template, reply=reply and reply.snapshot(), **values), status)
+
+    async def part(self, template: str, **values: Any) -> str:
+        settings = self.site.runtime.settings
+        return await render(
+            template,
+            self.language,
+            **values,
+            root=self.root,
+            here=page_of(self.request),
+            day=self._day,
+            moment=self._moment,
+            file_address=self._file_address,
+            transcript=Transcript,
+            money=partial(billing.money, settings=settings),
+            purpose=partial(billing.purpose_name, language=self.language),
+            number=partial(number, language=self.language),
+            limits={"megabytes": UPLOAD_MB, "files": MOST_FILES},
+        )
+
+    def _day(self, day: date) -> str:
+        if isinstance(day, datetime):
+            day = day.astimezone(self.person.memory.zone)
+        month = say("chart_months_after_day", self.language).split()[day.month - 1]
+        return f"{day.day} {month}" + ("" if day.year == self.today.year else f" {day.year}")
+
+    def _moment(self, moment: datetime) -> str:
+        local = moment.astimezone(self.person.memory.zone)
+        return f"{local:%H:%M}" if local.date() == self.today else f"{self._day(local)}, {local:%H:%M}"
+
+    def _file_address(self, file: File) -> str:
+        """Empty for a file that has been cleared away. Blocks."""
+        name = Path(file.path).name
+        return f"{self.root}/files/{quote(name)}" if self.made_file(name) else ""
+
+    def made_file(self, name: str) -> Path | None:
+        folder = (self.person.files.folder / "made").resolve()
+        try:
+            path = (folder / name).resolve()
+            return path if path.parent == folder and path.is_file() else None
+        except (OSError, ValueError):
+            return None

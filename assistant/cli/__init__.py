@@ -1,0 +1,1 @@
+"""The `zapiski` command and its subcommands."""

@@ -1,0 +1,44 @@
+"""`zapiski backup` and `zapiski restore`. Neither needs a model or the index, so neither starts them."""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from assistant.backups import automatic, create
+from assistant.backups import restore as restoring
+from assistant.settings import Settings
+from core.errors import Problem
+from core.events import Event, Notice, Reporter
+
+
+def _print(event: Event) -> None:
+    if isinstance(event, Notice):
+        click.echo(event.text)
+
+
+def back_up(settings: Settings, file: Path, yes: bool) -> None:
+    reporter = Reporter(settings.language, _print)
+    with create.explained(file):
+        if file.exists() and not file.is_file():
+            raise Problem("backup_not_a_file", path=file)
+        if file.exists() and not yes:
+            raise Problem("backup_exists", path=file)
+        with closing(automatic.open_database(settings)) as database:
+            made = create.make(settings, database, file)
+        size = max(0.1, file.stat().st_size / 1e6)
+    reporter.notice("backup_done", path=file, megabytes=size, messages=made.messages, files=len(made.files))
+    reporter.notice("backup_left_out")
+    outside = [*map(str, made.elsewhere), *(["ZAPISKI_JOURNAL"] if settings.journal else [])]
+    if outside:
+        reporter.notice("backup_elsewhere", paths=", ".join(outside))
+
+
+def restore(settings: Settings, file: Path, yes: bool) -> None:
+    reporter = Reporter(settings.language, _print)
+
+    def agreed() -> bool:
+        return yes or (sys.stdin.isatty() and click.confirm(reporter.say("restore_ask")))
+
+    restoring.restore(settings, file, agreed, reporter)

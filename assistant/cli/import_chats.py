@@ -1,0 +1,90 @@
+"""`zapiski import`: old chats into the archive, and on request into facts."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from assistant.user import incoming
+from assistant.user.services import UserServices
+from core.errors import Problem
+from core.events import Reporter
+from core.redaction import without_keys
+from helper.extraction import facts
+from memory.archive.imports import ImportedMessage
+from tools.chat_exports import read_history
+from tools.chat_exports.state import ImportState
+
+_AT_ONCE = 500
+
+
+async def import_history(
+    person: UserServices, path: Path, me: str, reporter: Reporter, own_bot: str = ""
+) -> None:
+    reading = ImportState(person.memory.zone, me, own_bot)
+    share = 0.0
+
+    def on_progress(fraction: float) -> None:
+        nonlocal share
+        share = fraction
+
+    records = _prepared(read_history(path, reading, on_progress), reading)
+    total = added = forgotten = edited = mine = 0
+    chats, others = set(), Counter[str]()
+    while batch := await asyncio.to_thread(lambda: list(islice(records, _AT_ONCE))):
+        done = await person.memory.imports.add(batch, user_named=bool(me))
+        total, added = total + len(batch), added + done.new
+        forgotten, edited = forgotten + done.forgotten, edited + done.edited
+        mine += sum(record.role == "user" for record in batch)
+        chats |= {record.chat for record in batch}
+        others.update(record.speaker for record in batch if record.role == "other" and not record.forwarded)
+        reporter.progress("import_progress", count=total, percent=int(100 * share))
+    if reading.own_chat:
+        reporter.notice("import_own_chat", count=reading.own_chat)
+    elif not total and not reading.without_text:
+        reason = reading.faults[0] if reading.faults else ""
+        raise Problem("import_unknown_because" if reason else "import_unknown", name=path.name, reason=reason)
+    for fault in reading.faults:
+        reporter.tell(fault)
+    known = total - added - forgotten - edited
+    counts = {"known": known, "forgotten": forgotten, "empty": reading.without_text, "bad": reading.bad}
+    reporter.notice("import_done", added=added, chats=len(chats), **counts)
+    if edited:
+        reporter.notice("import_edited", count=edited)
+    if others and not mine:
+        reporter.notice("import_who", names=", ".join(name for name, _ in others.most_common(5)))
+
+
+def _prepared(records: Iterator[ImportedMessage], reading: ImportState) -> Iterator[ImportedMessage]:
+    """Cleaned like any other message. The same words twice in one second are two messages."""
+    repeats, moment = Counter[str](), None
+    for record in records:
+        text = without_keys(incoming.storable(record.text)).strip()
+        if not text:
+            reading.without_text += 1
+        elif len(text) > incoming.LONGEST_MESSAGE:
+            reading.fault(str(record.time), Problem("message_too_long", limit=incoming.LONGEST_MESSAGE))
+        else:
+            if moment != (moment := (record.chat, round(record.time.timestamp()))):
+                repeats.clear()
+            speaker, title = (
+                " ".join(incoming.storable(str(n)).split())[:100] for n in (record.speaker, record.title)
+            )
+            record = replace(
+                record, text=text, speaker=speaker, title=title, chat=incoming.storable(record.chat)
+            )
+            key = record.key
+            yield replace(record, repeat=repeats[key])
+            repeats[key] += 1
+
+
+async def mining_estimate(person: UserServices) -> tuple[int, float]:
+    """How many imported messages wait to be mined, and roughly what that would cost."""
+    count, characters = await person.memory.imports.unmined()
+    if not person.models:
+        raise Problem("import_needs_model")
+    return count, person.models.helper.price.model_copy(update={"step_above": None}).of(
+        facts.estimate(count, characters)
+    )

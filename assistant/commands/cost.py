@@ -1,0 +1,62 @@
+"""/cost and /trace."""
+
+from collections import Counter
+
+from assistant.commands.replies import number_in, show
+from assistant.user.billing import cap_line, money, purpose_name
+from assistant.user.context import Context
+from core.errors import Problem
+from core.trace import Step
+from memory.spending.traces import KEPT
+
+_MOST_STEPS = 40
+
+
+async def cost(context: Context, argument: str) -> None:
+    ledger, settings, reporter = context.user.ledger, context.runtime.settings, context.reporter
+    lines = []
+
+    def section(key: str, costs: dict[str, float]) -> None:
+        lines.append(reporter.say(key, cost=money(sum(costs.values()), settings)))
+        for purpose, dollars in sorted(costs.items(), key=lambda pair: -pair[1]):
+            lines.append(f"  {purpose_name(purpose, reporter.language)}: {money(dollars, settings)}")
+
+    for turn in await context.user.memory.traces.latest():
+        purposes = {step.purpose for step in turn.steps} - {""}
+        section("cost_turn", {p: sum(s.cost for s in turn.steps if s.purpose == p) for p in purposes})
+    day, month = [await ledger.by_purpose(start) for start in ledger.caps.starts()]
+    section("cost_day", {line.purpose: line.cost for line in day})
+    section("cost_month", {line.purpose: line.cost for line in month})
+    counts = Counter[str]()
+    for line in month:
+        counts.update(sent=line.usage.prompt, cached=line.usage.cache_read, returned=line.usage.output)
+    if counts["sent"]:
+        lines.append(reporter.say("cost_tokens", **counts))
+    standings = await ledger.standings()
+    show(context, *lines, "", *(cap_line(s, settings).say(reporter.language) for s in reversed(standings)))
+
+
+async def trace(context: Context, argument: str) -> None:
+    back = number_in(argument, "usage_trace") if argument else 1
+    turns = await context.user.memory.traces.latest(min(back, KEPT))
+    if not 0 < back <= len(turns):
+        raise Problem("trace_none")
+    turn, say = turns[-1], context.reporter.say
+    lines = [_line(context, step) for step in turn.steps]
+    if (extra := len(lines) - _MOST_STEPS) > 0:
+        lines[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = [say("and_more", count=extra)]
+    heading = say(
+        "trace_heading",
+        time=turn.time.astimezone(context.user.memory.zone),
+        seconds=max(step.started + step.seconds for step in turn.steps),
+        cost=money(turn.cost, context.runtime.settings),
+    )
+    show(context, heading, *lines)
+
+
+def _line(context: Context, step: Step) -> str:
+    values = vars(step) | {
+        "cost": money(step.cost, context.runtime.settings),
+        "purpose": purpose_name(step.purpose, context.reporter.language),
+    }
+    return context.reporter.say("trace_call" if step.purpose else "trace_tool", **values)

@@ -1,0 +1,129 @@
+"""/mcp: the MCP servers that the helper can use, and the tokens of programs that can use the assistant."""
+
+import asyncio
+import json
+import re
+
+from assistant import web_address
+from assistant.commands.replies import day_of, number_in, show
+from assistant.user.context import Command, Context
+from core.errors import Problem
+from core.loop import together
+from core.redaction import without_keys
+from memory.accounts.tokens import Token, Tokens
+from tools.mcp.remote_tools import RemoteTool
+from tools.mcp.server_config import ServerConfig, one_line
+
+_QUOTES = "\"'`«»“”‘’<>"
+_ADD = re.compile(r"(\S+)\s+(\S+)(?:\s+(?:([\w-]+):\s+)?((?:(?i:bearer|basic|token)\s+)?\S+))?")
+
+
+async def mcp(context: Context, argument: str) -> None:
+    """No reply repeats what was typed, which may hold a key in any position."""
+    action, rest = _first_word(argument)
+    actions = {"": _list, "list": _list, "add": _add, "remove": _remove, "check": _check, "token": _token}
+    if action not in actions:
+        raise Problem("usage", usage=Problem("usage_mcp"))
+    await actions[action](context, rest)
+
+
+def _first_word(argument: str) -> tuple[str, str]:
+    word, rest = [*argument.split(maxsplit=1), "", ""][:2]
+    return word.lower(), rest.strip()
+
+
+async def _list(context: Context, _: str) -> None:
+    servers, say = context.user.servers, context.reporter.say
+    found, made = await servers.read(), await _tokens(context).all()
+    lines = [say("mcp_heading" if found.entries else "mcp_none")]
+    for entry in found.entries:
+        where = f"{entry.where}, {say('mcp_from_file')}" if entry.from_file else entry.where
+        lines.append(f"• {entry.name} ({where})" + (f": {entry.about}" if entry.about else ""))
+    lines += [problem.say(context.reporter.language) for problem in found.problems]
+    if made:
+        lines += ["", say("mcp_tokens_heading"), *(_token_line(context, token) for token in made)]
+    lines += ["", say("mcp_how", usage=Problem("mcp_usage_add"))]
+    show(context, *lines, say("mcp_how_file", path=servers.file) if servers.file else "")
+
+
+async def _add(context: Context, argument: str) -> None:
+    # A key may itself begin with "#", and must not be taken for the description, which models see.
+    mark = re.search(r"\s#(?!\S)", argument) or re.search(r"\s#", argument)
+    given, about = (
+        (argument[: mark.start()].rstrip(), argument[mark.end() :].strip()) if mark else (argument, "")
+    )
+    if not (match := _ADD.fullmatch(given)):
+        raise Problem("usage", usage=Problem("mcp_usage_add"))
+    name, url, header, key = (part.strip(_QUOTES) for part in match.groups(""))
+    if without_keys(name) != name:
+        raise Problem("usage", usage=Problem("mcp_usage_add"))
+    key = " ".join(key.split())
+    headers = {header or "Authorization": key if header or " " in key else f"Bearer {key}"} if key else {}
+    about = ServerConfig(name, url=url, headers=headers).without_secrets(about)
+    context.reporter.progress("mcp_connecting", name=one_line(name, 40))
+    offers = await context.user.servers.add(name, url, headers, about)
+    context.reporter.notice("mcp_added", name=name, **_counts(offers))
+    if key:
+        context.reporter.notice("mcp_key_kept")
+
+
+async def _remove(context: Context, name: str) -> None:
+    context.reporter.notice("mcp_removed", name=(await context.user.servers.remove(name)).name)
+
+
+async def _check(context: Context, name: str) -> None:
+    servers, reporter = context.user.servers, context.reporter
+    found = await servers.read()
+
+    async def check(entry: ServerConfig) -> str:
+        reporter.progress("mcp_connecting", name=entry.name)
+        try:
+            return reporter.say("mcp_works", name=entry.name, **_counts(await servers.offers(entry)))
+        except Problem as problem:
+            return problem.say(reporter.language)
+
+    lines = await together(map(check, [await servers.named(name)] if name else found.entries))
+    lines += [problem.say(reporter.language) for problem in found.problems]
+    show(context, *lines or [reporter.say("mcp_none")])
+
+
+def _counts(offers: list[RemoteTool]) -> dict[str, int]:
+    return {"count": len(offers), "reading": sum(offer.read_only for offer in offers)}
+
+
+async def _token(context: Context, argument: str) -> None:
+    action, which = _first_word(argument)
+    if action in ("revoke", "remove", "delete"):
+        number = None if which.lower() == "all" else number_in(which, "mcp_usage_token")
+        if not (count := await _tokens(context).revoke(number)):
+            raise Problem("mcp_token_unknown")
+        context.reporter.notice("mcp_tokens_revoked", count=count)
+        return
+    if action == "list":
+        await _list(context, "")
+        return
+    settings = context.runtime.settings
+    try:
+        origin = await asyncio.to_thread(web_address.find, settings)
+    except Problem:  # `serve` is not running yet
+        origin = web_address.origin("http", settings.web_address, settings.web_port)
+    number, token = await _tokens(context).make(one_line(without_keys(argument), 60))
+    server = {"type": "http", "url": f"{origin}/mcp", "headers": {"Authorization": f"Bearer {token}"}}
+    config = json.dumps({"mcpServers": {"zapiski": server}}, indent=2)
+    show(context, context.reporter.say("mcp_token_made", number=number), "", config)
+
+
+def _tokens(context: Context) -> Tokens:
+    return Tokens(context.runtime.database, context.user.memory.user)
+
+
+def _token_line(context: Context, token: Token) -> str:
+    dates = context.reporter.say(
+        "mcp_token_used" if token.used else "mcp_token_unused",
+        made=day_of(context, token.made),
+        used=token.used and day_of(context, token.used),
+    )
+    return f"{token.id}. {token.label} ({dates})" if token.label else f"{token.id}. {dates}"
+
+
+COMMANDS: dict[str, Command] = {"mcp": mcp}

@@ -1,0 +1,184 @@
+"""Seeing and correcting what the assistant knows: /memory, /notes and /why."""
+
+import math
+import re
+
+from assistant.commands.replies import day_of, excerpt, fact_line, number_in, offer, shortcut, show
+from assistant.turn.agent import announce
+from assistant.user.context import Context
+from core.errors import Problem
+from helper.extraction.facts import mine
+from memory.archive.messages import StoredMessage
+from memory.facts import LONGEST_FACT, Fact
+from memory.notes import Version, standing
+from memory.search.pieces import Query
+
+_PAGE = 20
+_CHANGES_SHOWN = 10
+_DASHES = ("-", "–", "—")
+
+
+async def memory(context: Context, argument: str) -> None:
+    if not argument or re.fullmatch(r"page \d{1,6}", argument):
+        await _list_facts(context, int(argument[5:] or 1))
+    elif argument.lower() == "retry":
+        await _retry_mining(context)
+        await _list_facts(context, 1)
+    elif argument.lower() == "skip":
+        await context.user.memory.facts.skip_failed()
+        await _list_facts(context, 1)
+    elif match := re.fullmatch(r"(\d{1,11})\.?(?:\s+(.+))?", argument, re.DOTALL):
+        found = await context.user.memory.facts.get([int(match[1])])
+        if not found:
+            raise Problem("fact_missing", number=match[1])
+        await (_correct(context, found[0], match[2]) if match[2] else _show_fact(context, found[0]))
+    else:
+        await _search_facts(context, argument)
+
+
+async def _list_facts(context: Context, page: int) -> None:
+    facts = await context.user.memory.facts.current()
+    pages = math.ceil(len(facts) / _PAGE)
+    page = max(1, min(page, pages))
+    _show_facts(context, facts[(page - 1) * _PAGE : page * _PAGE], "facts_none")
+    if page < pages:
+        offer(context, "more", f"/memory page {page + 1}")
+    if failed := await context.user.memory.facts.count_failed():
+        context.reporter.notice("facts_failed", count=failed)
+        shortcut(context, context.reporter.say("facts_retry"), "/memory retry")
+
+
+async def _retry_mining(context: Context) -> None:
+    user = context.user
+    if not user.models:
+        raise Problem("facts_need_model")
+    await user.memory.facts.retry_failed()
+    _, helper = await user.open_models()
+    await mine(helper, user.memory, context.reporter)
+    user.indexing.start()
+
+
+async def _search_facts(context: Context, query: str) -> None:
+    layers = context.user.memory
+    await layers.index.catch_up("fact", context.reporter)
+    ids = [hit.row for hit in await layers.index.search("fact", Query(query[:1000], _PAGE))][: _PAGE // 2]
+    _show_facts(
+        context, sorted(await layers.facts.get(ids), key=lambda fact: ids.index(fact.id)), "nothing_found"
+    )
+
+
+def _show_facts(context: Context, facts: list[Fact], if_none: str) -> None:
+    say = context.reporter.say
+    show(
+        context,
+        *(fact_line(fact, context.reporter) for fact in facts),
+        "",
+        say("facts_hint" if facts else if_none),
+    )
+    for fact in facts:
+        shortcut(context, fact.id, f"/memory {fact.id}")
+
+
+async def _show_fact(context: Context, fact: Fact) -> None:
+    layers, say = context.user.memory, context.reporter.say
+    lines = [fact_line(fact, context.reporter)]
+    for source in await layers.archive.get([fact.message_id]):
+        lines.append(
+            say("fact_source", day=day_of(context, source.time), text=excerpt(source.text, fact.text, 300))
+        )
+    if earlier := await layers.facts.before(fact.id):
+        lines += ["", say("fact_earlier"), *(fact_line(old, context.reporter) for old in earlier)]
+    show(context, *lines, "", "" if fact.until else say("fact_hint", number=fact.id))
+    if not fact.until:
+        offer(context, "fact_end", f"/memory {fact.id} -")
+    offer(context, "forget", f"/forget #{fact.message_id}")
+
+
+async def _correct(context: Context, fact: Fact, text: str) -> None:
+    layers, text = context.user.memory, " ".join(text.split())
+    if fact.until:
+        raise Problem("fact_over", number=fact.id)
+    if text in _DASHES:
+        await layers.facts.end(fact.id, context.today)
+        context.reporter.notice("fact_ended", text=fact.text)
+        return
+    if text == fact.text:
+        context.reporter.notice("fact_unchanged", number=fact.id)
+        return
+    if context.private:
+        raise Problem("private_note")
+    if len(text) > LONGEST_FACT:
+        raise Problem("fact_too_long", limit=LONGEST_FACT)
+    source = await context.store()  # the command is the new fact's source
+    corrected = await layers.facts.correct(fact, text, source.id, context.today)
+    reply = context.reporter.say("fact_corrected", fact=fact_line(corrected, context.reporter))
+    await layers.archive.add_answer(source, reply)
+    show(context, reply)
+
+
+async def notes(context: Context, argument: str) -> None:
+    store, say = context.user.memory.notes, context.reporter.say
+    if argument:
+        announce(await _change_note(context, argument), context.reporter)
+        return
+    if not (history := await store.history()):
+        context.reporter.notice("notes_none")
+        return
+    latest = history[-_CHANGES_SHOWN:]
+    changes = [
+        say(
+            "note_change",
+            id=v.id,
+            day=day_of(context, v.time),
+            number=v.number,
+            text=v.text or say("note_gone"),
+        )
+        for v in latest
+    ]
+    show(
+        context,
+        *(map(str, standing(history)) if standing(history) else [say("notes_none")]),
+        "",
+        say("notes_history"),
+        *changes,
+    )
+    for version in latest:
+        shortcut(context, f"↩ #{version.id}", f"/notes undo {version.id}")
+
+
+async def _change_note(context: Context, argument: str) -> Version:
+    store, (first, *rest) = context.user.memory.notes, argument.split()
+    first, text = first.lower(), " ".join(rest)
+    if first == "undo":
+        return await store.undo(number_in(text.removeprefix("#"), "usage_notes") if text else None)
+    number = None if first == "add" else number_in(first.removesuffix("."), "usage_notes")
+    if not text:
+        raise Problem("usage", usage=Problem("usage_notes"))
+    if text in _DASHES:
+        return await store.write(number, "")
+    if context.private:
+        raise Problem("private_note")
+    return await store.write(number, text)
+
+
+async def why(context: Context, argument: str) -> None:
+    layers, say = context.user.memory, context.reporter.say
+    sources = context.user.private_sources if context.private else await layers.archive.latest_sources()
+    if sources is None:
+        raise Problem("why_no_answer")
+    recalled = sorted(await layers.archive.get(sources.get("messages", [])), key=lambda message: message.time)
+    order = list(dict.fromkeys(sources.get("facts", [])))
+    facts = sorted(await layers.facts.get(order), key=lambda fact: order.index(fact.id))
+    sections = {
+        "why_messages": [message_line(context, message) for message in recalled],
+        "why_facts": [fact_line(fact, context.reporter) for fact in facts],
+        "why_sources": list(dict.fromkeys(sources.get("other", []))),
+    }
+    lines = [line for title, found in sections.items() if found for line in (say(title), *found, "")]
+    show(context, *lines, say("why_rest" if lines else "why_nothing"))
+
+
+def message_line(context: Context, message: StoredMessage, around: str = "") -> str:
+    role = "other" if message.origin == "forwarded" else message.role
+    who = message.speaker or context.reporter.say(f"speaker_{role}")
+    return f"#{message.id} {day_of(context, message.time)} {who}: {excerpt(message.text, around)}"

@@ -1,1 +1,0 @@
-"""One module for each kind of attachment. Each takes a file and gives text."""

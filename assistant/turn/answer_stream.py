@@ -1,0 +1,62 @@
+"""The main model's answer on its way to the user."""
+
+from collections.abc import Sequence
+
+from core.events import Reporter, Text
+from helper.chunks import SourceText
+from helper.quotes.checker import Checker, Said
+from helper.quotes.originals import Originals
+
+_MOST_LISTED, _WORDS_LISTED = 6, 5
+
+
+class AnswerStream:
+    def __init__(self, reporter: Reporter) -> None:
+        self.text = ""
+        self._reporter = reporter
+        self._new_paragraph = False
+        self._originals: list[SourceText] = []
+        self._checker: Checker | None = None
+
+    def check_against(self, originals: Sequence[SourceText]) -> None:
+        """From now on, quotations are checked."""
+        self._originals[:0] = originals
+        self._checker = self._checker or Checker(Originals(()), self._reporter.language, self._show)
+        self.allow([])
+
+    def allow(self, texts: Sequence[SourceText]) -> None:
+        """These are from the conversation, and may be quoted as well."""
+        self._originals += [Said(unit.heading, unit.text) for unit in texts]
+        if self._checker:
+            self._checker.originals = Originals(self._originals)
+
+    def say(self, piece: str) -> None:
+        (self._checker.feed if self._checker else self._show)(piece)
+
+    def pause(self) -> None:
+        if self._checker:
+            self._checker.flush()
+        self._new_paragraph = True
+
+    def name_places(self, sources: Sequence[str]) -> None:
+        """Code gives the places, which a model may get wrong. An entry's date is checked in line."""
+        lines = [
+            f"“{_beginning(text)}…” — {unit.heading}"
+            for text, unit in (self._checker.confirmed if self._checker else {}).items()
+            if unit.heading in sources
+            and not unit.day
+            and not Originals([SourceText(unit.heading, "")]).holding(text)
+        ]
+        if lines:
+            self._reporter.notice("quotes_confirmed", places="\n".join(lines[:_MOST_LISTED]))
+
+    def _show(self, piece: str) -> None:
+        if self._new_paragraph and self.text:
+            piece = f"\n\n{piece}"
+        self._new_paragraph = False
+        self.text += piece
+        self._reporter.emit(Text(piece))
+
+
+def _beginning(quotation: str) -> str:
+    return " ".join(quotation.split()[:_WORDS_LISTED]).strip('«»“”„",.;:')

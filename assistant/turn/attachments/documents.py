@@ -1,0 +1,77 @@
+"""A file goes to the library or waits for the helper. Only its name and size enter the message."""
+
+import asyncio
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from assistant.user.context import Attachment, Context
+from core.errors import Problem
+from core.events import File
+from helper.digest import DigestBuilder
+from helper.errand import Errand
+from helper.toolsets.documents import open_document, units_of
+from memory.archive.messages import attached
+from tools import tables
+from tools.files import safe_name, size_text
+from tools.library.formats import READERS, book_suffix
+from tools.library.upload import save_book
+
+_EBOOKS = (".epub", ".fb2", ".fb2.zip", ".mobi", ".azw", ".azw3")
+
+
+async def take(context: Context, file: Attachment) -> str:
+    """What the message says about the file. Nothing, when it is a book for the library."""
+    # A browser saves a second `book.fb2.zip` as `book.fb2 (1).zip`.
+    name = safe_name(re.sub(r"\.fb2( ?\(\d+\))\.zip$", r"\1.fb2.zip", file.name, flags=re.IGNORECASE))
+    is_table = name.lower().endswith(tuple(tables.SUFFIXES))
+    if not is_table and not book_suffix(name):
+        raise Problem(
+            "file_unsupported", documents=", ".join(READERS), tables=", ".join(sorted(tables.SUFFIXES))
+        )
+    user, question = context.user, context.incoming.text
+    if context.private:
+        if is_table or not question:
+            raise Problem("private_table" if is_table else "private_book")
+        return await _read_at_once(context, name, file.data)
+    # A book from a channel or a library's bot comes with a blurb, which is not the user's question.
+    blurb = context.incoming.forwarded_from is not None and book_suffix(name) in _EBOOKS
+    if not is_table and (blurb or not question):
+        context.reporter.tell(await asyncio.to_thread(save_book, user.library.folders.sent, name, file.data))
+        user.library_sync.start()
+        return attached(f"book: {name}, now in the library") if question else ""
+    path = await asyncio.to_thread(user.files.receive, name, file.data)
+    if not is_table:
+        context.tell_once("document_kept")
+    return attached(f"{'table' if is_table else 'file'}: {path.name}, {size_text(len(file.data))}")
+
+
+async def keep_transcript(context: Context, recording: str, text: str) -> str:
+    """A long one waits for the helper like any document, and the user gets it as a file."""
+    files, name, data = context.user.files, f"{Path(safe_name(recording)).stem}.txt", text.encode()
+    path = await asyncio.to_thread(files.receive, name, data)
+    copy = await asyncio.to_thread(files.produce, name, data)
+    context.reporter.emit(File(str(copy), context.reporter.say("speech_heard", text=safe_name(recording))))
+    return attached(f"file: {path.name}, {size_text(len(data))}, the transcript of a recording")
+
+
+async def _read_at_once(context: Context, name: str, data: bytes) -> str:
+    """In a private chat the file cannot wait on disk for the helper, so the message gets notes on it."""
+    if not context.user.models:
+        raise Problem("attachment_needs_model")
+    with TemporaryDirectory(prefix="zapiski-") as folder:  # the parser is another process
+        path = Path(folder, name)
+        await asyncio.to_thread(path.write_bytes, data)
+        units = units_of(await open_document(path, name, context.reporter), name)
+    main, helper = await context.user.open_models()
+    settings = context.runtime.settings
+    limit = min(main.room(settings.long_digest_tokens), main.budget // 2, helper.budget // 2)
+    question, digest = context.incoming.text, DigestBuilder(limit, limit)
+    errand = Errand(helper, context.user.helper_services, digest, context.reporter, question, question)
+    reader = errand.reader("document")
+    if (cost := await reader.estimate(units)) > settings.confirm_above:  # it could not wait for a yes
+        raise Problem("private_costly", cost=cost)
+    notes = await reader.read(units, limit)
+    if notes.problem:
+        context.reporter.notice("document_partly_read", name=name, reason=notes.problem)
+    return attached(f"file: {name}, read by the helper for this message and not kept", notes.text)

@@ -1,0 +1,132 @@
+"""Lays out the main model's prompt, from the most stable part to the least, so that its cache hits."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from core import clock, tokens, zones
+from core.messages import Message
+from core.prompts import defuse, paragraphs, prompt, tagged
+from helper.extraction.summary import CACHE_LIFETIME, compact
+from memory import guard
+from memory.archive.messages import ATTACHED, StoredMessage
+from memory.facts import Fact
+from memory.layers import Memory
+from memory.notes import Version, standing
+from memory.working import FrozenPrefix, Window
+
+FACTS_TOKENS = 700
+_CHANGES_TOKENS = 250  # more than this on every turn costs more than a new prefix
+_PAUSE = timedelta(hours=1)
+_DELAY = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Prompt:
+    memory: str  # notes, facts and summary, as they were when the prefix was frozen
+    changes: str  # to the notes and facts since then
+    history: list[Message]
+    stored: list[StoredMessage]  # what the history was made from
+    facts: list[int]  # those that the model can see
+
+
+async def build_prompt(memory: Memory, conversation: int, turn: int | None) -> Prompt:
+    """The prompt before the given turn. A turn that is not stored comes after all the others."""
+    window = await memory.working.window(conversation)
+    earlier = _before(window, turn)
+    cold = not earlier or clock.now() - earlier[-1].time > CACHE_LIFETIME
+    if cold:
+        window = await compact(memory, window)
+        earlier = _before(window, turn)
+    frozen, trimmed_through, notes = window.frozen, window.trimmed_through, await memory.notes.history()
+    new = await memory.facts.current(after=frozen.last_fact) if frozen else []
+    shown = await memory.facts.get(frozen.facts) if frozen and frozen.facts else []
+    if frozen is None or cold:  # nothing cached is lost by rewriting the history now
+        trimmed_through = max([trimmed_through, *(m.id for m in earlier if len(m.text) > guard.LARGE)])
+    if frozen is None or cold or tokens.count(_changes(frozen, shown, new, notes)) > _CHANGES_TOKENS:
+        facts, new = await memory.facts.current(), []
+        shown = sorted(
+            facts[: len(tokens.take([f"- {fact}" for fact in facts], FACTS_TOKENS))], key=lambda f: f.id
+        )
+        frozen = FrozenPrefix(
+            [f.id for f in shown], max((f.id for f in facts), default=0), notes[-1].id if notes else 0
+        )
+    if (frozen, trimmed_through) != (window.frozen, window.trimmed_through):
+        await memory.working.freeze(conversation, frozen, trimmed_through)
+    return Prompt(
+        _prefix(window, shown, [version for version in notes if version.id <= frozen.last_note]),
+        _changes(frozen, shown, new, notes),
+        _history(earlier, trimmed_through, memory.zone),
+        earlier,
+        [*frozen.facts, *(fact.id for fact in new)],
+    )
+
+
+def _before(window: Window, turn: int | None) -> list[StoredMessage]:
+    return [
+        message
+        for messages in window.turns()
+        if turn is None or messages[0].turn < turn or (messages[0].turn > turn and messages[-1].is_answer)
+        for message in messages
+    ]
+
+
+def _prefix(window: Window, facts: list[Fact], notes: list[Version]) -> str:
+    return paragraphs(
+        tagged("notes", "\n".join(map(str, standing(notes)))),
+        tagged("facts", "\n".join(f"- {replace(fact, until=None)}" for fact in facts)),
+        tagged("summary", window.summary),
+    )
+
+
+def _changes(frozen: FrozenPrefix, shown: list[Fact], new: list[Fact], notes: list[Version]) -> str:
+    changed = {version.number: version.text for version in notes if version.id > frozen.last_note}
+    lines = [
+        *(
+            f"Note {number} is now: {text}" if text else f"Note {number} is removed."
+            for number, text in changed.items()
+        ),
+        *(f"Changed fact: {fact}" for fact in shown if fact.until),
+        *(f"New fact: {fact}" for fact in new),
+    ]
+    return defuse("\n".join(lines))
+
+
+def as_message(stored: StoredMessage, trimmed: bool = False) -> Message:
+    text = guard.trim_if_large(stored.text, stored.id) if trimmed else stored.text
+    if stored.origin == "forwarded":
+        text = tagged("forwarded", f"From {stored.speaker or 'someone else'}:\n{text}")
+    elif stored.role == "user":
+        own, mark, rest = text.partition(ATTACHED)
+        text = defuse(own) + tagged("attached", mark + rest)
+    return Message(
+        "user" if stored.role == "other" else stored.role, text, stored.calls, stored.call_id, id=stored.id
+    )
+
+
+def _history(messages: list[StoredMessage], trimmed_through: int, zone: ZoneInfo) -> list[Message]:
+    history: list[Message] = []
+    previous = None
+    for stored in messages:
+        message = as_message(stored, stored.id <= trimmed_through)
+        time = stored.time.astimezone(zone)
+        if stored.role == "user":
+            if previous is None or time.date() != previous.date() or time - previous > _PAUSE:
+                message = replace(message, context=f"[{time:%a %Y-%m-%d %H:%M}]")
+            previous = time
+        history.append(message)
+    return [*history[:-1], replace(history[-1], cache=True)] if history else []
+
+
+def delay_hint(message: StoredMessage, zone: ZoneInfo) -> str:
+    """For a message that waited to be delivered, or is being tried again. Usually empty."""
+    written, now = message.time.astimezone(zone), clock.now().astimezone(zone)
+    if now - written < _DELAY and now.date() == written.date():
+        return ""
+    return prompt("assistant", "delayed", written=f"{written:%A %Y-%m-%d %H:%M}")
+
+
+def turn_context(zone: ZoneInfo, *parts: str) -> str:
+    """What rides in the newest turn only."""
+    now = f"Now: {clock.now().astimezone(zone):%A %Y-%m-%d %H:%M} ({zones.name(zone)})"
+    return "\n".join(["<context>", now, *filter(None, parts), "</context>"])

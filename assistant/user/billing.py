@@ -1,0 +1,38 @@
+"""Money as the user sees it."""
+
+from assistant.settings import Settings
+from assistant.user.context import Context
+from core.errors import Problem
+from core.events import Reporter
+from core.texts import Language, catalogue, say
+from core.trace import Step
+from memory.spending.ledger import CapUsage, Ledger
+
+
+def money(dollars: float, settings: Settings) -> str:
+    code, rate = settings.currency or ("", 1)
+    amount = dollars * rate
+    figure = f"{amount:,.2f}" if amount >= 1 or not amount else f"{amount:.4f}"
+    return f"{figure} {code}" if code else f"${figure}"
+
+
+def purpose_name(purpose: str, language: Language) -> str:
+    return say(key, language) if (key := f"purpose_{purpose}") in catalogue() else purpose
+
+
+def cap_line(standing: CapUsage, settings: Settings) -> Problem:
+    spent, cap = money(standing.spent, settings), money(standing.cap, settings)
+    return Problem(f"standing_{standing.name}", spent=spent, cap=cap)
+
+
+async def close_turn(context: Context, steps: list[Step]) -> None:
+    """Keep the turn's trace, and warn of a cap that is near."""
+    if not context.private:
+        await context.user.memory.traces.add(context.stored.id if context.stored else 0, steps)
+    await warn_of_caps(context.user.ledger, context.runtime.settings, context.reporter)
+
+
+async def warn_of_caps(ledger: Ledger, settings: Settings, reporter: Reporter) -> None:
+    """Of each, once in its day or month."""
+    for standing in await ledger.new_warnings():
+        reporter.notice("cap_near", standing=cap_line(standing, settings))

@@ -1,0 +1,112 @@
+"""All that belongs to one user while the process runs, and the work done for them after a reply."""
+
+import asyncio
+from collections.abc import Awaitable
+from dataclasses import dataclass, field
+from typing import Any
+
+from assistant.models import Models
+from assistant.user import practice
+from core.errors import Problem
+from core.events import SILENT, Reporter
+from core.messages import Message
+from core.model import Model
+from core.worker import Worker
+from helper.errand import HelperServices
+from helper.extraction.facts import mine
+from helper.extraction.summary import prepare, summarise
+from memory.layers import Memory
+from memory.spending.ledger import Ledger
+from tools.files import Files
+from tools.journal.journal import Journal
+from tools.library.library import Library
+from tools.mcp.servers import Servers
+from tools.planner.calendar import Calendar
+from tools.web import Web
+
+_BOOKS_PATIENCE = 90.0  # seconds that a question waits for new books to be indexed
+
+
+@dataclass
+class UserServices:
+    memory: Memory
+    ledger: Ledger
+    journal: Journal
+    library: Library
+    web: Web | None
+    models: Models | None
+    files: Files
+    calendar: Calendar | None
+    servers: Servers
+    private_chat: list[Message] = field(default_factory=list)  # never stored
+    private_sources: dict[str, list[Any]] | None = None  # of the last private answer
+    told: set[str] = field(default_factory=set)  # notices that are worth saying only once
+
+    def __post_init__(self) -> None:
+        # Separate, so that a slow model never holds up the index, nor a thick book either of them.
+        self.indexing = Worker("Indexing", self._index)
+        self.reflecting = Worker("Work on facts and the summary", self._reflect)
+        self.library_sync = Worker("Reading the books", self.library.sync)
+        self.workers = (self.reflecting, self.indexing, self.library_sync)
+        self.news = asyncio.Event()  # set after posting an announcement, to wake the channel
+
+    @property
+    def helper_services(self) -> HelperServices:
+        return HelperServices(
+            self.memory,
+            self.journal,
+            self.library,
+            self.sync_library,
+            self.web,
+            self.files,
+            self.calendar,
+            self.servers,
+        )
+
+    async def open_models(self, load: bool = True) -> tuple[Model, Model]:
+        assert self.models
+        main = await Model.open(self.models.main, self.ledger, load)
+        return main, await Model.open(self.models.helper, self.ledger, load)
+
+    def resume_work(self) -> None:
+        """Pick up what an earlier process left. With nothing left, this calls no model."""
+        self.indexing.start()
+        self.reflecting.start()
+
+    async def finish_work(self, reporter: Reporter = SILENT) -> None:
+        for worker in self.workers:
+            await worker.wait(reporter)
+
+    async def sync_library(self, reporter: Reporter) -> None:
+        self.library_sync.start()
+        if not await self.library_sync.wait(reporter, _BOOKS_PATIENCE):
+            reporter.notice("library_still_indexing")
+        elif self.library_sync.problem:
+            raise self.library_sync.problem
+
+    async def _index(self, reporter: Reporter) -> None:
+        await self.memory.index.catch_up("fact", reporter)
+        await self.memory.index.catch_up("message", reporter)
+
+    async def _reflect(self, reporter: Reporter) -> None:
+        if not self.models:
+            return
+        main, helper = await self.open_models(load=False)  # there may be nothing to do
+        memory, failures = self.memory, []
+
+        async def attempt(job: Awaitable[None]) -> None:
+            try:
+                await job
+            except Problem as problem:  # the others may still succeed, and the window needs its summary
+                failures.append(problem)
+
+        async with memory.leases.lease("reflect"):
+            await attempt(mine(helper, memory, reporter))
+            self.indexing.start()
+            conversation = await memory.working.conversation()
+            await attempt(summarise(helper, memory, conversation, main.budget))
+            if not failures:
+                await attempt(prepare(helper, memory, conversation, main))
+            await attempt(practice.collect(helper, memory))
+        if failures:
+            raise failures[0]

@@ -1,0 +1,63 @@
+"""Runs one background job at a time, and again if it was asked for meanwhile."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextvars import Context
+
+from core.errors import Problem
+from core.events import SILENT, Reporter
+from core.texts import for_guest
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    def __init__(self, name: str, job: Callable[[Reporter], Awaitable[None]]) -> None:
+        self._name = name
+        self._job = job
+        self._task: asyncio.Task[None] | None = None
+        self._wanted = False
+        self._watcher = SILENT
+        self.language = SILENT.language  # of its progress, for whoever watches later
+        self.problem: Problem | None = None  # from the latest run
+        self.times_asked = 0
+
+    def start(self) -> None:
+        self._wanted = True
+        self.times_asked += 1
+        if self._task is None or self._task.done():
+            context = Context()  # no part of the turn's trace
+            context.run(for_guest.set, for_guest.get())
+            self._task = asyncio.create_task(self._run(), context=context)
+
+    async def wait(self, reporter: Reporter = SILENT, seconds: float | None = None) -> bool:
+        """Show the job's progress until it ends. False if it is still going."""
+        if self._task is None:
+            return True
+        self._watcher = reporter
+        if reporter is not SILENT:
+            self.language = reporter.language
+        try:
+            done, _ = await asyncio.wait([self._task], timeout=seconds)
+        finally:
+            self._watcher = SILENT
+        return bool(done)
+
+    async def stop(self) -> None:
+        if self._task:
+            self._task.cancel()
+            await self.wait()
+
+    async def _run(self) -> None:
+        while self._wanted:
+            self._wanted = False
+            before, self.problem = self.problem, None
+            try:
+                await self._job(Reporter(self.language, lambda event: self._watcher.emit(event)))
+            except Problem as problem:
+                self.problem = problem
+                if before is None or before.for_log() != problem.for_log():
+                    log.warning("%s is put off: %s", self._name, problem.for_log())
+            except Exception:
+                log.exception("%s failed", self._name)

@@ -1,0 +1,38 @@
+"""One question to the helper's model, with no tools."""
+
+import asyncio
+
+from core.errors import ContextOverflow, EmptyReply, ModelTimeout, PermanentModelError
+from core.messages import Message, Request
+from core.model import Model
+from core.texts import language_of
+
+SECONDS = 180.0
+_INSTRUCTIONS = 1000  # tokens kept free for the prompt around the material
+_LARGEST_PART = 16_000  # a cheap model skims a longer one
+
+
+def part_size(model: Model) -> int:
+    """How much material fits in one request."""
+    return min(_LARGEST_PART, max(model.budget - _INSTRUCTIONS, model.budget // 2))
+
+
+def words_within(limit: int, sample: str) -> int:
+    """Models keep to a length in words far better than to one in tokens."""
+    return max(20, int(limit / (3.5 if language_of(sample) == "ru" else 1.8)))
+
+
+async def ask(model: Model, purpose: str, system: str, *messages: Message) -> str:
+    request = Request((system,), messages, max_output=4096)
+    if request.size() > model.budget:  # what the helper is given to read is split, never trimmed
+        raise ContextOverflow("budget_too_small")
+    try:
+        async with asyncio.timeout(SECONDS):
+            reply = await model.call(request, purpose)
+    except TimeoutError:
+        raise ModelTimeout("model_too_slow", seconds=round(SECONDS)) from None
+    if reply.stop == "refused":
+        raise PermanentModelError("model_refused")
+    if not reply.message.text.strip():
+        raise EmptyReply("model_silent")
+    return reply.message.text.strip()

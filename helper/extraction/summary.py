@@ -1,0 +1,95 @@
+"""Moves old turns out of the window, a block at a time, into the running summary."""
+
+import logging
+from datetime import timedelta
+from itertools import pairwise
+
+from core import tokens
+from core.errors import PermanentModelError
+from core.messages import Message
+from core.model import Model
+from core.prompts import paragraphs, prompt, tagged
+from helper.chunks import SourceText, pack
+from helper.completion import ask, part_size, words_within
+from memory import guard
+from memory.archive.messages import StoredMessage
+from memory.layers import Memory
+from memory.working import SummaryDraft, Window
+
+log = logging.getLogger(__name__)
+# A window that slid by a turn at a time would miss the provider's cache on every call.
+MOST_TURNS, KEPT_TURNS = 30, 10
+_FULL, _KEPT = 0.6, 0.25  # shares of the main model's budget
+SUMMARY_TOKENS = 600
+CACHE_LIFETIME = timedelta(minutes=5)
+DRAFT_TURNS = 8  # a draft is renewed when this many more turns could leave
+_CHEAP = 5  # drafts pay only when the helper is this many times cheaper than the main model
+
+
+def leaving(turns: list[list[StoredMessage]], budget: int) -> list[StoredMessage]:
+    """Nothing until the window is full, and then all but the latest turns."""
+    sizes = [sum(tokens.count(guard.trim_if_large(message.text)) for message in turn) for turn in turns]
+    if len(turns) <= MOST_TURNS and sum(sizes) <= budget * _FULL:
+        return []
+    kept = KEPT_TURNS
+    while kept > 2 and sum(sizes[-kept:]) > budget * _KEPT:
+        kept -= 1
+    return [message for turn in turns[:-kept] for message in turn]
+
+
+async def summarise(model: Model, memory: Memory, conversation: int, budget: int) -> None:
+    """If the model is out of reach, the window stays as it is until the next try."""
+    window = await memory.working.window(conversation)
+    if messages := leaving(window.turns(), budget):
+        await memory.working.evict(window, messages, await _summary(model, memory, window, messages, budget))
+
+
+async def prepare(model: Model, memory: Memory, conversation: int, main: Model) -> None:
+    """Have a summary ready for `compact`, so that the first answer after a pause need not wait for one."""
+    window = await memory.working.window(conversation)
+    old = window.turns()[:-KEPT_TURNS]
+    if len(old) < DRAFT_TURNS or model.estimate(1000, 0) * _CHEAP >= main.estimate(1000, 0):
+        return
+    if all(b.time - a.time <= CACHE_LIFETIME for a, b in pairwise(window.messages)):
+        return  # a chat without pauses would never use it
+    draft = await memory.working.draft(window)
+    if draft and sum(turn[0].id not in draft.messages for turn in old) < DRAFT_TURNS:
+        return
+    messages = [message for turn in old for message in turn]
+    summary = await _summary(model, memory, window, messages, main.budget)
+    await memory.working.keep_draft(window, SummaryDraft([message.id for message in messages], summary))
+
+
+async def compact(memory: Memory, window: Window) -> Window:
+    """For a cold cache: the whole prompt is paid for anyway, so a shorter one loses nothing cached."""
+    draft = await memory.working.draft(window) if len(window.turns()) > KEPT_TURNS else None
+    if not draft:
+        return window
+    messages = [message for turn in window.turns() for message in turn][: len(draft.messages)]
+    if [message.id for message in messages] != draft.messages:  # one of those turns was answered late
+        return window
+    await memory.working.evict(window, messages, draft.summary)
+    return await memory.working.window(window.conversation)
+
+
+async def _summary(
+    model: Model, memory: Memory, window: Window, messages: list[StoredMessage], budget: int
+) -> str:
+    # Tool results are left out: the answers hold what mattered, and web text must not become memory.
+    units = [
+        SourceText(f"{m.time.astimezone(memory.zone):%Y-%m-%d} {m.who}", guard.trim_if_large(m.text, m.id))
+        for m in messages
+        if m.is_spoken
+    ]
+    summary = window.summary
+    limit = min(SUMMARY_TOKENS, budget // 8)
+    for part in pack(units, part_size(model) - limit):
+        text = paragraphs(*(text for _, text in part))
+        system = prompt("helper", "summary", words=words_within(limit, text))
+        material = paragraphs(tagged("summary", summary), tagged("messages", text))
+        try:
+            summary = tokens.clip(await ask(model, "summary", system, Message("user", material)), limit)
+        except PermanentModelError as problem:
+            # A window that is never evicted costs ten times as much. Recall still finds these turns.
+            log.warning("Some old turns were left out of the summary: %s", problem.for_log())
+    return summary

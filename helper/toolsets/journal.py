@@ -1,0 +1,141 @@
+"""The helper's tools for the journal."""
+
+import asyncio
+import re
+from datetime import date
+
+from core import tokens
+from core.errors import Problem
+from core.loop import together
+from core.periods import ALL_TIME, Period, last_days, parse_period, parse_periods
+from core.periods.period import span
+from core.prompts import paragraphs, prompt
+from helper.chunks import SourceText
+from helper.errand import ToolFunction, Toolset
+from helper.map_reduce import MapReduce
+from tools.journal import statistics, trends
+from tools.journal.coverage import coverage, unread_stretches
+from tools.journal.entries import Entry
+from tools.journal.journal import heading, why_empty
+
+DEFAULT_DAYS = 7
+_MOST_COMPARED = 4
+_FIGURES_SHARE = 0.25
+_MATCHES = 12
+_EVERYTHING = re.compile(
+    r"(?i)\b(all|whole|entire|everything|ever|always|years|beginning|start|вс[еёю]\w*|весь|цел\w+|полн\w+"
+    r"|когда-\w+|год\w*|лет|начала)\b"
+)
+
+
+class JournalToolset(Toolset):
+    async def tools(self) -> list[ToolFunction]:
+        return [self.read_journal, self.search_journal]
+
+    async def guide(self) -> str:
+        return prompt("helper", "journal_guide", days=DEFAULT_DAYS)
+
+    async def read_journal(self, period: str, focus: str = "") -> str:
+        """Read all the user's journal (diary) entries of a period: "last 5 days", "March", "in 2024",
+        "2026-03-01..2026-03-15", or "this month against last". A long one comes back as notes on `focus`."""
+        errand = self.errand
+        periods = parse_periods(period, errand.today)
+        if periods == [ALL_TIME] and not _EVERYTHING.search(errand.words):
+            periods = [last_days(DEFAULT_DAYS, errand.today)]
+            errand.tell(Problem("period_assumed", days=DEFAULT_DAYS))
+        with errand.telling_problems():
+            return await self.read(periods, errand.reader("journal", focus, period))
+
+    async def search_journal(self, query: str, period: str = "") -> str:
+        """Find the journal entries on a topic, newest first, in the whole journal or within a period."""
+        errand = self.errand
+        days = parse_period(period, errand.today) if period.strip() else ALL_TIME
+        errand.reporter.progress("searching_journal")
+        with errand.telling_problems():
+            found = await errand.services.journal.search(query, _MATCHES, days, errand.reporter)
+        errand.digest.long = True
+        errand.digest.remarks.append("These are the journal's nearest matches, not all that it says.")
+        units = [SourceText(heading(entry), entry.text, entry.day) for entry in found]
+        units = units[: max(1, len(tokens.take(list(map(str, units)), errand.digest.room - _MATCHES)))]
+        units.sort(key=lambda unit: unit.heading, reverse=True)
+        errand.digest.originals += units
+        errand.digest.outside |= any(entry.has_outside_text for entry in found)
+        return errand.keep(paragraphs(*map(str, units)), *(f"Journal, {unit.day}" for unit in units))
+
+    async def read(self, periods: list[Period], reader: MapReduce) -> str:
+        """Every entry of each period. Periods that are compared get an equal share of the digest."""
+        errand = self.errand
+        periods = (
+            sorted(periods, key=lambda p: p.first) if len(periods) <= _MOST_COMPARED else [span(periods)]
+        )
+        found: dict[Period, list[Entry]] = {}
+        empty = []
+        for period in periods:
+            errand.reporter.progress("reading_journal", period=period)
+            reading = await errand.services.journal.read(period)
+            for warning in reading.warnings:
+                errand.tell(warning)
+            if reading.entries:
+                found[self._bounded(period, reading.entries)] = reading.entries
+            else:
+                empty.append(why_empty(period, reading))
+        for problem in empty if found else empty[:-1]:
+            errand.tell(problem)
+        if not found:
+            raise empty[-1]
+        errand.digest.long = True
+        units = {p: [SourceText(heading(e), e.text, e.day) for e in entries] for p, entries in found.items()}
+        await errand.approve(reader, *units.values())
+        room = errand.digest.room // len(found) - 10
+        texts = await together(self._period(p, found[p], units[p], reader, room) for p in found)
+        # Periods may overlap, and a day is drawn once.
+        home = {entry.day: period for period, entries in found.items() for entry in entries}
+        drawn = [entry for period, entries in found.items() for entry in entries if home[entry.day] == period]
+        await self._chart(drawn)
+        return errand.keep(paragraphs(*texts), *(f"Journal, {period}" for period in found))
+
+    def _bounded(self, period: Period, entries: list[Entry]) -> Period:
+        """Without the days before the journal began, when all was asked for, and those still to come."""
+        first = entries[0].day if period.first == date.min else period.first
+        last = entries[-1].day if period == ALL_TIME else max(self.errand.today, entries[-1].day)
+        return Period(first, min(period.last, last))
+
+    async def _period(
+        self, period: Period, entries: list[Entry], units: list[SourceText], reader: MapReduce, room: int
+    ) -> str:
+        errand = self.errand
+        errand.reporter.progress("reading_entries", count=len(entries))
+        lines = (
+            await asyncio.to_thread(statistics.describe, entries, errand.words) if len(entries) > 1 else []
+        )
+        shown = tokens.take(lines, int(room * _FIGURES_SHARE))
+        figures = str(SourceText(f"Computed from all entries of {period}", "\n".join(shown))) if shown else ""
+        notes = await reader.read(units, room - tokens.count(figures))
+        errand.digest.originals += units
+        errand.digest.outside |= any(entry.has_outside_text for entry in entries)
+        days = [entry.day for entry in entries]
+        errand.tell(coverage(period, days, len(notes.unread)))
+        if notes.problem:
+            errand.tell(
+                Problem("entries_unread", period=unread_stretches(days, notes.unread), reason=notes.problem)
+            )
+        if len(shown) < len(lines):
+            errand.digest.remarks.append(f"{len(lines) - len(shown)} more lines of figures did not fit.")
+        for caveat in await asyncio.to_thread(statistics.caveats, entries) if lines else ():
+            errand.tell(caveat)
+        return paragraphs(figures, notes.text)
+
+    async def _chart(self, entries: list[Entry]) -> None:
+        errand = self.errand
+        if not errand.message:  # a private chat leaves no file
+            return
+        try:
+            chart = await asyncio.to_thread(
+                trends.draw, entries, errand.words, errand.services.files, errand.reporter
+            )
+        except Problem as problem:  # the reading has been paid for
+            errand.tell(problem)
+            return
+        if chart:
+            errand.reporter.emit(chart)
+            errand.digest.remarks.append("The user has been sent a chart of the figures.")

@@ -1,0 +1,1 @@
+"""Users, and the ways in which they are let in."""

@@ -1,0 +1,95 @@
+"""Users, and the channel accounts that belong to them."""
+
+from dataclasses import dataclass
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+
+from core import clock
+from core.errors import Problem
+from core.texts import Language
+from memory.sql.database import OWNER, Database
+from memory.sql.schema import identities, users
+from memory.sql.store import Rows, Store, reads, writes
+
+
+@dataclass(frozen=True)
+class Preferences:
+    language: Language | None
+    private: bool
+    zone: ZoneInfo | None
+
+
+class Profile(Store):
+    @reads
+    def get(self, db: Rows) -> Preferences:
+        row = db.first(users)
+        if row is None:
+            raise Problem("no_such_user", user=self.user)
+        return Preferences(row.language, row.private, ZoneInfo(row.timezone) if row.timezone else None)
+
+    @writes
+    def set_language(self, db: Rows, language: Language) -> None:
+        db.change(users, language=language)
+
+    @writes
+    def set_zone(self, db: Rows, zone: ZoneInfo) -> None:
+        db.change(users, timezone=zone.key)
+
+    @writes
+    def set_private(self, db: Rows, private: bool) -> None:
+        db.change(users, private=private)
+
+
+def zone_of(database: Database, user: int) -> ZoneInfo | None:
+    with database.transaction(write=False) as connection:
+        row = Rows(connection, user).first(users)
+        return ZoneInfo(row.timezone) if row and row.timezone else None
+
+
+def all_users(database: Database) -> list[int]:
+    """Without those whom the owner has removed: nothing more is done, or paid for, on their behalf."""
+    removed = sa.select(identities.c.user_id).where(
+        identities.c.access == "removed", identities.c.user_id != OWNER
+    )
+    with database.transaction(write=False) as connection:
+        return list(connection.scalars(sa.select(users.c.id).where(users.c.id.not_in(removed))))
+
+
+def add_user(connection: sa.Connection) -> int:
+    added = connection.execute(users.insert().values(created_at=clock.now()))
+    assert added.inserted_primary_key
+    return int(added.inserted_primary_key[0])
+
+
+def known_accounts(connection: sa.Connection, channel: str) -> dict[str, Any]:
+    query = sa.select(identities).where(identities.c.channel == channel).order_by(identities.c.id)
+    return {row.external_id: row for row in connection.execute(query)}
+
+
+def link_accounts(database: Database, channel: str, listed: list[str]) -> dict[str, int]:
+    """The user behind each account that is listed or was invited. The first listed is the owner's."""
+    with database.transaction(write=True) as connection:
+        # Workers that start together take turns.
+        connection.execute(sa.select(users.c.id).where(users.c.id == OWNER).with_for_update()).all()
+        known = known_accounts(connection, channel)
+        allowed = {
+            account: row.user_id
+            for account, row in known.items()
+            if account in listed or row.access == "invited"
+        }
+        # Reordering the list, or listing a friend after pairing, must never hand over the owner's diary.
+        if listed and allowed.get(listed[0]) != OWNER and (OWNER in allowed.values() or listed[0] in known):
+            raise Problem("owner_changed", account=listed[0])
+        for account in listed:
+            if account not in known:
+                allowed[account] = OWNER if account == listed[0] else add_user(connection)
+                Rows(connection, allowed[account]).add(identities, channel=channel, external_id=account)
+            elif allowed[account] == OWNER and account != listed[0]:
+                raise Problem("owner_changed", account=listed[0])
+            elif known[account].access == "removed":
+                Rows(connection, allowed[account]).change(
+                    identities, identities.c.id == known[account].id, access="listed"
+                )
+        return allowed

@@ -1,0 +1,245 @@
+"""Every message, whole, in its conversation."""
+
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import takewhile
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from core import clock
+from core.messages import Message, Role, ToolCall
+from memory.guard import LARGE
+from memory.sql.schema import conversations, messages, speakers, users
+from memory.sql.store import Condition, Rows, Store, reads, writes
+
+Origin = Literal["typed", "forwarded", "imported", "model", "tool", "outside"]
+Speaker = Literal["user", "assistant", "other"]
+MINING_TRIES = 3
+ATTACHED = "[Attached "  # what follows it in a message is not the user's own words
+
+
+def attached(label: str, text: str = "") -> str:
+    """Something that came with a message, such as `attached("photo", description)`."""
+    return f"{ATTACHED}{label}]\n{text}".strip()
+
+
+@dataclass(frozen=True)
+class StoredMessage:
+    id: int
+    conversation: int
+    turn: int
+    position: int | None
+    time: datetime
+    role: Speaker | Literal["tool"]
+    origin: Origin
+    speaker: str
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+
+    @classmethod
+    def of(cls, row: Any) -> "StoredMessage":
+        calls = tuple(ToolCall(**call) for call in row.calls or ())
+        place = (row.id, row.conversation_id, row.turn_id, row.position, row.created_at)
+        return cls(*place, row.role, row.origin, row.speaker, row.text, calls, row.call_id)
+
+    @property
+    def is_answer(self) -> bool:
+        return self.role == "assistant" and not self.calls
+
+    @property
+    def is_spoken(self) -> bool:
+        """Part of the dialogue, as opposed to a tool call or its result."""
+        return self.role == "user" or self.is_answer
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it may hold other people's words. So may a long paste."""
+        pasted = self.role == "user" and (len(self.text) > LARGE or ATTACHED in self.text)
+        return pasted or self.origin in ("forwarded", "imported", "outside")
+
+    @property
+    def own_words(self) -> str:
+        return self.text.partition(ATTACHED)[0].rstrip()
+
+    @property
+    def who(self) -> str:
+        if self.origin == "forwarded":
+            return f"Forwarded from {self.speaker or 'someone'}"
+        if self.speaker and self.role == "user":
+            return f"{self.speaker} (user)"
+        return self.speaker or self.role.title()
+
+
+_FIELDS = "id conversation_id turn_id position created_at role origin speaker text call_id calls"
+_COLUMNS = [messages.c[name] for name in _FIELDS.split()]
+
+
+def _load(db: Rows, *where: Condition, order: Sequence[Any] | None = None) -> list[StoredMessage]:
+    """For the hundreds of rows that a search reads, where looking columns up by name takes too long."""
+    return [
+        StoredMessage(*fields, tuple(ToolCall(**call) for call in calls) if calls else (), call_id)  # type: ignore[call-arg]
+        for *fields, call_id, calls in db.find(messages, *where, columns=_COLUMNS, order=order)
+    ]
+
+
+def new_epoch() -> str:
+    return uuid.uuid4().hex
+
+
+def current_conversation(db: Rows) -> int:
+    conversation: int | None = db.first(users).conversation_id
+    if conversation is None:
+        conversation = db.add(conversations, epoch=new_epoch())
+        db.change(users, conversation_id=conversation)
+    return conversation
+
+
+def next_position(db: Rows, conversation: int) -> int:
+    last = db.value(messages, sa.func.max(messages.c.position), messages.c.conversation_id == conversation)
+    return int(last or 0) + 1
+
+
+def add_speakers(db: Rows, names: set[str]) -> None:
+    if names := names - {""}:
+        db.add_all(
+            speakers, [{"name": name} for name in sorted(names - {row.name for row in db.find(speakers)})]
+        )
+
+
+def _latest(db: Rows, role: Role) -> Any:
+    here = messages.c.conversation_id == (db.first(users).conversation_id or 0)
+    said = messages.c.position.is_not(None)
+    return db.first(messages, here, said, messages.c.role == role, order=[messages.c.position.desc()])
+
+
+class Archive(Store):
+    @writes
+    def begin_turn(
+        self,
+        db: Rows,
+        text: str,
+        origin: Origin = "typed",
+        speaker: str = "",
+        key: str | None = None,
+        written_at: datetime | None = None,
+    ) -> StoredMessage:
+        """Store the user's message, unless one with this key is already here."""
+        if key and (earlier := db.first(messages, messages.c.key == key)):
+            return StoredMessage.of(earlier)
+        conversation = current_conversation(db)
+        row = db.add(
+            messages,
+            conversation_id=conversation,
+            created_at=written_at or clock.now(),
+            turn_id=0,
+            position=next_position(db, conversation),
+            role="user",
+            origin=origin,
+            speaker=speaker,
+            text=text,
+            key=key or uuid.uuid4().hex,
+            mining_tries=MINING_TRIES if origin == "typed" and not text.startswith("/") else 0,
+        )
+        db.change(messages, messages.c.id == row, turn_id=row)
+        add_speakers(db, {speaker})
+        return StoredMessage.of(db.first(messages, messages.c.id == row))
+
+    @writes
+    def add_step(
+        self, db: Rows, turn: StoredMessage, step: Sequence[Message], outside: bool = False
+    ) -> list[int]:
+        """Store tool calls together with their results, so that neither is ever found alone."""
+        result_origin = "outside" if outside else "tool"
+        return [
+            db.add(
+                messages,
+                conversation_id=turn.conversation,
+                turn_id=turn.id,
+                role=message.role,
+                origin=result_origin if message.role == "tool" else "model",
+                text=message.text,
+                calls=[vars(call) for call in message.calls] or None,
+                call_id=message.call_id,
+                indexed=True,  # nothing to index: it repeats what the journal and the books hold
+            )
+            for message in step
+        ]
+
+    @writes
+    def add_answer(
+        self, db: Rows, turn: StoredMessage, text: str, sources: dict[str, Any] | None = None
+    ) -> int:
+        return db.add(
+            messages,
+            conversation_id=turn.conversation,
+            turn_id=turn.id,
+            position=next_position(db, turn.conversation),
+            role="assistant",
+            origin="model",
+            text=text,
+            sources=sources,
+            key=uuid.uuid4().hex,
+        )
+
+    @reads
+    def get(self, db: Rows, ids: Collection[int]) -> list[StoredMessage]:
+        return _load(db, messages.c.id.in_(ids))
+
+    @reads
+    def turn(self, db: Rows, first: StoredMessage) -> list[StoredMessage]:
+        rows = db.find(
+            messages, messages.c.conversation_id == first.conversation, messages.c.turn_id == first.id
+        )
+        return [StoredMessage.of(row) for row in rows]
+
+    @reads
+    def latest(self, db: Rows, role: Role) -> StoredMessage | None:
+        """The last thing that the user or the assistant said in the current conversation."""
+        row = _latest(db, role)
+        return StoredMessage.of(row) if row else None
+
+    @reads
+    def latest_sources(self, db: Rows) -> dict[str, list[Any]] | None:
+        row = _latest(db, "assistant")
+        return (row.sources or {}) if row else None
+
+    @reads
+    def at(self, db: Rows, positions: dict[int, set[int]]) -> list[StoredMessage]:
+        """The messages at these positions of these conversations."""
+        return [
+            message
+            for conversation, wanted in positions.items()
+            for message in _load(
+                db, messages.c.conversation_id == conversation, messages.c.position.in_(wanted), order=()
+            )
+        ]
+
+    @reads
+    def titles(self, db: Rows, ids: Collection[int]) -> dict[int, str]:
+        """The names that imported chats came with."""
+        return dict(
+            db.find(
+                conversations,
+                conversations.c.id.in_(ids),
+                columns=[conversations.c.id, conversations.c.title],
+            )
+        )
+
+    @reads
+    def speakers(self, db: Rows) -> list[str]:
+        """The names that imported and forwarded messages came with."""
+        return [row.name for row in db.find(speakers)]
+
+    @reads
+    def unmined(self, db: Rows, after: int, limit: int) -> list[StoredMessage]:
+        rows = db.find(messages, messages.c.mining_tries > 0, messages.c.id > after, limit=limit)
+        # Those that have failed are not put with fresh ones, and have their last try alone.
+        alike = [
+            StoredMessage.of(row)
+            for row in takewhile(lambda row: row.mining_tries == rows[0].mining_tries, rows)
+        ]
+        return alike[:1] if rows and rows[0].mining_tries == 1 else alike

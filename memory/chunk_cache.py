@@ -1,0 +1,28 @@
+"""The helper's notes on parts of long texts, kept so that a part is paid for once."""
+
+from datetime import timedelta
+
+from core import clock
+from memory.sql.schema import summaries
+from memory.sql.store import Rows, Store, batches, reads, writes
+
+LIFETIME = timedelta(days=180)  # notes on an entry that was since deleted do not stay for good
+
+
+class ChunkCache(Store):
+    @reads
+    def get(self, db: Rows, keys: list[str]) -> dict[str, str]:
+        return {
+            row.key: row.text
+            for batch in batches(keys)
+            for row in db.find(summaries, summaries.c.key.in_(batch))
+        }
+
+    @writes
+    def put(self, db: Rows, key: str, text: str) -> None:
+        db.remove(summaries, summaries.c.created_at < clock.now() - LIFETIME)
+        db.add(summaries, key=key, text=text)
+
+    @writes
+    def clear(self, db: Rows) -> None:
+        db.remove(summaries)

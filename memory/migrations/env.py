@@ -1,9 +1,0 @@
-"""Alembic runs this with the connection that memory.database hands it."""
-
-from alembic import context
-
-from memory.schema import metadata
-
-context.configure(connection=context.config.attributes["connection"], target_metadata=metadata)
-with context.begin_transaction():
-    context.run_migrations()

@@ -1,0 +1,1 @@
+"""Work that waits in SQL: messages, notifications, confirmations and leases."""

@@ -1,0 +1,33 @@
+"""What the assistant has to say unasked, such as a reminder. It waits here until a channel has shown it."""
+
+from collections.abc import Sequence
+
+from core.events import Event, from_json, to_json
+from memory.sql.schema import announcements
+from memory.sql.store import Rows, Store, reads, writes
+
+
+def post(db: Rows, events: Sequence[Event]) -> None:
+    """In the caller's transaction, so that what it announces happens exactly once."""
+    db.add(announcements, events=[to_json(event) for event in events])
+
+
+def take(db: Rows) -> list[list[Event]]:
+    """In the caller's transaction, which must see that they reach the user."""
+    rows = db.find(announcements)
+    db.remove(announcements, announcements.c.id.in_([row.id for row in rows]))
+    return [[from_json(event) for event in row.events] for row in rows]
+
+
+class Notifications(Store):
+    @writes
+    def post(self, db: Rows, events: Sequence[Event]) -> None:
+        post(db, events)
+
+    @reads
+    def waiting(self, db: Rows) -> bool:
+        return db.first(announcements) is not None
+
+    @writes
+    def take(self, db: Rows) -> list[list[Event]]:
+        return take(db)

@@ -1,0 +1,1 @@
+"""Search of the archive and the facts within a token budget."""

@@ -1,0 +1,130 @@
+"""Orders candidate messages by what a conversation adds to their own likeness to the question."""
+
+import heapq
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import lru_cache
+
+from memory.archive.messages import StoredMessage
+from memory.search.pieces import piece_end
+from memory.search.terms import stems
+
+# An answer seldom repeats the words of the question before it, so neighbours lend their scores.
+LENT_BY = {-2: 0.2, -1: 0.35, 1: 0.25, 2: 0.2}
+_CLEAR_HIT = 0.2  # scores count relative to the best one, or to this when all are weak
+_SELF_CONTAINED = 600  # characters; from half of this on, a message needs its neighbours less and less
+_SITTING_GAP = timedelta(hours=1)
+_LATE_REPLY = timedelta(hours=20)  # the very next message may be an answer even after a pause
+_SITTING = 0.2  # the best score of the same sitting
+_COVERAGE = 0.5  # the share of the question's words that five messages in a row hold between them
+_NEAR_PERIOD, _IN_PERIOD = 0.6, 0.3  # said in the days that the question names, or soon after them
+_SPEAKER = 0.25  # said by someone whom the question names
+_ASSISTANT = 0.7  # the assistant writes far more than the user, and must not crowd them out
+_ASKING = 0.85  # a question looks like the question, but tells less than a statement
+_SURE = 3
+
+
+@dataclass
+class Candidate:
+    message: StoredMessage
+    start: int = 0
+    score: float = 0  # from the index; zero for a message that is only a neighbour
+    in_period: bool = False
+    near_period: bool = False  # in it, or soon after
+    by_named_speaker: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.message.text[self.start : piece_end(self.message.text, self.start)]
+
+
+Place = tuple[int, int]
+
+
+def _place(candidate: Candidate) -> Place:
+    return candidate.message.conversation, candidate.message.position or 0
+
+
+def rank(candidates: Sequence[Candidate], question: str) -> list[Candidate]:
+    if not candidates:
+        return []
+    top = max(_CLEAR_HIT, *(candidate.score for candidate in candidates))
+    sittings = _sittings(candidates)
+    times = {_place(candidate): candidate.message.time for candidate in candidates}
+    own: list[float] = [(max(candidate.score, 0) / top) ** 1.5 for candidate in candidates]
+    wanted = set(stems(question))
+    best: dict[Place, float] = defaultdict(float)
+    best_of_sitting: dict[int, float] = defaultdict(float)
+    matched: dict[Place, set[str]] = defaultdict(set)
+    for candidate, score in zip(candidates, own, strict=True):
+        place = _place(candidate)
+        best[place] = max(best[place], score)
+        best_of_sitting[sittings[place]] = max(best_of_sitting[sittings[place]], score)
+        matched[place] |= wanted & _stems_of(candidate.text)
+    spread = Counter(stem for found in matched.values() for stem in found)
+    rarity = {stem: math.log(1 + len(matched) / count) for stem, count in spread.items()}
+
+    def around(place: Place) -> dict[int, Place]:
+        conversation, position = place
+        return {
+            offset: other
+            for offset in LENT_BY
+            if (other := (conversation, position + offset)) in sittings
+            and (
+                sittings[other] == sittings[place]
+                or (abs(offset) == 1 and abs(times[other] - times[place]) < _LATE_REPLY)
+            )
+        }
+
+    def borrowed_by(place: Place) -> float:
+        lent, found = 0.0, matched[place]
+        for offset, other in around(place).items():
+            lent, found = lent + LENT_BY[offset] * best[other], found | matched[other]
+        coverage = sum(map(rarity.__getitem__, found)) / everything
+        return lent + _SITTING * best_of_sitting[sittings[place]] + _COVERAGE * coverage
+
+    # A word that no candidate has counts as the rarest, so one common word is never full coverage.
+    everything = sum(rarity.get(stem, math.log(1 + len(matched))) for stem in wanted) or 1
+
+    def total(number: int) -> float:
+        candidate = candidates[number]
+        need = min(1, max(0, 2 * (1 - len(candidate.message.text) / _SELF_CONTAINED)))
+        named = (
+            _NEAR_PERIOD * candidate.near_period
+            + _IN_PERIOD * candidate.in_period
+            + _SPEAKER * candidate.by_named_speaker
+        )
+        return (own[number] + need * borrowed_by(_place(candidate))) * _weight(candidate) + named
+
+    order = sorted(range(len(candidates)), key=total, reverse=True)
+    # What was said once, in passing, has no neighbours to lend to it, so the best hits always get a place.
+    best_alone = heapq.nlargest(_SURE, order, key=lambda n: own[n] * _weight(candidates[n]))
+    return [candidates[number] for number in dict.fromkeys([order[0], *best_alone, *order])]
+
+
+@lru_cache(maxsize=2000)  # a chat stays on its subject, so the same messages come up again
+def _stems_of(text: str) -> frozenset[str]:
+    return frozenset(stems(text))
+
+
+def _weight(candidate: Candidate) -> float:
+    message = candidate.message
+    return (_ASSISTANT if message.role == "assistant" else 1) * (_ASKING if message.text.endswith("?") else 1)
+
+
+def _sittings(candidates: Sequence[Candidate]) -> dict[Place, int]:
+    """Numbers the stretches of a conversation that have no long pause in them."""
+    numbers: dict[Place, int] = {}
+    previous, number = None, 0
+    for candidate in sorted(candidates, key=_place):
+        message = candidate.message
+        if previous and (
+            previous.conversation != message.conversation or abs(message.time - previous.time) > _SITTING_GAP
+        ):
+            number += 1
+        numbers[_place(candidate)] = number
+        previous = message
+    return numbers

@@ -1,0 +1,1 @@
+"""The ledger of paid calls, and the traces of turns."""

@@ -1,0 +1,150 @@
+"""Every paid call, and the caps on what they may cost."""
+
+import asyncio
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+
+from core import clock, trace
+from core.errors import AbortTurn, Problem
+from core.messages import Usage
+from memory.sql.database import OWNER, Database
+from memory.sql.schema import calls, installation, users
+from memory.sql.store import Rows, Store, reads, writes
+
+WARNING_SHARE = 0.8
+_COUNTS = ("input", "cache_read", "cache_write", "output")
+
+
+@dataclass(frozen=True)
+class Caps:
+    """Dollars. Days and months are those of `zone`."""
+
+    daily: float  # for all users together
+    monthly: float
+    zone: ZoneInfo
+    own_daily: float = math.inf
+    own_monthly: float = math.inf
+
+    def starts(self) -> tuple[datetime, datetime]:
+        day = clock.now().astimezone(self.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+        return day, day.replace(day=1)
+
+
+@dataclass(frozen=True)
+class CapUsage:
+    """How much of one cap is used."""
+
+    name: str
+    cap: float
+    spent: float
+    since: date
+
+
+@dataclass(frozen=True)
+class Line:
+    """The calls of one purpose."""
+
+    purpose: str
+    calls: int
+    usage: Usage
+    cost: float
+
+
+class Ledger(Store):
+    def __init__(self, database: Database, user: int, caps: Caps) -> None:
+        super().__init__(database, user)
+        self.caps = caps
+
+    async def reserve(self, model: str, purpose: str, cost: float) -> int:
+        """Written before the call, so that calls in parallel see each other and a crash hides none."""
+        writing = asyncio.create_task(self._reserve(model, purpose, cost))
+        try:
+            return await asyncio.shield(writing)
+        except asyncio.CancelledError:  # its thread goes on, and would leave a price on a call never made
+            with suppress(Problem):
+                await self.settle(await writing, Usage(), 0)
+            raise
+
+    @writes
+    def _reserve(self, db: Rows, model: str, purpose: str, cost: float) -> int:
+        if cost > 0:
+            db.connection.execute(sa.select(installation.c.id).with_for_update()).all()
+            for standing in self._standings(db):
+                if standing.spent + cost > standing.cap:
+                    raise AbortTurn(f"cap_{standing.name}", cap=standing.cap, spent=standing.spent)
+        call = db.add(calls, model=model, purpose=purpose, cost=cost)
+        if running := trace.current.get():
+            running.begin_call(call, model, purpose)
+        return call
+
+    @writes
+    def settle(self, db: Rows, call: int, usage: Usage, cost: float, estimate: int = 0) -> None:
+        if running := trace.current.get():
+            running.end_call(call, usage, cost)
+        counts = {name: getattr(usage, name) for name in _COUNTS}
+        db.change(calls, calls.c.id == call, cost=cost, settled=True, estimate=estimate, **counts)
+
+    @reads
+    def recent_sizes(self, db: Rows, model: str, at_least: int) -> list[tuple[int, int]]:
+        rows = db.find(
+            calls, calls.c.model == model, calls.c.estimate >= at_least, order=[calls.c.id.desc()], limit=3
+        )
+        return [(row.estimate, row.input + row.cache_read + row.cache_write) for row in rows]
+
+    @reads
+    def spent(self, db: Rows) -> tuple[float, float]:
+        """By this user, today and this month."""
+        day, month = (self._own(db, start) for start in self.caps.starts())
+        return day, month
+
+    @reads
+    def standings(self, db: Rows) -> list[CapUsage]:
+        return self._shown(db)
+
+    @writes
+    def new_warnings(self, db: Rows) -> list[CapUsage]:
+        """The caps that are nearly used up. Each is returned once in its day or month."""
+        told = db.first(users).cap_warnings or {}
+        near = [s for s in self._shown(db) if s.spent >= WARNING_SHARE * s.cap > 0]
+        if new := [s for s in near if told.get(s.name) != f"{s.since} {s.cap}"]:
+            db.change(users, cap_warnings=told | {s.name: f"{s.since} {s.cap}" for s in new})
+        return new
+
+    @reads
+    def by_purpose(self, db: Rows, since: datetime, until: datetime | None = None) -> list[Line]:
+        """The dearest first."""
+        sums = [sa.func.sum(calls.c[name]) for name in ("cost", *_COUNTS)]
+        query = sa.select(calls.c.purpose, sa.func.count(), *sums).group_by(calls.c.purpose)
+        query = query.where(calls.c.user_id == self.user, calls.c.created_at >= since)
+        lines = [
+            Line(purpose, count, Usage(int(sent), int(read), int(written), int(output)), cost)
+            for purpose, count, cost, sent, read, written, output in db.connection.execute(
+                query.where(calls.c.created_at < until) if until else query
+            )
+        ]
+        return sorted(lines, key=lambda line: -line.cost)
+
+    def _shown(self, db: Rows) -> list[CapUsage]:
+        """What the others spend is the owner's business alone."""
+        return [s for s in self._standings(db) if self.user == OWNER or s.name.startswith("own")]
+
+    def _standings(self, db: Rows) -> Iterator[CapUsage]:
+        caps, (day, month) = self.caps, self.caps.starts()
+        for name, cap, start in (("monthly", caps.monthly, month), ("daily", caps.daily, day)):
+            query = sa.select(sa.func.sum(calls.c.cost)).where(calls.c.created_at >= start)
+            yield CapUsage(name, cap, db.connection.scalar(query) or 0, start.date())
+        for name, cap, start in (
+            ("own_monthly", caps.own_monthly, month),
+            ("own_daily", caps.own_daily, day),
+        ):
+            if cap < math.inf:
+                yield CapUsage(name, cap, self._own(db, start), start.date())
+
+    def _own(self, db: Rows, since: datetime) -> float:
+        return db.value(calls, sa.func.sum(calls.c.cost), calls.c.created_at >= since) or 0

@@ -1,0 +1,1 @@
+"""The SQL database: its schema, its migrations and the base of every store."""

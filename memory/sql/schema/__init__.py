@@ -1,0 +1,55 @@
+"""The SQL tables. A change here needs a migration in memory/migrations/versions."""
+
+from memory.sql.schema import planner, practice, servers, web
+from memory.sql.schema.base import metadata
+from memory.sql.schema.channels import identities, inbox, outbox
+from memory.sql.schema.core import (
+    actions,
+    announcements,
+    calls,
+    conversations,
+    erasures,
+    facts,
+    forgotten,
+    installation,
+    jobs,
+    journal_entries,
+    messages,
+    notes,
+    speakers,
+    summaries,
+    traces,
+    users,
+)
+from memory.sql.schema.journal import journal_pieces
+from memory.sql.schema.library import books, passages
+
+__all__ = [
+    "actions",
+    "announcements",
+    "books",
+    "calls",
+    "conversations",
+    "erasures",
+    "facts",
+    "forgotten",
+    "identities",
+    "inbox",
+    "installation",
+    "jobs",
+    "journal_entries",
+    "journal_pieces",
+    "messages",
+    "metadata",
+    "notes",
+    "outbox",
+    "passages",
+    "planner",
+    "practice",
+    "servers",
+    "speakers",
+    "summaries",
+    "traces",
+    "users",
+    "web",
+]

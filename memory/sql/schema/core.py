@@ -1,0 +1,162 @@
+"""The tables of the memory layers, the ledger and background work."""
+
+import sqlalchemy as sa
+from sqlalchemy import Boolean, Date, Double, Index, Integer, String, UniqueConstraint
+
+from memory.sql.columns import Id, Prose, UtcDateTime
+from memory.sql.schema.base import optional, owned, required, table
+
+# One row. Its name keeps this database's keys and collections apart from another's on shared servers.
+installation = table("installation", required("name", String(32)), optional("index_identity", String(64)))
+
+users = table(
+    "users",
+    optional("language", String(8)),
+    optional("timezone", String(64)),
+    optional("conversation_id", Id),
+    optional("cap_warnings", sa.JSON(none_as_null=True)),  # for each cap, when the user last heard of it
+    required("private", Boolean, default=False),
+    export="profile",
+)
+
+conversations = owned(
+    "conversations",
+    optional("import_key", String(64)),
+    required("title", Prose, default=""),  # of an imported messenger chat
+    required("summary", Prose, default=""),  # of the turns before window_start
+    required("window_start", Id, default=0),
+    required("trimmed_through", Id, default=0),  # large messages up to this id are sent trimmed
+    optional("frozen", sa.JSON(none_as_null=True)),  # ids of the facts and notes in the cached prefix
+    required("epoch", String(32)),  # changes whenever the window does, other than by growing
+    Index("conversations_import", "user_id", "import_key"),
+    export="conversations",
+)
+
+messages = owned(
+    "messages",
+    required("conversation_id", Id),
+    required("turn_id", Id),  # the user's message that began the turn
+    optional("position", Integer),  # among the conversation's searchable messages
+    required("role", String(16)),  # user, assistant, tool, or other (a third person in an import)
+    required("origin", String(16)),  # typed, forwarded, imported, model, tool, or outside (a tool's web text)
+    required("speaker", Prose, default=""),
+    required("text", Prose),
+    optional("calls", sa.JSON(none_as_null=True)),
+    required("call_id", String(128), default=""),
+    optional("sources", sa.JSON(none_as_null=True)),  # what an answer drew on
+    optional("key", String(64)),  # makes a second delivery or import harmless
+    required("indexed", Boolean, default=False),
+    optional("edited_at", UtcDateTime),  # of an imported message, as its export gave it
+    required("mining_tries", Integer, default=0),  # left for fact extraction
+    UniqueConstraint("user_id", "key", name="messages_key"),
+    Index("messages_turn", "user_id", "conversation_id", "turn_id"),
+    Index("messages_position", "user_id", "conversation_id", "position"),
+    Index("messages_indexed", "user_id", "indexed"),
+    Index("messages_mining", "user_id", "mining_tries"),
+)
+
+# The distinct speakers of a user's messages, which every search needs.
+speakers = owned("speakers", required("name", Prose), Index("speakers_user", "user_id"))
+
+facts = owned(
+    "facts",
+    required("subject", Prose),  # empty for the user
+    required("text", Prose),
+    required("core", Boolean),
+    required("message_id", Id),
+    required("since", Date),
+    optional("until", Date),
+    optional("superseded_by", Id),
+    required("indexed", Boolean, default=False),
+    Index("facts_indexed", "user_id", "indexed"),
+    export="facts",
+)
+
+# Each row is one version of the note with that number. No text means removed.
+notes = owned(
+    "notes",
+    required("number", Integer),
+    optional("text", Prose),
+    optional("message_id", Id),
+    Index("notes_user", "user_id"),
+    export="notes",
+)
+
+journal_entries = owned(
+    "journal_entries",
+    required("day", Date),  # as it was where the user wrote it
+    optional("time", String(8)),  # HH:MM:SS, likewise; empty when it is not known
+    required("text", Prose),
+    optional("key", String(64)),
+    Index("journal_entries_day", "user_id", "day"),
+    export="journal",
+)
+
+calls = owned(
+    "calls",
+    required("model", String(200)),
+    required("purpose", String(32)),
+    required("cost", Double),  # dollars; an estimate until the call is settled
+    required("settled", Boolean, default=False),
+    *(required(name, Integer, default=0) for name in ("input", "cache_read", "cache_write", "output")),
+    required("estimate", Integer, default=0),  # our count of the prompt, if the provider reported its own
+    Index("calls_time", "created_at", "cost"),
+    Index("calls_model", "user_id", "model"),
+    export="spending",
+)
+
+# What is left to do is marked on the rows themselves. A job row says who is doing it.
+jobs = owned(
+    "jobs",
+    required("kind", String(32)),
+    required("holder", String(32)),
+    required("leased_until", UtcDateTime),
+    UniqueConstraint("user_id", "kind", name="jobs_kind"),
+)
+
+# Things that wait for the user's yes.
+actions = owned(
+    "actions",
+    required("kind", String(32)),
+    required("details", sa.JSON),
+    required("expires_at", UtcDateTime),
+    Index("actions_user", "user_id"),
+)
+
+# Forgotten rows whose points are still in the index.
+erasures = owned(
+    "erasures", required("kind", String(16)), required("row_id", Id), Index("erasures_user", "user_id")
+)
+
+# Hashes of forgotten messages, so that an import does not bring them back.
+forgotten = owned(
+    "forgotten",
+    required("digest", String(64)),
+    Index("forgotten_digest", "user_id", "digest"),
+)
+
+# Which rows were forgotten, so that an earlier backup does not bring them back. None of their text is kept.
+removals = owned(
+    "removals",
+    required("kind", String(64)),  # the table
+    required("row_id", Id),
+    required("made_at", UtcDateTime),  # tells the row from one that another installation gave the same id
+    Index("removals_user", "user_id"),
+)
+
+# What the helper wrote about a part of a journal or a book, so that it is not paid for twice.
+summaries = owned(
+    "summaries",
+    required("key", String(64)),  # of the material, the question, the model and the prompt
+    required("text", Prose),
+    Index("summaries_key", "user_id", "key"),
+)
+
+# What the assistant has to say unasked, until a channel has shown it.
+announcements = owned(
+    "announcements", required("events", sa.JSON), Index("announcements_user", "user_id"), forget=["events"]
+)
+
+traces = owned(
+    "traces", required("message_id", Id), required("steps", sa.JSON), Index("traces_user", "user_id")
+)

@@ -1,0 +1,40 @@
+"""The tables of reminders and tasks."""
+
+import sqlalchemy as sa
+from sqlalchemy import Index, String
+
+from memory.sql.columns import Id, Prose, UtcDateTime
+from memory.sql.schema.base import optional, owned, required
+
+reminders = owned(
+    "reminders",
+    required("kind", String(16)),  # reminder, brief or review
+    required("text", Prose),
+    required("outside", sa.Boolean),  # the text may not be the user's own
+    optional("message_id", Id),
+    optional("key", String(64)),  # of the request that made it, and of the last that changed it:
+    optional("change_key", String(64)),  # a request that comes again does nothing
+    required("schedule", sa.JSON),
+    optional("previous", sa.JSON(none_as_null=True)),  # the schedule that an undo brings back
+    required("zone", String(64)),  # the one that due_at was worked out in
+    optional("due_at", UtcDateTime),  # empty once it is over or cancelled
+    optional("fired_at", UtcDateTime),  # the last turn that came
+    optional("told_at", UtcDateTime),  # and when it was announced
+    optional("owed_at", UtcDateTime),  # the turn of a brief or review that is not written yet
+    required("changed_at", UtcDateTime),
+    Index("reminders_user", "user_id"),
+    export="reminders",
+    forget=["text"],
+)
+
+tasks = owned(
+    "tasks",
+    required("text", Prose),
+    required("outside", sa.Boolean),
+    optional("message_id", Id),
+    optional("key", String(64)),
+    optional("done_at", UtcDateTime),
+    Index("tasks_user", "user_id"),
+    export="tasks",
+    forget=["text"],
+)

@@ -1,0 +1,132 @@
+"""What a page needs and a turn does not: a conversation as it is read, and spending day by day."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+import sqlalchemy as sa
+
+from core.events import Event, from_json, to_json
+from memory.archive.messages import StoredMessage, current_conversation
+from memory.queues import notifications
+from memory.sql.schema import calls, facts, messages, traces, users
+from memory.sql.schema.core import removals
+from memory.sql.schema.web import web_cards
+from memory.sql.store import Condition, Rows, Store, reads, writes
+
+_MOST_CARDS = 100
+
+
+@dataclass(frozen=True)
+class View:
+    """When this changes, what the chat page showed before must not be shown again."""
+
+    conversation: int
+    private: bool
+    last_forgotten: int
+
+    def __str__(self) -> str:
+        return f"{self.conversation}-{self.private:d}-{self.last_forgotten}"
+
+
+@dataclass(frozen=True)
+class WebCard:
+    id: int
+    time: datetime
+    announced: bool
+    events: list[Event]
+
+
+class WebViews(Store):
+    async def view(self) -> View:
+        """Open pages ask often, so only the first time takes the writer's lock."""
+        view = await self._view()
+        return view if view.conversation else replace(view, conversation=await self._first_conversation())
+
+    @reads
+    def _view(self, db: Rows) -> View:
+        user, last = db.first(users), db.value(removals, sa.func.max(removals.c.id))
+        return View(user.conversation_id or 0, user.private, last or 0)
+
+    @writes
+    def _first_conversation(self, db: Rows) -> int:
+        return current_conversation(db)
+
+    @reads
+    def said(self, db: Rows, conversation: int, before: int | None, limit: int) -> list[StoredMessage]:
+        """The last messages before that position, oldest first."""
+        place = messages.c.position
+        rows = db.find(
+            messages,
+            messages.c.conversation_id == conversation,
+            place.is_not(None) if before is None else place < before,
+            order=[place.desc()],
+            limit=limit,
+        )
+        return [StoredMessage.of(row) for row in reversed(rows)]
+
+    @reads
+    def keyed(self, db: Rows, key: str) -> int:
+        """The id of the message that was stored under this key, or 0."""
+        return int(db.value(messages, sa.func.max(messages.c.id), messages.c.key == key) or 0)
+
+    @reads
+    def traced(self, db: Rows) -> dict[int, int]:
+        """The latest trace of each turn that still has one."""
+        return dict(db.find(traces, traces.c.message_id > 0, columns=[traces.c.message_id, traces.c.id]))
+
+    @reads
+    def successor(self, db: Rows, fact: int) -> int | None:
+        newer: int | None = db.value(facts, sa.func.max(facts.c.superseded_by), facts.c.id == fact)
+        return newer
+
+    @reads
+    def ended_facts(self, db: Rows) -> list[int]:
+        return [row.id for row in db.find(facts, facts.c.until.is_not(None), columns=[facts.c.id])]
+
+    @writes
+    def add_card(self, db: Rows, conversation: int, message: int, events: Sequence[Event]) -> None:
+        _add_card(db, conversation, message, events, announced=False)
+
+    @writes
+    def take_announcements(self, db: Rows) -> None:
+        """They become cards in the same transaction, so a page that never arrives loses none."""
+        for events in notifications.take(db):
+            _add_card(db, current_conversation(db), 0, events, announced=True)
+
+    @reads
+    def cards(
+        self, db: Rows, conversation: int, since: datetime | None, until: datetime | None
+    ) -> list[WebCard]:
+        where = [web_cards.c.conversation_id == conversation]
+        where += [web_cards.c.created_at >= since] if since else []
+        where += [web_cards.c.created_at < until] if until else []
+        return _cards(db, *where)
+
+    @reads
+    def announced_after(self, db: Rows, card: int) -> list[WebCard]:
+        return _cards(db, web_cards.c.announced.is_(True), web_cards.c.id > card)
+
+    @reads
+    def last_card(self, db: Rows) -> int:
+        return int(db.value(web_cards, sa.func.max(web_cards.c.id)) or 0)
+
+    @reads
+    def spent_by_day(self, db: Rows, since: datetime, zone: ZoneInfo) -> dict[date, float]:
+        days: dict[date, float] = defaultdict(float)
+        columns = [calls.c.created_at, calls.c.cost]
+        for moment, cost in db.find(calls, calls.c.created_at >= since, columns=columns):
+            days[moment.astimezone(zone).date()] += cost
+        return dict(days)
+
+
+def _add_card(db: Rows, conversation: int, message: int, events: Sequence[Event], announced: bool) -> None:
+    stored = [to_json(event) for event in events]
+    db.add(web_cards, conversation_id=conversation, message_id=message, announced=announced, events=stored)
+
+
+def _cards(db: Rows, *where: Condition) -> list[WebCard]:
+    rows = db.find(web_cards, *where, order=[web_cards.c.id.desc()], limit=_MOST_CARDS)
+    return [WebCard(r.id, r.created_at, r.announced, list(map(from_json, r.events))) for r in reversed(rows)]

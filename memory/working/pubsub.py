@@ -1,0 +1,59 @@
+"""Word between workers, by Redis's publish and subscribe, which stores nothing. It may not arrive."""
+
+import asyncio
+import json
+import logging
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+log = logging.getLogger(__name__)
+RECONNECT_SECONDS = 1.0
+
+
+class PubSub:
+    """With no URL it says and hears nothing."""
+
+    def __init__(self, url: str, installation: str) -> None:
+        self._url = url
+        self._topic = f"zapiski:{installation}:relay"
+        self._me = uuid.uuid4().hex
+        self._client: Any = None  # while Redis answers, so that a dead one holds nobody up
+
+    async def tell(self, word: dict[str, Any]) -> None:
+        if self._client:
+            from redis.exceptions import RedisError
+
+            try:
+                await self._client.publish(self._topic, json.dumps([self._me, word]))
+            except (RedisError, OSError) as error:
+                log.debug("The other workers could not be told: %s", error)
+
+    async def listen(self, hear: Callable[[dict[str, Any]], None]) -> None:
+        """Until it is cancelled."""
+        if not self._url:
+            return
+        from redis.asyncio import Redis
+        from redis.exceptions import RedisError
+
+        options: dict[str, Any] = {
+            "socket_connect_timeout": 2,
+            "socket_timeout": 2,
+            "health_check_interval": 10,
+        }
+        while True:
+            try:
+                async with Redis.from_url(self._url, **options) as client, client.pubsub() as topic:
+                    await topic.subscribe(self._topic)
+                    self._client = client
+                    while True:
+                        if message := await topic.get_message(ignore_subscribe_messages=True, timeout=5):
+                            sender, word = json.loads(message["data"])
+                            if sender != self._me:
+                                hear(word)
+            except (RedisError, OSError) as error:
+                if self._client:
+                    log.warning("Redis (ZAPISKI_REDIS_URL) failed, going on without it: %s", error)
+            finally:
+                self._client = None
+            await asyncio.sleep(RECONNECT_SECONDS)

@@ -1,0 +1,173 @@
+import asyncio
+import shutil
+
+import pytest
+from lxml import html
+
+from assistant.channels.web.markup import linked, markdown
+from assistant.channels.web.pages import chat
+from core.events import Choice, Notice
+from tests.assistant.channels.web.site import GUEST, SCRIPT, words
+from tests.harness import files_holding, words_of
+from tests.standins import Fail, Say
+
+
+async def thread(browser, address="/"):
+    page = await browser.open(address)
+    return [
+        words(e) for e in page.xpath("//*[@class='bubble' or @class='prose' or contains(@class, 'notice')]")
+    ]
+
+
+async def test_a_turn_outlives_its_tab_and_is_shown_once(site, browser, model):
+    model.main = Say("**Four**", delay=0.3)
+    turn = await browser.begin("Two\r\nand two?")
+    async with browser.stream("GET", f"/turns/{turn}") as stream:
+        assert '"done": false' in await anext(stream.aiter_lines())
+    assert (await thread(browser))[0] == "Two and two?"
+    assert (await thread(browser)).count("Two and two?") == 1
+    await browser.aclose()
+    while not await site.bot.memory.archive.latest("assistant"):
+        await asyncio.sleep(0.02)
+    later = await site.sign_in()
+    assert "<strong>Four</strong>" in (await later.frames(turn))[-1]["html"]
+    assert await thread(later) == ["Two and two?", "Four"]
+    assert words_of(model.last) == "Two\nand two?"
+
+
+async def test_a_failure_waits_for_the_user_and_can_be_retried(browser, model):
+    model.main = Fail(400, "invalid_request_error", "no")
+    await browser.say("Hello there")
+    page = await browser.open("/")
+    assert page.find_class("failure")
+    model.main = "Hello"
+    await browser.press(page, "Try again")
+    assert await thread(browser) == ["Hello there", "Hello"]
+
+
+async def test_a_private_chat_leaves_nothing(site, browser, model, tmp_path):
+    await browser.say("Something public")
+    await browser.press(await browser.open("/"), "Start a private chat")
+    model.main = "A wombat it is"
+    await browser.say("I dream of wombats")
+    assert await thread(browser) == ["I dream of wombats", "A wombat it is", "(private: not stored)"]
+    await site.bot.say("/private off")
+    assert await thread(browser) == ["Something public", "OK"]
+    assert files_holding(tmp_path / "home", "wombat") == []
+
+
+async def test_what_is_forgotten_leaves_the_page(site, browser, tmp_path):
+    await site.bot.memory.notifications.post([Notice("Feed the wombat")])
+    assert await thread(browser) == ["Feed the wombat"]
+    await browser.say("/note The wombat bit me")
+    preview = await browser.begin("/forget wombat")
+    await browser.frames(preview)
+    assert "wombat" not in words(await browser.press(await browser.open("/"), "Forget"))
+    assert (await browser.get(f"/turns/{preview}")).status_code == 404
+    assert files_holding(tmp_path / "home", "wombat") == []
+
+
+async def test_announcements_are_shown_unless_telegram_delivers_them(serve):
+    site = await serve()
+    browser = await site.sign_in()
+    await site.bot.memory.notifications.post([Notice("Water the fern"), Choice("Done", "/help")])
+    news = (await browser.get("/news?after=0")).json()
+    assert "Water the fern" in news["html"] and 'value="/help"' in news["html"]
+    assert (await browser.get(f"/news?after={news['after']}")).json()["html"] == ""
+    assert await thread(browser) == ["Water the fern"]
+    await site.stop()
+    await site.bot.stop()
+
+    site = await serve(TELEGRAM_BOT_TOKEN="1:a")
+    memory = site.bot.runtime.user(GUEST).memory
+    await memory.notifications.post([Notice("Call home")])
+    assert await thread(await site.sign_in(GUEST)) == []
+    assert await memory.notifications.waiting()
+
+
+async def test_earlier_pages_hold_every_message_once(site, browser, monkeypatch):
+    monkeypatch.setattr(chat, "PAGE", 3)
+    expected = []
+    for n in range(7):
+        await site.bot.memory.archive.begin_turn(f"said {n}")
+        await site.bot.memory.notifications.post([Notice(f"told {n}")])
+        await browser.get("/news")
+        expected += [f"said {n}", f"told {n}"]
+    seen, addresses = [], ["/"]
+    while addresses:
+        seen = await thread(browser, addresses[0]) + seen
+        addresses = (await browser.open(addresses[0])).xpath("//a[.='Earlier messages']/@href")
+    assert seen == expected
+
+
+async def test_a_document_arrives_whole_and_a_chart_stays(site, browser):
+    data = "Счёт\r\n--\r\nза май".encode("cp1251")
+    await browser.say("Summarise this document", {"files": ("../Счёт за май.txt", data)})
+    [name] = site.bot.person.files.names()
+    assert name.endswith("Счёт за май.txt") and site.bot.person.files.find(name).read_bytes() == data
+
+    diary = b"date,mood,text\n2025-03-01,3,Rain\n2025-03-02,4,Sun\n2025-03-03,5,Snow\n"
+    await browser.say("/myjournal", {"files": ("diary.csv", diary)})
+    [address] = (await browser.say("/journal March 2025")).xpath("//img/@src")
+    await browser.say("Thank you")
+    assert (await browser.open("/")).xpath("//figure//img/@src") == [address]
+    assert (await browser.get(address)).content.startswith(b"\x89PNG")
+    shutil.rmtree(site.bot.person.files.folder)
+    assert "cleared away" in await browser.read("/")
+
+
+async def test_only_made_files_are_served_and_in_a_sandbox(site, browser, tmp_path):
+    path = site.bot.person.files.produce("Траты #1.html", b"<script></script>")
+    response = await browser.get("/files/Траты %231.html")
+    assert response.headers["content-security-policy"].startswith("sandbox; default-src 'none'")
+    (tmp_path / "outside").write_text("secret")
+    path.with_name("link.png").symlink_to(tmp_path / "outside")
+    assert (await browser.get("/files/link.png")).status_code == 404
+
+
+async def test_bad_requests_get_a_sentence(site, browser, model):
+    for address in ("/?before=x", "/memory/facts/" + "9" * 30, "/memory/messages/²", "/journal?days=-1"):
+        assert (await browser.get(address)).status_code == 404
+    for request in (
+        {"data": {"text": "/help", "page": "//example.org"}},
+        {"files": [("files", (f"{n}.txt", b"a")) for n in range(11)]},
+        {"content": b"nonsense", "headers": {"Content-Type": "multipart/form-data; boundary=x"}},
+    ):
+        response = await browser.post("/send", **request)
+        assert response.status_code == 400 and "nothing was done" in response.text
+    assert "empty" in words(await browser.say(" "))
+    async with site.bot.memory.working.lock():
+        sent = [await browser.post("/send", data={"text": "More"}, headers=SCRIPT) for _ in range(6)]
+        assert [response.status_code for response in sent] == [200] * 5 + [429]
+        await site.stop()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<script>alert(1)</script> <img src=x onerror=alert(1)>",
+        "![private words](https://example.org/a.png?q=1)",
+        "![a](data:image/png;base64,AAAA) [b](javascript:alert(1)) [c](/leave) <javascript:alert(1)>",
+        '[a](https://example.org/"onclick="x "b") https://example.org/"onclick="x',
+        '```"><script>\nx\n```',
+        "| a |\n|--:|\n| 1 |",
+    ],
+)
+def test_a_models_text_can_do_nothing(text):
+    for rendered in (markdown(text), linked(text)):
+        for element in html.fromstring(f"<div>{rendered}</div>").iter():
+            assert element.tag in (
+                "div",
+                "p",
+                "a",
+                "pre",
+                "code",
+                "table",
+                "thead",
+                "tbody",
+                "tr",
+                "th",
+                "td",
+            )
+            assert set(element.attrib) <= {"href", "target", "rel", "title", "class"}
+            assert element.get("href", "https://").startswith("https://")

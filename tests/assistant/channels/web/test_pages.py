@@ -1,0 +1,158 @@
+import re
+from datetime import date
+from pathlib import Path
+
+from assistant.channels import web
+from core.texts import catalogue
+from tests.assistant.channels.web.site import GUEST, tell, words
+
+
+def rows(page):
+    return [words(row) for row in page.xpath("//*[contains(@class, 'rows')]/li")]
+
+
+async def follow(browser, page, text):
+    return await browser.open(page.xpath("//a[contains(., $text)]/@href", text=text)[0])
+
+
+async def test_a_fact_is_corrected_ended_and_forgotten(site, browser):
+    await tell(site.bot.memory, "My bicycle is green", "Has a green bicycle", date(2020, 5, 1))
+    page = await follow(browser, await browser.open("/memory"), "green")
+    assert "My bicycle is green" in words(page) and "since 1 May 2020" in words(page)
+    page = await follow(browser, await browser.press(page, "Correct", ["Has a blue bicycle"]), "blue")
+    assert rows(page)[-1].startswith("Has a green bicycle 1 May 2020 –")
+    assert rows(await follow(browser, page, "green"))[-1].startswith("Has a blue bicycle")
+    assert rows(await browser.press(page, "No longer true")) == []
+    assert len(rows(await browser.open("/memory?ended=1"))) == 2
+
+    page = await follow(browser, await browser.open("/memory/search?q=cycling"), "My bicycle is green")
+    asked = await browser.press(page, "Forget…")
+    assert "green" in await browser.read("/memory?ended=1")
+    await browser.press(asked, "Forget")
+    assert "green" not in await browser.read("/memory?ended=1") + await browser.read("/")
+
+
+async def test_a_note_is_added_reworded_removed_and_brought_back(site, browser):
+    page = await browser.press(await browser.open("/memory/notes"), "Add", ["Be brief"])
+    page = await browser.press(page, "Correct", ["Be very\r\nbrief </textarea>"])
+    assert page.xpath("//li//textarea/text()") == ["Be very brief </textarea>"]
+    page = await browser.press(page, "Remove")
+    assert "No notes yet" in words(page)
+    assert rows(await browser.press(page, "Undo"))[0] == "Be very brief </textarea> Correct Remove"
+    for typed, why in {"1": "Write it like", "x y": "Write it like", "7 y": "no note 7"}.items():
+        assert why in (await site.bot.say(f"/notes {typed}")).failure
+    await site.bot.say("/private")
+    assert "private chat" in (await site.bot.say("/notes 1 Secret")).failure
+    assert len(await site.bot.memory.notes.history()) == 4
+
+
+async def test_a_long_note_or_fact_is_refused_whole_and_can_be_shortened(site, browser):
+    fact = await tell(site.bot.memory, "My bicycle is green", "Has a green bicycle", date(2020, 5, 1))
+    long = "Be <brief>. " * 40 + "Always."
+    for address, button in (
+        ("/memory/notes", "Add"),
+        ("/memory/notes", "Correct"),
+        (f"/memory/facts/{fact.id}", "Correct"),
+    ):
+        page = await browser.open(address)
+        assert not page.xpath("//@maxlength")
+        page = await browser.press(page, button, [long])
+        assert "400" in words(page.xpath("//*[contains(@class, 'failure')]")[0])
+        assert page.xpath("//textarea/text()")[0] == long
+        page = await browser.press(page, "Try again", [f"Shorter, by {button}"])
+        assert rows(page)[0].startswith(f"Shorter, by {button}") and "Try again" not in words(page)
+
+
+async def test_a_refused_server_stays_in_its_form_without_the_key(browser):
+    typed = ["wiki", "ftp://127.0.0.1/mcp", "s3cret", "Our wiki"]
+    page = await browser.press(await browser.open("/servers"), "Add", typed)
+    assert [field.value for field in page.xpath("//label/input")] == [*typed[:2], None, typed[3]]
+
+
+async def test_a_long_search_is_not_cut(browser):
+    query = "word " * 250 + "bicycle"
+    assert (await browser.open(f"/memory/search?q={query}")).xpath("//*[@name='q']/@value") == [query]
+
+
+async def test_a_mistake_in_the_file_of_servers_is_shown_to_the_owner_alone(site, browser):
+    site.bot.person.servers.file.write_text('{"mcpServers": {')
+    assert "line 1" in await browser.read("/servers")
+    assert "line 1" not in await (await site.sign_in(GUEST)).read("/servers")
+
+
+async def test_the_library_takes_books_and_says_why_not(site, browser):
+    files = [("files", ("Хлеб.txt", "Тесто должно отдохнуть.".encode())), ("files", ("scan.pdf", b"?"))]
+    await browser.press(await browser.open("/library"), "Add books", files=files)
+    await site.bot.person.finish_work()
+    page = await browser.open("/library?q=тесто")
+    found, ready, failed = rows(page)
+    assert "Тесто должно отдохнуть." in found and ready == "Хлеб ready Remove…" and "damaged" in failed
+    assert not page.xpath("//@data-refresh")
+    (site.bot.person.library.folder / "new.txt").write_text("More")
+    assert (await browser.open("/library")).xpath("//@data-refresh")
+
+
+async def test_the_journal_shows_entries_and_trends(browser):
+    diary = b"date;<b>mood;text\n2025-03-01;3;Rain\n2025-03-02;4;Sun\n2025-03-03;8;Snow\n"
+    page = await browser.press(
+        await browser.open("/journal"), "Connect a file", files={"files": ("d.csv", diary)}
+    )
+    assert "The latest is of 3 Mar 2025" in words(page)
+    await browser.press(page, "Write down", ["A line\r\nand another"])
+    page = await browser.open("/journal?days=all")
+    assert rows(page)[0].endswith("A line and another") and rows(page)[1] == "3 Mar 2025 · <b>mood 8 Snow"
+    assert [words(caption) for caption in page.xpath("//figcaption/*")] == ["<b>mood", "mean 5"]
+
+
+async def test_spending_goes_by_local_days_and_is_ones_own(site, time_machine):
+    ledger = site.bot.person.ledger
+    for moment, purpose, cost in (
+        ("01T16:59", "chat", 1),
+        ("01T17:01", "chat", 2),
+        ("02T01:00", "facts", 1.5),
+    ):
+        time_machine(f"2025-03-{moment}Z")  # Novosibirsk's midnight is 17:00 UTC
+        await ledger.reserve("model", purpose, cost)
+    page = await (await site.sign_in()).open("/spending")
+    assert [words(total) for total in page.xpath("//strong")] == ["$3.50", "$4.50"]
+    table = [[words(cell) for cell in row] for row in page.xpath("//tr[td]")]
+    assert table == [["2 Mar", "$3.50"], ["1 Mar", "$1.00"], ["chat", "2", "$3.00"], ["facts", "1", "$1.50"]]
+    theirs = await (await site.sign_in(GUEST)).read("/spending")
+    assert "Your daily cap: $0.00" in theirs and "all users" not in theirs
+
+
+async def test_an_answer_leads_to_its_trace_in_the_users_language(browser):
+    await browser.say("Привет, как дела?")
+    page = await follow(browser, await browser.open("/"), "Ход ответа")
+    assert page.get("lang") == "ru" and "Привет, как дела?" in words(page)
+    assert "claude-opus" in rows(page)[-1] and "на входе" in rows(page)[-1]
+
+
+async def test_the_form_for_a_server_spells_the_command(site, browser, monkeypatch):
+    added = []
+
+    async def add(*details):
+        added.append(details)
+        return []
+
+    monkeypatch.setattr(site.bot.person.servers, "add", add)
+    page, url = await browser.open("/servers"), "https://example.org/mcp"
+    assert "s3cret" not in words(await browser.press(page, "Add", ["wiki", url, "s3cret", "Our wiki"]))
+    await browser.press(page, "Add", ["open", url, "", ""])
+    assert added == [("wiki", url, {"Authorization": "Bearer s3cret"}, "Our wiki"), ("open", url, {}, "")]
+    await browser.say(f"/mcp add wiki {url} s3cret")
+    assert "s3cret" not in await browser.read("/")
+
+
+async def test_every_link_and_form_works_without_scripts(site, browser):
+    await tell(site.bot.memory, "My bicycle is green", "Has a green bicycle", date(2020, 5, 1))
+    await browser.say("Hello")
+    for address in ("/", "/memory", "/memory/notes", "/memory/search?q=green", "/journal", "/spending"):
+        for target in (await browser.open(address)).xpath("//a/@href | //form/@action"):
+            assert target.startswith((f"{browser.root}/", "#")), (address, target)
+
+
+def test_every_text_that_a_template_names_exists():
+    source = "".join(path.read_text() for path in Path(web.__file__).with_name("templates").iterdir())
+    used = {*re.findall(r"""\bt\(["'](\w+)["'][,)]""", source), *re.findall(r"\bui_\w*[a-z]\b", source)}
+    assert len(used) > 50 and used - catalogue().keys() == set()

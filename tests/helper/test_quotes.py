@@ -1,0 +1,189 @@
+"""Quotations are checked against what was read, whole or as they stream."""
+
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from helper.chunks import SourceText
+from helper.quotes.checker import Checker, Said, checked, quotable_in
+from helper.quotes.originals import Originals
+
+ORIGINALS = Originals(
+    [
+        SourceText(
+            "2026-03-03", "Slept badly; the neighbour's dog barked\nall night. Then I ran.", date(2026, 3, 3)
+        ),
+        SourceText("2026-03-05", "Всё утро шёл снег, и я читала.", date(2026, 3, 5)),
+        SourceText("1660-10-13", "Went to see the fireworks on the river.", date(1660, 10, 13)),
+        SourceText(
+            "A Little Book of Sleep, Wishes", "A dream is the guardian of sleep, and never its disturber."
+        ),
+        SourceText("2026-03-07", "Met [Anna](https://example.com/anna) by the pond.", date(2026, 3, 7)),
+        SourceText("2026-03-08", "Начал читать «Войну и мир».\n\nПотом долго гулял.", date(2026, 3, 8)),
+        Said("", "Does he say that every dream is a lie?"),
+    ]
+)
+TRUE = [
+    'You wrote "the neighbour’s dog barked all night".',
+    "Вы писали: «все утро шел снег».",
+    "It says “A dream is … never its disturber”.",
+    "It says “[a] dream is the guardian [of sleep]”.",
+    "> A dream is the guardian\n> of sleep\n> — Wishes",
+    'In "A Little Book of Sleep" there is more.',
+    'Your "inner critic" is 5" tall, isn\'t it, as the boys\' club says?',
+    'Run `echo "one two three"`.\n\n```\nprint("four five six")\n\nprint("and seven eight")\n```',
+    'On 3 March: "dog … all night", and on 5 March: «всё утро шёл снег».',
+    '"Then I ran" (3 March 2026), unlike on 9 March.',
+    'On Oct. 13 he "went to see the fireworks".',
+    "2. In March 2026 you said “Then I ran”.",
+    '- 3 March: "Then I ran"\n- 5 March: «всё утро шёл снег»\n- 7 March: nothing',
+    '"Then I ran" (3 March), «всё утро шёл снег»',
+    'On 3 March "Then I ran" — and on 5 March «всё утро шёл снег».',
+    'On 5 March you were sad. Earlier you wrote "Then I ran".',
+    'Before 5 March you wrote "Then I ran".',
+    'On Tuesday at 7 you wrote "Then I ran".',
+    "3 и 5 марта: «Then I ran», а потом тишина.",
+    "**03.03**: «Then I ran»",
+    "> Then I ran. — 3 March",
+    '"Then I ran" — 3 March, «всё утро шёл снег» — 5 March',
+    "Сон говорит «да» переменам.",
+    "> **3 March:** Then I ran.",
+    "> *A dream is the guardian of sleep* (Wishes)",
+    '> "A dream is the guardian of sleep" — Wishes',
+    "“[T]he neighbour's dog barked”",
+    '"Met Anna by the pond"',
+    "Вы писали: «Начал читать «Войну и мир», и это всё.",
+    "«Начал читать „Войну и мир“.\n\nПотом долго гулял». Вот.",
+    '“Then I ran" is all that you wrote.',
+    "В книге «По ту сторону принципа удовольствия» об этом больше.",
+    'Ask yourself: "What do I need today?"',
+    'You said "every dream is a lie".',
+]
+FALSE = [
+    'You wrote "I slept like a stone".',
+    "Вы писали: «I slept like a stone».",
+    "He said „I slept like a stone“ once.",
+    "He said ‘I slept like a stone’ once.",
+    "He said 'I slept like a stone' once.",
+    "Look:\n> I slept\n> like a stone\n\nSo.",
+    '> "I slept like a stone" (Wishes)',
+    'Cut off: "I slept like a stone',
+    '"Then I ran … like a stone"',
+    '"dog barked all night … Slept like a stone"',
+    'You wrote _"I slept like a stone"_.',
+    "He said ‘…and slept like a stone’ once.",
+    '"Then I "ran" and slept like a stone"',
+    "«Then I ran.\n\nI was tired.\n\nI slept like a stone»",
+    'He says "I slept like a stone":\n```\ncode\n```',
+    'Three marks ``` mean code.\n\nHe says "I slept like a stone".',
+    "> Then I ran\n> — And I slept like a stone",
+    "> Then I ran — and slept like a stone",
+    'The book says "I slept like a stone".',
+    'You tell yourself: "I slept like a stone".',
+]
+
+
+def streamed(text, cuts):
+    pieces = []
+    checker = Checker(ORIGINALS, "en", pieces.append)
+    for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True):
+        checker.feed(text[start:end])
+    checker.flush()
+    return pieces
+
+
+@pytest.mark.parametrize("text", TRUE)
+def test_a_true_quotation_and_other_text_pass_unchanged(text):
+    assert checked(text, ORIGINALS, "en") == "".join(streamed(text, range(len(text)))) == text
+
+
+@pytest.mark.parametrize("text", FALSE)
+def test_a_false_quotation_is_never_shown_as_one(text):
+    result = checked(text, ORIGINALS, "en")
+    assert "like a stone [not a quotation]" in result and not set(result) & set("\"«»“„‘'>")
+    assert "".join(streamed(text, range(len(text)))) == result
+
+
+@pytest.mark.parametrize(
+    "text", ["a dream is the guardian of slee", "the guardian is a dream", "ran. Всё утро"]
+)
+def test_part_of_a_word_another_order_or_two_entries_are_not_a_quotation(text):
+    assert not ORIGINALS.holding(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'On 5 March you wrote "Then I ran".',
+        '- 2026-03-05: "Then I ran"',
+        '"Then I ran" (5 марта), unlike on 3 March.',
+        '"Then I ran", you wrote on March 3, 2025.',
+        'On 5 March "Then I ran", and on 3 March you rested.',
+        '**5 March**\n- "Then I ran"',
+        '- **05.03:** "Then I ran"',
+        'On 5 March you wrote:\n\n> "Then I ran"',
+        '"Then I ran" — 5 March\n«всё утро шёл снег» — 5 March',
+    ],
+)
+def test_a_wrong_date_is_corrected(text):
+    assert '"Then I ran" [this is from the entry of 2026-03-03]' in checked(text, ORIGINALS, "en")
+
+
+def test_a_translation_is_labelled_only_beside_its_original():
+    original, translation = "“A dream is the guardian of sleep”", "«Сновидение — страж сна»"
+    for text in (
+        f"{original} — {translation}",
+        f"{translation} ({original})",
+        f"> {original}\n\n{translation}",
+    ):
+        result = checked(text, ORIGINALS, "ru")
+        assert original in result and "Сновидение — страж сна [перевод]" in result
+    assert checked(translation, ORIGINALS, "ru") == "Сновидение — страж сна [не цитата]"
+
+
+def test_a_date_within_a_block_is_checked():
+    assert checked("> Then I ran.\n> — 5 March", ORIGINALS, "en").endswith("entry of 2026-03-03]")
+
+
+def test_each_passage_of_a_block_is_judged_alone():
+    block = "> A dream is the guardian of sleep.\n>\n> Сновидение — страж сна.\n> Then I ran."
+    assert checked(block, ORIGINALS, "ru") == (
+        "> A dream is the guardian of sleep.\n\nСновидение — страж сна. [перевод]\n\n> Then I ran."
+    )
+
+
+def test_a_short_quotation_is_checked_when_someone_is_said_to_have_written_it():
+    assert checked("Вы писали: «ужасно спала».", ORIGINALS, "ru") == "Вы писали: ужасно спала [не цитата]."
+
+
+def test_the_users_own_words_do_not_pass_for_a_books():
+    assert checked('Freud says "every dream is a lie".', ORIGINALS, "en").endswith("[from our conversation].")
+
+
+def test_a_remark_set_off_as_a_block_is_not_labelled():
+    assert checked("> **Note:** this is not therapy.", ORIGINALS, "en") == "**Note:** this is not therapy."
+
+
+def test_text_before_a_quotation_is_not_held_back():
+    pieces = []
+    Checker(ORIGINALS, "en", pieces.append).feed('So far so good, but "I slept')
+    assert pieces == ["So far so good, but"]
+
+
+@settings(max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from([*TRUE, *FALSE, *"\n\n \"'«»>`w"]), max_size=8), st.data())
+def test_it_makes_no_difference_where_the_stream_is_cut(parts, data):
+    text = "".join(parts)
+    cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=30)))
+    assert "".join(streamed(text, cuts)) == checked(text, ORIGINALS, "en")
+
+
+def test_a_follow_up_may_quote_originals_and_checked_quotations_but_not_notes():
+    digest = (
+        '[2026-03-03; mood: 2]\nThen I ran far.\n\n[Notes on 2026-03-05]\nShe read a lot: "snow all morning".'
+    )
+    originals = Originals(quotable_in(digest))
+    assert [unit.day for unit in originals.holding("I ran far")] == [date(2026, 3, 3)]
+    assert originals.holding("snow all morning") and not originals.holding("she read a lot")

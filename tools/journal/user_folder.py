@@ -1,0 +1,53 @@
+"""A journal in the user's own folder: a file that they sent, or whatever the owner put or linked there."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from core.errors import Problem
+from core.periods import ALL_TIME, Period
+from tools.files import save_new
+from tools.journal.entries import JournalResult
+from tools.journal.options import JournalOptions
+
+
+@dataclass(frozen=True)
+class UserFolderSource:
+    """Its methods block."""
+
+    folder: Path
+    layout: JournalOptions
+    zone: ZoneInfo
+
+    def read(self, period: Period) -> JournalResult:
+        sent = sorted((self.folder / "sent-journal").glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns)
+        placed = [path for path in self.folder.glob("journal*") if path.stem == "journal"]
+        return self._read(found[-1], period) if (found := sent or placed) else JournalResult([])
+
+    def replace(self, name: str, data: bytes) -> None:
+        """The earlier file goes only when the new one has been read."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder) as trial:
+            if not self._read(save_new(Path(trial), name, data), ALL_TIME).entries:
+                raise Problem("myjournal_no_entries", name=name)
+        kept = save_new(self.folder / "sent-journal", name, data)
+        for path in set(kept.parent.iterdir()) - {kept}:
+            path.unlink()
+
+    def remove(self) -> bool:
+        """False when no file had been sent."""
+        sent = self.folder / "sent-journal"
+        try:
+            shutil.rmtree(sent)
+        except FileNotFoundError:
+            return False
+        except OSError as error:
+            raise Problem("bad_file", path=sent.name, reason=error.strerror) from error
+        return True
+
+    def _read(self, path: Path, period: Period) -> JournalResult:
+        from tools.journal.sources import open_source
+
+        return open_source(str(path), self.layout, self.zone).read(period)

@@ -1,0 +1,168 @@
+"""Brings a library in step with its folders, in small steps. A kill loses only the step in hand."""
+
+import asyncio
+import hashlib
+import logging
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from core.errors import Problem
+from core.events import Reporter
+from memory.search.index import Index
+from memory.search.terms import words
+from memory.sql.schema import passages
+from tools.library.catalogue import Book, Catalogue, Exclusion
+from tools.library.changes import FolderChanges, find_changes, is_current
+from tools.library.document import Document, Section
+from tools.library.folder import SENT, BookFile, Folders, file_at, size_in
+from tools.library.formats.isolated import read_isolated
+from tools.library.formats.title_guess import named
+from tools.library.notifications import batches
+from tools.library.passages import cut
+from tools.library.phrases import wording
+
+log = logging.getLogger(__name__)
+COPY_SECONDS = 60.0  # how long to wait for a file in transit when there is nothing else to do
+_LOOK_SECONDS = 3.0  # between looks at the folder, while there is work
+_POLL_SECONDS = 0.25
+_QUICK_BYTES = 5_000_000  # a larger file may be a scan, which can take an hour
+
+
+@dataclass
+class LibrarySync:
+    """One run, under the user's lease."""
+
+    folders: Folders
+    catalogue: Catalogue
+    index: Index
+    reporter: Reporter
+
+    async def run(self) -> None:
+        busy = time.monotonic()
+        while True:
+            stock = await find_changes(self.folders, self.catalogue)
+            for book, file in stock.moved:
+                await self._follow_name(book, file)
+            if await self._work(stock):
+                busy = time.monotonic()
+            elif stock.copying and time.monotonic() - busy < COPY_SECONDS:
+                self.reporter.progress("shelving_copying", name=stock.copying[0].removeprefix(SENT))
+                await asyncio.sleep(_POLL_SECONDS)
+            else:
+                break
+        if stock.problem:
+            self.reporter.tell(stock.problem)
+
+    async def _work(self, stock: FolderChanges) -> bool:
+        """Until it is time for another look at the folder. False if there was nothing to do."""
+        until, worked = time.monotonic() + _LOOK_SECONDS, False
+        await self.index.erase_forgotten()
+        if any(book.length for book in await self.catalogue.books()):
+            await self.index.check(self.reporter, warm_up=False)
+        while not worked or time.monotonic() < until:
+            books = await self.catalogue.books()
+            left = [b for b in books if (is_current(b, stock.files) if b.unread else b.waiting)]
+            if not left:
+                break
+            book, worked = (
+                min(batches(left)[-1], key=_turn),
+                True,
+            )  # a book just sent does not wait for a backlog
+            if book.unread:
+                self.reporter.progress("shelving_reading", name=book.path, left=len(left))
+                if not await self._read(book, stock.files[book.key], books):
+                    break
+            else:
+                self.reporter.progress(
+                    "shelving_indexing", name=book.title, percent=book.percent, left=len(left)
+                )
+                await self.index.check(self.reporter)
+                await self.index.add_some("passage", passages.c.book_id == book.id)
+        return worked
+
+    async def _read(self, book: Book, file: BookFile, books: list[Book]) -> bool:
+        """False if the file changed meanwhile, so that what was read may be half of it."""
+        exclusions = await self._exclusions_for(book)
+        if same := next((one for one in exclusions if one.covers(book.digest)), None):
+            await self.catalogue.remove([], [replace(book, content=same.content)])
+            return True
+        originals = [other for other in books if other.length]
+        if original := next(
+            (other for other in originals if book.digest and other.digest == book.digest), None
+        ):
+            await self.catalogue.mark_copy(book.id, original)
+            return True
+
+        def scanning(done: int, total: int) -> None:
+            self.reporter.progress("shelving_scanning", name=book.path, done=done, total=total)
+
+        problem = None
+        try:
+            document = await read_isolated(file.path, scanning)
+            content, sections = await asyncio.to_thread(_prepare, document)
+        except Problem as refusal:
+            problem = refusal
+        except Exception as error:  # else this file would stop every sync, and the books behind it
+            log.exception("Could not take in %s", book.path)
+            problem = Problem("book_unreadable", reason=type(error).__name__)
+        if await asyncio.to_thread(file_at, file.path) != file:
+            return False
+        if problem:
+            await self.catalogue.refuse(book.id, problem)
+        elif any(one.covers(book.digest, content) for one in exclusions):
+            await self.catalogue.remove([], [replace(book, content=content)])
+        elif original := next((other for other in originals if other.content == content), None):
+            await self.catalogue.mark_copy(book.id, original)
+        else:
+            await self.catalogue.fill(book.id, document, content, sections)
+        return True
+
+    async def _exclusions_for(self, book: Book) -> list[Exclusion]:
+        """A removed book stays out under any name, unless the user sends it again.
+        One that is only being read again does not follow a copy of it that was removed."""
+        if self.folders.was_sent(book.key):
+            return []
+        exclusions = await self.catalogue.exclusions()
+        return [one for one in exclusions if not (book.title and one.content == book.content)]
+
+    async def _follow_name(self, book: Book, file: BookFile) -> None:
+        """A title that may have come from the file's name is worked out again. Nothing is embedded."""
+        before = Path(book.path)
+        if (
+            not book.length
+            or before.name == file.path.name
+            or not {*words(book.title)} <= {*words(before.name)}
+        ):
+            return
+        with suppress(Problem):
+            try:
+                document = await read_isolated(file.path, _stop_scanning)
+            except _ScanError:  # too slow to read again for a title, and scans seldom have one inside
+                stem = os.fsencode(file.path.stem).decode(errors="replace")
+                document = named(Document("", book.author, []), stem)
+            await self.catalogue.rename(book.id, document.title, document.author)
+
+
+class _ScanError(Exception):
+    pass
+
+
+def _stop_scanning(done: int, total: int) -> None:
+    raise _ScanError
+
+
+def _turn(book: Book) -> tuple[int, int]:
+    """Reading comes first, since it finds the bad files, unless it would hold up the other books."""
+    size = size_in(book.stamp)
+    return (1, book.waiting) if not book.unread else (0 if size < _QUICK_BYTES else 2, size)
+
+
+def _prepare(document: Document) -> tuple[str, list[tuple[Section, str]]]:
+    """The digest of the text, which is the same in another encoding or wrapper, and the passages."""
+    digest = hashlib.sha256()
+    for section in document.sections:
+        digest.update("".join(section.text.split()).encode(errors="replace"))
+    return digest.hexdigest(), [(section, wording(section.text)) for section in cut(document)]
