@@ -1,14 +1,14 @@
 """Chooses the two models from the settings."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass
 
 from assistant.settings import Settings
 from core.errors import Problem
 from core.model import SharedModel
 from core.prices import ASSUMED, FREE, find_price, load_prices
 from core.providers import Endpoint
+from core.providers.registry import preload
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,14 @@ class _Vendor:
     url: str
     main: str = ""
     helper: str = ""  # without a cheap model of its own, the main model does both jobs
-    local: bool = field(default=False, kw_only=True)
+    protocol: str = "openai"
+    local: bool = False
 
 
 _VENDORS = {
-    "anthropic": _Vendor("Anthropic", "https://api.anthropic.com", "claude-opus-5-5", "claude-haiku-5-5"),
+    "anthropic": _Vendor(
+        "Anthropic", "https://api.anthropic.com", "claude-opus-5-5", "claude-haiku-5-5", protocol="anthropic"
+    ),
     "openai": _Vendor("OpenAI", "https://api.openai.com/v1", "gpt-6-sol", "gpt-6-luna"),
     "deepseek": _Vendor("DeepSeek", "https://api.deepseek.com", "deepseek-flash", "deepseek-flash"),
     "openrouter": _Vendor("OpenRouter", "https://openrouter.ai/api/v1"),
@@ -39,12 +42,17 @@ class Models:
     def helper_is_dear(self) -> bool:
         return self.helper.name == self.main.name and self.main.price.input > 0.5
 
+    def preload(self) -> None:
+        """Starts importing the SDKs, so that the first call waits less."""
+        preload(self.main.endpoint)
+        preload(self.helper.endpoint)
+
 
 def choose(settings: Settings) -> Models | None:
     """None when nothing is configured."""
     prices = load_prices(settings.home / "models.toml")
 
-    def service(name: str, budget: int) -> SharedModel:
+    def shared_model(name: str, budget: int) -> SharedModel:
         provider = name.partition(":")[0]
         vendor, key, url = _VENDORS[provider], _key(settings, provider), _url(settings, provider)
         key_setting = f"{provider.upper()}_API_KEY"
@@ -52,9 +60,8 @@ def choose(settings: Settings) -> Models | None:
             raise Problem("model_needs_key", model=name, setting=key_setting)
         if (saved := settings.home / ".env").is_file() and key and key.encode() in saved.read_bytes():
             key_setting += f" ({saved})"
-        protocol: Literal["anthropic", "openai"] = "anthropic" if provider == "anthropic" else "openai"
         headers = settings.anthropic_custom_headers if provider == "anthropic" else ()
-        endpoint = Endpoint(vendor.name, protocol, url or vendor.url, key, key_setting, headers)
+        endpoint = Endpoint(vendor.name, vendor.protocol, url or vendor.url, key, key_setting, headers)
         # With no key there is no account to bill, unless a gateway holds it for a hosted model.
         paid = not vendor.local and (key or _is_hosted(name))
         price = (find_price(prices, name) or ASSUMED) if paid else prices.get(name, FREE)
@@ -74,7 +81,7 @@ def choose(settings: Settings) -> Models | None:
     if provider == "openrouter" and not settings.helper_model:
         raise Problem("helper_needed")
     helper = settings.helper_model or (f"{provider}:{cheap}" if cheap else main)
-    return Models(service(main, settings.main_tokens), service(helper, settings.helper_tokens))
+    return Models(shared_model(main, settings.main_tokens), shared_model(helper, settings.helper_tokens))
 
 
 def _is_hosted(name: str) -> bool:

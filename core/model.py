@@ -8,7 +8,8 @@ from core import tokens
 from core.errors import ContextOverflow, TransientModelError
 from core.messages import Reply, Request, Usage
 from core.prices import ASSUMED, FREE, Price
-from core.providers import Endpoint, OnText, Provider, connect
+from core.providers import Endpoint, OnText, Provider
+from core.providers.registry import connect
 
 RETRY_PAUSES = (1.0, 3.0)
 LONGEST_PAUSE = 20.0

@@ -1,10 +1,9 @@
-"""Streaming model providers. Each imports its libraries only when it is first called."""
+"""What every provider shares: the interface, the time limits and the wording of failures."""
 
-import importlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from core.errors import (
     ContextOverflow,
@@ -45,7 +44,7 @@ class Endpoint:
     """Where a model lives."""
 
     vendor: str
-    protocol: Literal["anthropic", "openai"]
+    protocol: str  # a key of registry.PROVIDERS
     url: str
     key: str = field(repr=False)
     key_setting: str
@@ -59,17 +58,6 @@ class Provider(Protocol):
         """One attempt. Updates `usage` as it goes, and raises ModelError."""
 
     async def close(self) -> None: ...
-
-
-def connect(endpoint: Endpoint) -> Provider:
-    """Slow the first time, because of the imports."""
-    name = {"anthropic": "AnthropicProvider", "openai": "OpenAIProvider"}[endpoint.protocol]
-    provider: Provider = getattr(importlib.import_module(f"core.providers.{endpoint.protocol}"), name)(
-        endpoint
-    )
-    from core.providers.text_tools import WithTextTools
-
-    return WithTextTools(provider) if endpoint.protocol == "openai" else provider
 
 
 def explain(endpoint: Endpoint, model: str, status: int, body: object, retry_after: str = "") -> ModelError:

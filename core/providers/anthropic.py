@@ -1,64 +1,110 @@
-"""The Anthropic Messages API.
-
-Not through its SDK, whose import takes longer than all the rest of a start. The tests hold the two together.
-"""
+"""The Anthropic Messages API."""
 
 import json
-from contextlib import suppress
+import logging
 from typing import Any
 
+import anthropic
 import httpx2
 
-from core.messages import Image, Message, Reply, Request, Usage
-from core.providers import CONNECT_SECONDS, SILENCE_SECONDS, Endpoint, OnText, broken, explain
-from core.providers.anthropic_events import Answer, tool_use
+from core.messages import Image, Message, Reply, Request, ToolCall, Usage
+from core.providers import CONNECT_SECONDS, SILENCE_SECONDS, Endpoint, OnText, arguments_in, broken, explain
+from core.tools import new_call_id
 
-_HEADERS = {"anthropic-version": "2026-10-21", "accept": "application/json"}
 _CACHE = {"cache_control": {"type": "ephemeral"}}
 _KEEP_ALIVE_SECONDS = 50  # a quick reply needs no new handshake; routers forget an idle connection soon after
+_COUNTS = {
+    "input_tokens": "input",
+    "cache_read_input_tokens": "cache_read",
+    "cache_creation_input_tokens": "cache_write",
+    "output_tokens": "output",
+}
+
+logging.getLogger("anthropic").setLevel(logging.WARNING)  # ANTHROPIC_LOG=debug would log the user's messages
 
 
 class AnthropicProvider:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._http = httpx2.AsyncClient(
+        limits = httpx2.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS)
+        self._sdk = anthropic.AsyncAnthropic(
+            api_key=endpoint.key or "none",
             base_url=endpoint.url,
-            headers={"authorization": f"Bearer {endpoint.key or 'none'}", **_HEADERS},
-            timeout=httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-            limits=httpx2.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS),
-            follow_redirects=True,
+            max_retries=0,
+            timeout=anthropic.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+            open_telemetry=False,
+            http_client=anthropic.DefaultAsyncHttpxClient(limits=limits),
         )
-        self._http.headers.update(endpoint.headers)
+        # Not `default_headers`, to which the SDK adds ANTHROPIC_CUSTOM_HEADERS whatever our settings say.
+        self._sdk._custom_headers = dict(endpoint.headers)
 
     async def stream(
         self, model: str, options: dict[str, Any], request: Request, usage: Usage, on_text: OnText
     ) -> Reply:
-        body, answer = {"model": model, "stream": True} | _body(request) | options, Answer(usage)
+        # Not `messages.stream`, which completes a call's cut-off arguments by guessing.
+        blocks: dict[int, dict[str, Any]] = {}
+        stop = None
         try:
-            async with self._http.stream("POST", "/v1/messages", json=body) as response:
-                if not response.is_success:
-                    await response.aread()
-                    wait = response.headers.get("retry-after", "")
-                    raise explain(self._endpoint, model, response.status_code, _error(response.text), wait)
-                usage.started = True
-                response.headers["content-type"] = "text/event-stream"  # whatever a gateway has called it
-                async for event in httpx2.EventSource(response):
-                    if event.event == "error":
-                        raise explain(self._endpoint, model, 200, _error(event.data))
-                    if text := answer.take(event.event, event.data):
-                        on_text(text)
-            return answer.reply()
-        except (httpx2.HTTPError, OSError, ValueError) as error:
-            raise broken(self._endpoint, usage, isinstance(error, httpx2.ReadTimeout)) from error
+            stream = await self._sdk.messages.create(
+                model=model, stream=True, extra_body=options, **_body(request)
+            )
+            usage.started = True
+            async with stream:
+                async for event in stream:
+                    if event.type == "message_start":
+                        _read_usage(event.message.usage, usage)
+                    elif event.type == "content_block_start":
+                        blocks[event.index] = block = event.content_block.to_dict(warnings=False)
+                        if block["type"] == "text" and (text := block.setdefault("text", "")):
+                            on_text(text)
+                    elif event.type == "content_block_delta":
+                        block = blocks[event.index]
+                        for name, piece in event.delta.to_dict(warnings=False).items():
+                            if name in ("text", "thinking", "signature", "partial_json"):
+                                block[name] = block.get(name, "") + piece
+                        if event.delta.type == "text_delta":
+                            on_text(event.delta.text)
+                    elif event.type == "message_delta":
+                        _read_usage(event.usage, usage)
+                        stop = event.delta.stop_reason or stop
+        except anthropic.APIStatusError as error:
+            wait = error.response.headers.get("retry-after", "")
+            raise explain(self._endpoint, model, error.status_code, error.body, wait) from error
+        # The SDK does not validate events, so a malformed one fails in any of these ways.
+        except (anthropic.APIError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise broken(self._endpoint, usage, isinstance(error.__cause__, httpx2.ReadTimeout)) from error
+        if stop in (None, "schema_enforcement_failed"):  # a stream that closes early only lacks a stop reason
+            raise broken(self._endpoint, usage)
+        return _reply(list(blocks.values()), stop)
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._sdk.close()
 
 
-def _error(text: str) -> object:
-    with suppress(ValueError):  # a proxy's page is not JSON
-        return json.loads(text)
-    return text
+def _read_usage(reported: object, usage: Usage) -> None:
+    """The figures are totals so far, and one that is left out has not changed."""
+    for theirs, ours in _COUNTS.items():
+        if (count := getattr(reported, theirs, None)) is not None:
+            setattr(usage, ours, int(count))
+
+
+def _reply(blocks: list[dict[str, Any]], stop: str | None) -> Reply:
+    text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    if stop == "refusal":
+        return Reply(Message("assistant", text), "refused")
+    if stop in ("max_tokens", "model_context_window_exceeded"):
+        return Reply(Message("assistant", text), "length")  # a call cut off here is incomplete
+    calls, native = [], []
+    for block in blocks:
+        if block["type"] == "tool_use":
+            arguments = arguments_in(block.get("partial_json") or json.dumps(block.get("input") or {}))
+            calls.append(ToolCall(block.get("id") or new_call_id(), block.get("name", ""), arguments))
+            native.append(_tool_use(calls[-1]))
+        elif block["type"] == "text" and block["text"].strip():
+            native.append({"type": "text", "text": block["text"]})
+        elif block["type"] in ("thinking", "redacted_thinking"):
+            native.append(block)
+    return Reply(Message("assistant", text, tuple(calls), native=native))
 
 
 def _body(request: Request) -> dict[str, Any]:
@@ -92,7 +138,11 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
     if message.role == "tool":
         return [{"type": "tool_result", "tool_use_id": message.call_id, "content": message.content}]
     text = [{"type": "text", "text": message.content}] if message.content.strip() else []
-    return [*map(_image, message.images), *text, *map(tool_use, message.calls)]
+    return [*map(_image, message.images), *text, *map(_tool_use, message.calls)]
+
+
+def _tool_use(call: ToolCall) -> dict[str, Any]:
+    return {"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments}
 
 
 def _image(image: Image) -> dict[str, Any]:

@@ -1,23 +1,18 @@
-"""Transcription on this machine. Whisper is a child process, which can be stopped and frees its memory."""
+"""Transcription on this machine. In the sandbox, Whisper can be stopped, and frees its memory."""
 
-import asyncio
-import json
 import os
 import re
-import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from filelock import AsyncFileLock
 
 from core.errors import Problem
 from core.events import Reporter
-from tools.library.formats.environment import bare_environment
-from tools.speech import LONGEST_MINUTES
+from tools import sandbox
 from tools.speech.hallucinations import without_phantoms
 
-CHILD = (sys.executable, "-P", str(Path(__file__).with_name("whisper.py")))
 SECONDS = 1800  # for the model's download, and again for each stretch of speech
 # Only handed on, so that the model can be downloaded and found again. The bot's keys stay behind.
 _INHERITED = re.compile(
@@ -33,42 +28,16 @@ class LocalSpeech:
     cache: Path  # where a fetched model is kept
 
     async def transcribe(self, audio: bytes, seconds: int, reporter: Reporter) -> str:
-        async with AsyncFileLock(self.lock):
-            child = await asyncio.create_subprocess_exec(
-                *CHILD,
-                self.model,
-                str(LONGEST_MINUTES * 60),
-                str(self.cache),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.DEVNULL,
-                env=bare_environment(**{k: v for k, v in os.environ.items() if _INHERITED.fullmatch(k)}),
-            )
-            assert child.stdin and child.stdout
-            try:
-                child.stdin.write(audio)
-                child.stdin.close()
-                return without_phantoms(await self._receive(child.stdout, reporter))
-            except TimeoutError:
-                raise Problem("speech_too_slow", seconds=SECONDS) from None
-            finally:
-                with suppress(ProcessLookupError):
-                    child.kill()
-                await child.wait()
+        def show(message: list[Any]) -> None:
+            key, values = message
+            reporter.progress(key, **values)
 
-    async def _receive(self, output: asyncio.StreamReader, reporter: Reporter) -> str:
-        said = []
-        while line := await asyncio.wait_for(output.readline(), SECONDS):
-            match json.loads(line):
-                case ["downloading"]:
-                    reporter.progress("speech_downloading", model=self.model)
-                case ["downloaded", done, total]:
-                    reporter.progress("speech_download_progress", name=self.model, done=done, total=total)
-                case ["said", text, percent]:
-                    said.append(text)
-                    reporter.progress("speech_progress", percent=percent)
-                case ["problem", key, reason]:
-                    raise Problem(key, model=self.model, reason=reason, limit=LONGEST_MINUTES)
-                case ["done"]:
-                    return " ".join(said)
-        raise Problem("speech_crashed")
+        env = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+        job = ("tools.speech.whisper:transcribe", audio, self.model, self.cache)
+        try:
+            async with AsyncFileLock(self.lock):
+                return without_phantoms(await sandbox.run(*job, seconds=SECONDS, env=env, on_message=show))
+        except sandbox.SandboxTimeout:
+            raise Problem("speech_too_slow", seconds=SECONDS) from None
+        except sandbox.SandboxCrashed:
+            raise Problem("speech_crashed") from None

@@ -1,14 +1,21 @@
-"""The child process of `local.py`: takes a recording on stdin, and writes what is said as JSON lines."""
+"""Runs Whisper. Only the sandbox imports this, and what it sends is progress: a text's key and values."""
 
 import io
-import json
 import os
 import shutil
-import sys
 from pathlib import Path
 from typing import Any
 
+import av
+from faster_whisper import WhisperModel, decode_audio
+from faster_whisper.vad import get_speech_timestamps
 from filelock import FileLock
+from huggingface_hub import hf_hub_download
+
+from core.errors import Problem
+from memory.search.download import meter
+from tools.sandbox import send
+from tools.speech import LONGEST_MINUTES, weights
 
 _RATE = 16_000
 _SIZES = ("tiny", "base", "small")  # taken from OpenAI itself; larger ones are much less to fetch ready-made
@@ -16,45 +23,31 @@ _USUAL_LANGUAGES = ("ru", "en")
 _SURE = 0.8  # of another language; short Russian is often half taken for Polish or Ukrainian
 
 
-class Failed(Exception):
-    """Holds the key of a sentence, and the reason for it."""
-
-
-def send(*fields: object) -> None:
-    print(json.dumps(fields), flush=True)
-
-
-def decode(data: bytes, longest: int) -> Any:
-    import av
-    from faster_whisper import decode_audio
-
+def decode(data: bytes) -> Any:
+    longest = LONGEST_MINUTES * 60
     try:
         with av.open(io.BytesIO(data), "r", metadata_errors="ignore") as container:
             declared = (container.duration or 0) / av.time_base
         audio = decode_audio(io.BytesIO(data), _RATE) if declared <= longest else None
     except (av.FFmpegError, IndexError, ValueError) as error:  # IndexError: a video without sound
-        raise Failed("speech_damaged", "") from error
+        raise Problem("speech_damaged") from error
     if audio is None or len(audio) > longest * _RATE:
-        raise Failed("speech_too_long", "")
+        raise Problem("speech_too_long", limit=LONGEST_MINUTES)
     return audio
 
 
 def fetch(size: str, cache: Path) -> Path:
     """The model's folder. It appears only when whole, so a fetch that was stopped is taken up again."""
-    from huggingface_hub import hf_hub_download
-
-    from memory.search.download import meter
-    from tools.speech import weights
 
     def report(done: int, total: int) -> None:
         if total > 10:  # the weights, and not their small companions
-            send("downloaded", done, total)
+            send("speech_download_progress", {"name": size, "done": done, "total": total})
 
     folder, scratch = cache / f"whisper-{size}", cache / f"whisper-{size}.partial"
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(cache / "whisper.lock"):  # several data folders share one cache
         if not folder.exists():
-            send("downloading")
+            send("speech_downloading", {"model": size})
             for name in weights.FILES:
                 hf_hub_download(f"openai/whisper-{size}", name, local_dir=scratch, tqdm_class=meter(report))
             (scratch / "converted").mkdir(exist_ok=True)
@@ -65,8 +58,6 @@ def fetch(size: str, cache: Path) -> Path:
 
 
 def load(name: str, cache: Path) -> Any:
-    from faster_whisper import WhisperModel
-
     options = {"device": "cpu", "compute_type": "int8", "cpu_threads": min(os.cpu_count() or 1, 8)}
     try:
         try:
@@ -76,31 +67,24 @@ def load(name: str, cache: Path) -> Any:
                 raise
             if name in _SIZES:
                 return WhisperModel(str(fetch(name, cache)), **options)
-            send("downloading")
+            send("speech_downloading", {"model": name})
             return WhisperModel(name, **options)
     except Exception as error:  # the hub raises its own errors, its HTTP client's and the system's
-        raise Failed("speech_model_unusable", type(error).__name__) from error
+        raise Problem("speech_model_unusable", model=name, reason=type(error).__name__) from error
 
 
-def transcribe(name: str, longest: int, cache: Path) -> None:
-    from faster_whisper.vad import get_speech_timestamps
-
-    audio = decode(sys.stdin.buffer.read(), longest)
+def transcribe(recording: bytes, name: str, cache: Path) -> str:
+    audio = decode(recording)
     if not len(audio) or not get_speech_timestamps(audio):  # Whisper would make something up
-        return
+        return ""
     model = load(name, cache)
     options = {"vad_filter": True, "condition_on_previous_text": False}  # the second keeps it out of loops
     segments, heard = model.transcribe(audio, **options)
     if heard.language not in _USUAL_LANGUAGES and heard.language_probability < _SURE:
         language = max(_USUAL_LANGUAGES, key=dict(heard.all_language_probs).__getitem__)
         segments, _ = model.transcribe(audio, language=language, **options)
+    said = []
     for segment in segments:
-        send("said", segment.text, min(100, round(100 * segment.end / heard.duration)))
-
-
-if __name__ == "__main__":
-    try:
-        transcribe(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))
-        send("done")
-    except Failed as failure:
-        send("problem", *failure.args)
+        said.append(segment.text)
+        send("speech_progress", {"percent": min(100, round(100 * segment.end / heard.duration))})
+    return " ".join(said)

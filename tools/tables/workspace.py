@@ -1,11 +1,6 @@
-"""The tables that one errand has opened. All the work is done in child processes, within limits."""
+"""The tables that one errand has opened. All the work is done in the sandbox."""
 
 import asyncio
-import json
-import logging
-import pickle
-import sys
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
@@ -14,15 +9,11 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from core.errors import Problem
-from tools.library.formats.environment import bare_environment
+from tools import sandbox
 from tools.tables import limits
 from tools.tables.results import QueryError, Result
 
-log = logging.getLogger(__name__)
-
-CHILD = (sys.executable, "-P", "-m", "tools.tables.child")
-PACKAGES = Path(__file__).parents[2]
-_turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
+_locks: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -65,11 +56,11 @@ class Workspace:
             if not self._databases:
                 raise QueryError("No table is open yet. Look at the file first.")
             try:
-                job = (self._databases, statements, most_rows, self._zone)
-                results = await _in_child("query", limits.QUERY_SECONDS, job)
-            except TimeoutError:
+                arguments = (self._databases, statements, most_rows, self._zone)
+                results = await _run("tools.tables.querying:query", arguments, limits.QUERY_SECONDS)
+            except sandbox.SandboxTimeout:
                 raise QueryError(f"Stopped after {limits.QUERY_SECONDS} seconds. Simplify the SQL.") from None
-            except ChildProcessError:
+            except sandbox.SandboxCrashed:
                 raise QueryError("The query ran out of memory or crashed. Simplify the SQL.") from None
         return [
             QueryError(result["error"]) if "error" in result else Result.parse(**result) for result in results
@@ -84,46 +75,22 @@ class Workspace:
         self._folder = self._folder or TemporaryDirectory(prefix="zapiski-tables-")
         database = Path(self._folder.name) / f"file{len(self._opened)}.duckdb"
         taken = [t.name for tables in self._opened.values() if isinstance(tables, list) for t in tables]
+        arguments = (path, database, taken, self._zone)
         try:
-            tables = await _in_child("load", limits.LOAD_SECONDS, (path, database, taken, self._zone))
-        except TimeoutError:
+            tables = await _run("tools.tables.loading:load", arguments, limits.LOAD_SECONDS)
+        except sandbox.SandboxTimeout:
             raise Problem("table_too_slow", seconds=limits.LOAD_SECONDS) from None
-        except ChildProcessError:
+        except sandbox.SandboxCrashed:
             raise Problem("table_crashed", limit=limits.MEMORY_MB) from None
         self._databases.append(database)
         return [
-            Table(
-                t["name"],
-                t["sheet"],
-                t["description"],
-                [Problem.from_json(key, values) for key, values in t["notes"]],
-            )
+            Table(t["name"], t["sheet"], t["description"], [Problem.from_json(*note) for note in t["notes"]])
             for t in tables
         ]
 
 
-async def _in_child(job: str, seconds: float, arguments: tuple[object, ...]) -> Any:
+async def _run(job: str, arguments: tuple[object, ...], seconds: float) -> Any:
     # One child at a time, whoever asks, so that the limit on its memory is the limit for all tables.
-    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
-        child = await asyncio.create_subprocess_exec(
-            *CHILD,
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.PIPE,
-            env=bare_environment(PYTHONPATH=str(PACKAGES), OPENBLAS_NUM_THREADS="1"),
-        )
-        try:
-            async with asyncio.timeout(seconds):
-                output, errors = await child.communicate(pickle.dumps((job, seconds, arguments)))
-        finally:
-            with suppress(ProcessLookupError):
-                child.kill()
-            await child.wait()
-    if child.returncode:
-        kind = errors.decode(errors="replace").strip().rpartition("\n")[2][:60]
-        log.warning("A table's %s ended with status %s: %s", job, child.returncode, kind)
-        raise ChildProcessError
-    answer = json.loads(output)
-    if "problem" in answer:
-        raise Problem.from_json(answer["problem"][0], answer["problem"][1])
-    return answer["result"]
+    async with _locks.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        env = {"OPENBLAS_NUM_THREADS": "1"}
+        return await sandbox.run(job, *arguments, seconds=seconds, memory_mb=limits.MEMORY_MB, env=env)

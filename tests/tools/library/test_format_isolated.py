@@ -7,7 +7,8 @@ import pytest
 
 from core.errors import Problem
 from tests.tools.library.builders import write_pdf
-from tools.library.formats import isolated, limits, read_book
+from tools import sandbox
+from tools.library.formats import limits, read_book
 from tools.library.formats.isolated import read_isolated
 
 
@@ -17,13 +18,14 @@ def with_parser(tmp_path, monkeypatch):
 
     def prepare(code):
         script = (
-            "import os, pathlib, subprocess, sys, time\n"
-            "from tools.library.formats import child, pdf\n"
+            "import os, subprocess, time\n"
+            "from tools import sandbox\n"
+            "from tools.library.formats import pdf\n"
             f"def read(path, progress): {code}\n"
             "pdf.read = read\n"
-            "child.main(pathlib.Path(sys.argv[1]))"
+            "sandbox.main()"
         )
-        monkeypatch.setattr(isolated, "CHILD", (sys.executable, "-c", script))
+        monkeypatch.setattr(sandbox, "CHILD", (sys.executable, "-c", script))
         return write_pdf(tmp_path / "odd.pdf", ["Text."])
 
     return prepare

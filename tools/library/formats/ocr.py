@@ -13,8 +13,8 @@ from pathlib import Path
 
 from core.errors import NeedsOcr, Problem
 from tools.library.formats import limits, pdfium
-from tools.library.formats.environment import bare_environment
 from tools.library.formats.headings import NUMBERED
+from tools.sandbox import bare_environment
 
 LANGUAGES = ("rus", "eng")
 WORKERS = min(os.cpu_count() or 1, 4)

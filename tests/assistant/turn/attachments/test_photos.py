@@ -3,10 +3,11 @@ import io
 import pytest
 from PIL import Image
 
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from core import messages
 from core.errors import Problem
-from core.providers import Endpoint, connect
+from core.providers import Endpoint
+from core.providers.registry import connect
 from tests.harness import Script
 from tests.standins import Fail, OpenAI
 from tools import pictures

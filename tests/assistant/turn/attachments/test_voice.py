@@ -4,12 +4,13 @@ import pytest
 
 from assistant import settings
 from assistant.turn.attachments.voice import choose_transcriber
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from core.errors import Problem
 from core.events import SILENT
 from memory.archive.messages import attached
 from tests.harness import files_holding, words_of
 from tests.standins import Fail, OpenAI
+from tools import sandbox
 from tools.speech import local
 from tools.speech.hallucinations import without_phantoms
 
@@ -154,7 +155,7 @@ def test_the_choice_of_transcriber_and_where_each_key_goes(tmp_path, given, expe
     ("script", "key"), [("exit(1)", "speech_crashed"), ("while 1: time.sleep(1)", "speech_too_slow")]
 )
 async def test_a_whisper_that_crashes_or_hangs_is_reported(tmp_path, monkeypatch, script, key):
-    monkeypatch.setattr(local, "CHILD", (sys.executable, "-Sc", f"import time\n{script}"))
+    monkeypatch.setattr(sandbox, "CHILD", (sys.executable, "-Sc", f"import time\n{script}"))
     monkeypatch.setattr(local, "SECONDS", 0.2 if key == "speech_too_slow" else 30)
     with pytest.raises(Problem) as caught:
         await local.LocalSpeech("small", tmp_path / "lock", tmp_path).transcribe(bytes(2**20), 0, SILENT)
@@ -162,8 +163,8 @@ async def test_a_whisper_that_crashes_or_hangs_is_reported(tmp_path, monkeypatch
 
 
 async def test_whisper_gets_no_keys(tmp_path, monkeypatch):
-    script = "import json, os; print(json.dumps(['said', ' '.join(os.environ), 1])); print('[\"done\"]')"
-    monkeypatch.setattr(local, "CHILD", (sys.executable, "-Sc", script))
+    script = "import json, os; print(json.dumps(['result', ' '.join(os.environ)]))"
+    monkeypatch.setattr(sandbox, "CHILD", (sys.executable, "-Sc", script))
     monkeypatch.setenv("OPENAI_API_KEY", "secret")
     monkeypatch.setenv("HF_HOME", str(tmp_path))
     names = await local.LocalSpeech("small", tmp_path / "lock", tmp_path).transcribe(b"", 0, SILENT)
