@@ -1,6 +1,9 @@
 """One question to the helper's model, with no tools."""
 
 import asyncio
+import json
+import re
+from typing import Any
 
 from core.errors import ContextOverflow, EmptyReply, ModelTimeout, PermanentModelError
 from core.messages import Message, Request
@@ -20,6 +23,15 @@ def part_size(model: Model) -> int:
 def words_within(limit: int, sample: str) -> int:
     """Models keep to a length in words far better than to one in tokens."""
     return max(20, int(limit / (3.5 if language_of(sample) == "ru" else 1.8)))
+
+
+def json_in(answer: str) -> Any:
+    """The JSON in a model's answer, without any fence or chatter around it. None if there is none."""
+    start = re.search(r"[{\[]", answer)
+    try:
+        return json.JSONDecoder().raw_decode(answer, start.start() if start else 0)[0]
+    except (ValueError, RecursionError):
+        return None
 
 
 async def ask(model: Model, purpose: str, system: str, *messages: Message) -> str:

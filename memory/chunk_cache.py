@@ -1,10 +1,10 @@
-"""The helper's notes on parts of long texts, kept so that a part is paid for once."""
+"""The helper's notes on chunks of long texts, kept so that a chunk is paid for once."""
 
 from datetime import timedelta
 
 from core import clock
 from memory.sql.schema import summaries
-from memory.sql.store import Rows, Store, batches, reads, writes
+from memory.sql.store import Rows, Store, reads, writes
 
 LIFETIME = timedelta(days=180)  # notes on an entry that was since deleted do not stay for good
 
@@ -12,11 +12,7 @@ LIFETIME = timedelta(days=180)  # notes on an entry that was since deleted do no
 class ChunkCache(Store):
     @reads
     def get(self, db: Rows, keys: list[str]) -> dict[str, str]:
-        return {
-            row.key: row.text
-            for batch in batches(keys)
-            for row in db.find(summaries, summaries.c.key.in_(batch))
-        }
+        return {row.key: row.text for row in db.among(summaries.c.key, keys)}
 
     @writes
     def put(self, db: Rows, key: str, text: str) -> None:

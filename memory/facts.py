@@ -73,7 +73,7 @@ class Facts(Store):
     @writes
     def correct(self, db: Rows, old: Fact, text: str, source: int, day: date) -> Fact:
         new = add_fact(db, NewFact(old.subject, text, old.core, source, day, [old.id]), exactly=True)
-        return Fact.of(db.first(facts, facts.c.id == new))
+        return Fact.of(db.get(facts, new))
 
     @writes
     def end(self, db: Rows, fact: int, day: date) -> None:
@@ -84,10 +84,8 @@ class Facts(Store):
         self, db: Rows, mined: Collection[int], found: Sequence[NewFact], complete: bool = True
     ) -> None:
         """Store what was found in these messages, and mark them as done or take one of their tries."""
-        waiting = db.find(
-            messages, messages.c.id.in_(mined), messages.c.mining_tries > 0, columns=[messages.c.id]
-        )
-        sources = {row.id for row in waiting}  # less those forgotten, or mined by another process, meanwhile
+        # Without those that were forgotten, or mined by another process, in the meantime.
+        sources = db.ids(messages, messages.c.id.in_(mined), messages.c.mining_tries > 0)
         for fact in found:
             if fact.message_id in sources:
                 add_fact(db, fact)
@@ -108,7 +106,7 @@ class Facts(Store):
         db.change(messages, _FAILED, mining_tries=0)
 
 
-def _wording(text: str) -> str:
+def _normalised(text: str) -> str:
     """Without what cannot change the meaning: typography, the opening capital and the full stop."""
     text = text.translate(_SPELLINGS).removesuffix(".")
     return text[:1].lower() + text[1:]
@@ -118,27 +116,21 @@ def add_fact(db: Rows, new: NewFact, exactly: bool = False) -> int:
     """A repeat adds nothing. With `exactly`, only the very same text is a repeat."""
 
     def repeats(old: Fact) -> bool:
-        same = old.text == new.text if exactly else _wording(old.text) == _wording(new.text)
+        same = old.text == new.text if exactly else _normalised(old.text) == _normalised(new.text)
         return same and fold(old.subject) == fold(new.subject)
 
     current = [Fact.of(row) for row in db.find(facts, facts.c.until.is_(None))]
     fact_id = next((old.id for old in current if repeats(old)), None)
     if fact_id is None:
         # An old message, as in an import, does not revive what has ended since.
-        day = db.first(messages, messages.c.id == new.message_id).created_at.date()
+        day = db.get(messages, new.message_id).created_at.date()
         ended = db.find(facts, facts.c.until > day + timedelta(days=1))
         if same := next((old.id for old in ended if repeats(Fact.of(old))), None):
             return int(same)
         values = {name: value for name, value in vars(new).items() if name != "replaces"}
         fact_id = db.add(facts, **values)
     replaced = [old for old in current if old.id in new.replaces and old.id != fact_id]
-    said = dict(
-        db.find(
-            messages,
-            messages.c.id.in_([new.message_id, *(old.message_id for old in replaced)]),
-            columns=[messages.c.id, messages.c.created_at],
-        )
-    )
+    said = db.by_id(messages.c.created_at, [new.message_id, *(old.message_id for old in replaced)])
     for old in replaced:
         if said.get(old.message_id, said[new.message_id]) > said[new.message_id]:
             # Found in an older message, as in an import: it is the new one that is history.

@@ -11,14 +11,14 @@ Service = Literal["scheduler", "telegram"]
 
 @contextmanager
 def running(home: Path, service: Service) -> Iterator[None]:
-    """Any number of processes may run it at once."""
+    """Mark the service as running. Any number of processes may do so at once."""
     with _lock_file(home, service) as file:
         fcntl.flock(file, fcntl.LOCK_SH)
         yield
 
 
 def is_running(home: Path, service: Service) -> bool:
-    """In any process, this one included."""
+    """Whether any process runs the service, this one included."""
     with _lock_file(home, service) as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

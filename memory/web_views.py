@@ -1,4 +1,4 @@
-"""What a page needs and a turn does not: a conversation as it is read, and spending day by day."""
+"""Queries that only the web app needs: a conversation page by page, its cards, and spending by day."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -84,7 +84,7 @@ class WebViews(Store):
 
     @reads
     def ended_facts(self, db: Rows) -> list[int]:
-        return [row.id for row in db.find(facts, facts.c.until.is_not(None), columns=[facts.c.id])]
+        return db.ids(facts, facts.c.until.is_not(None))
 
     @writes
     def add_card(self, db: Rows, conversation: int, message: int, events: Sequence[Event]) -> None:

@@ -1,11 +1,9 @@
 """Makes cards from a message and its reply. Code checks each against what was really written."""
 
-import json
 import logging
 import re
 from contextlib import suppress
 from difflib import SequenceMatcher
-from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -15,8 +13,8 @@ from core.messages import Message
 from core.model import Model
 from core.prompts import paragraphs, prompt, tagged
 from core.texts import Language
-from helper.completion import ask, part_size
-from memory.practice.card_queue import CardQueue, Exchange
+from helper.completion import ask, json_in, part_size
+from memory.practice.card_queue import CardQueue, QueuedExchange
 from memory.practice.cards import Kind, NewCard
 from memory.practice.english import holds, is_english, spelt_out
 
@@ -36,47 +34,40 @@ class _Claim(BaseModel):
     note: str | None = None
 
 
-async def make_cards(model: Model, sieve: CardQueue, language: Language) -> None:
+async def make_cards(model: Model, queue: CardQueue, language: Language) -> None:
     """Work through the queue. If the provider is down, the messages go on waiting."""
-    for exchange in await sieve.waiting():
+    for exchange in await queue.waiting():
         # «Как сказать маме, что я уезжаю?» is not about English, and neither it nor its reply has any.
         if not re.search("[a-zA-Z]{2}", f"{exchange.message.own_words} {exchange.reply.text}"):
-            await sieve.record(exchange, [])
+            await queue.record(exchange, [])
             continue
         try:
             claims = _parse(await _read(model, exchange, language))
-        except (
-            PermanentModelError,
-            ModelTimeout,
-            StreamCut,
-        ):  # the last two may pass, but cost money each time
+        except (PermanentModelError, ModelTimeout, StreamCut):
+            # A timeout or a cut stream may pass, but each costs money, so it uses a try too.
             claims = None
         if claims is None:
             log.info("The helper gave no usable list of cards for message %s", exchange.message.id)
-            await sieve.use_a_try(exchange)
+            await queue.use_a_try(exchange)
         else:
             found = [_card(claim, exchange) for claim in claims if _is_sound(claim, exchange)]
-            await sieve.record(exchange, found[:MOST_CARDS])
+            await queue.record(exchange, found[:MOST_CARDS])
 
 
-async def _read(model: Model, exchange: Exchange, language: Language) -> str:
+async def _read(model: Model, exchange: QueuedExchange, language: Language) -> str:
     room = min(_READ_TOKENS, part_size(model) // 2)
     said, reply = (tokens.clip(text, room) for text in (exchange.message.own_words, exchange.reply.text))
-    wanted = "mistakes and phrases" if exchange.practising else "phrases only"
+    kinds = "mistakes and phrases" if exchange.practising else "phrases only"
     request = paragraphs(
         tagged("messages", f"User: {said}\n\nAssistant: {reply}"),
-        f"Wanted: {wanted}. Notes in {'Russian' if language == 'ru' else 'English'}.",
+        f"Wanted: {kinds}. Notes in {'Russian' if language == 'ru' else 'English'}.",
     )
     return await ask(model, "cards", prompt("helper", "cards"), Message("user", request))
 
 
 def _parse(answer: str) -> list[_Claim] | None:
-    """The well-formed cards, out of any fence or chatter. None if there is no list of them."""
-    start = re.search(r"[{\[]", answer)
-    try:
-        value: Any = json.JSONDecoder().raw_decode(answer, start.start() if start else 0)[0]
-    except (ValueError, RecursionError):
-        return None
+    """The well-formed cards in the answer. None if there is no list of them."""
+    value = json_in(answer)
     listed = value.get("cards") if isinstance(value, dict) else value
     if not isinstance(listed, list):
         return None
@@ -87,7 +78,7 @@ def _parse(answer: str) -> list[_Claim] | None:
     return claims
 
 
-def _is_sound(claim: _Claim, exchange: Exchange) -> bool:
+def _is_sound(claim: _Claim, exchange: QueuedExchange) -> bool:
     said, reply = exchange.message.own_words, exchange.reply.text
     cue, answer = spelt_out(claim.cue), spelt_out(claim.answer)
     if cue == answer or not is_english(claim.answer):
@@ -100,7 +91,7 @@ def _is_sound(claim: _Claim, exchange: Exchange) -> bool:
     return asked_how or asked_meaning
 
 
-def _card(claim: _Claim, exchange: Exchange) -> NewCard:
+def _card(claim: _Claim, exchange: QueuedExchange) -> NewCard:
     cue, answer, note = (_one_line(text) for text in (claim.cue, claim.answer, claim.note or ""))
     also = [
         _one_line(other)

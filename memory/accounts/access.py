@@ -1,6 +1,5 @@
 """Who may write to a channel's bot, and the one-time links that let people in."""
 
-import hashlib
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from core import clock
+from memory.accounts import secret_hash
 from memory.accounts.users import add_user, known_accounts
 from memory.sql.database import OWNER, Database
 from memory.sql.schema.channels import bots, identities, inbox, invitations, outbox
@@ -56,7 +56,7 @@ class Access(Store):
         db.connection.execute(
             invitations.insert().values(
                 channel=self._channel,
-                digest=_digest(code),
+                digest=secret_hash(code),
                 for_owner=for_owner,
                 created_at=now,
                 expires_at=now + timedelta(days=PAIRING_DAYS if for_owner else INVITATION_DAYS),
@@ -74,8 +74,8 @@ class Access(Store):
 
     @writes
     def admit(self, db: Rows, code: str, account: str, name: str) -> Account | None:
-        """Use up the code. None if it is not a good one."""
-        query = sa.select(invitations).where(*self._open(), invitations.c.digest == _digest(code))
+        """Use up the invitation code. None if it is unknown, used or expired."""
+        query = sa.select(invitations).where(*self._open(), invitations.c.digest == secret_hash(code))
         invitation = db.connection.execute(query).first()
         known = known_accounts(db.connection, self._channel).get(account)
         if invitation is None:
@@ -97,7 +97,7 @@ class Access(Store):
 
     @writes
     def remove(self, db: Rows, account: Account) -> None:
-        """Their memory stays. What they had sent, or were to be sent, does not."""
+        """Shut the user out. Their memory stays, but their inbox and outbox are emptied."""
         theirs = Rows(db.connection, account.user)
         theirs.change(identities, identities.c.channel == self._channel, access="removed")
         for table in (inbox, outbox):
@@ -105,7 +105,7 @@ class Access(Store):
 
     @writes
     def remove_unlisted(self, db: Rows) -> None:
-        """For the bot's own process: another may have been started without the list."""
+        """Only the bot's process calls this: another may have been started without the list."""
         gone = (identities.c.access == "listed", identities.c.external_id.not_in(self._listed))
         db.connection.execute(
             identities.update().where(identities.c.channel == self._channel, *gone).values(access="removed")
@@ -128,21 +128,17 @@ class Identity(Store):
 
     def __init__(self, database: Database, channel: str, account: Account) -> None:
         super().__init__(database, account.user)
-        self._it = (identities.c.channel == channel, identities.c.external_id == account.id)
+        self._where = (identities.c.channel == channel, identities.c.external_id == account.id)
 
     @reads
     def welcome(self, db: Rows) -> Welcome:
-        stage: Welcome = db.first(identities, *self._it).welcome
+        stage: Welcome = db.first(identities, *self._where).welcome
         return stage
 
     @writes
     def set_welcome(self, db: Rows, stage: Welcome) -> None:
-        db.change(identities, *self._it, welcome=stage)
+        db.change(identities, *self._where, welcome=stage)
 
     @writes
     def set_name(self, db: Rows, name: str) -> None:
-        db.change(identities, *self._it, name=name)
-
-
-def _digest(code: str) -> str:
-    return hashlib.sha256(code.encode()).hexdigest()
+        db.change(identities, *self._where, name=name)

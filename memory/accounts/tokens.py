@@ -1,6 +1,5 @@
 """The bearer tokens that let a program in as one user. Only their hashes are stored."""
 
-import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,6 +8,7 @@ import sqlalchemy as sa
 
 from core import clock
 from core.errors import Problem
+from memory.accounts import secret_hash
 from memory.accounts.users import all_users
 from memory.sql.database import Database
 from memory.sql.schema.servers import mcp_tokens
@@ -32,7 +32,7 @@ class Tokens(Store):
         if len(db.find(mcp_tokens)) >= MOST_TOKENS:
             raise Problem("mcp_tokens_too_many", limit=MOST_TOKENS)
         token = _PREFIX + secrets.token_hex(24)
-        return db.add(mcp_tokens, digest=_digest(token), label=label), token
+        return db.add(mcp_tokens, digest=secret_hash(token), label=label), token
 
     @reads
     def all(self, db: Rows) -> list[Token]:
@@ -46,14 +46,12 @@ class Tokens(Store):
 
 def holder_of(database: Database, token: str) -> int | None:
     with database.transaction(write=False) as connection:
-        row = connection.execute(sa.select(mcp_tokens).where(mcp_tokens.c.digest == _digest(token))).first()
+        row = connection.execute(
+            sa.select(mcp_tokens).where(mcp_tokens.c.digest == secret_hash(token))
+        ).first()
     if row is None or row.user_id not in all_users(database):
         return None
     if row.used_at is None or clock.now() - row.used_at > timedelta(hours=1):
         with database.transaction(write=True) as connection:
             Rows(connection, row.user_id).change(mcp_tokens, mcp_tokens.c.id == row.id, used_at=clock.now())
     return int(row.user_id)
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

@@ -43,18 +43,16 @@ class Profile(Store):
 
 
 def zone_of(database: Database, user: int) -> ZoneInfo | None:
-    with database.transaction(write=False) as connection:
-        row = Rows(connection, user).first(users)
-        return ZoneInfo(row.timezone) if row and row.timezone else None
+    names = database.values(sa.select(users.c.timezone).where(users.c.id == user))
+    return ZoneInfo(names[0]) if any(names) else None
 
 
 def all_users(database: Database) -> list[int]:
-    """Without those whom the owner has removed: nothing more is done, or paid for, on their behalf."""
+    """Every user but those whom the owner has removed, for whom nothing more is done or paid."""
     removed = sa.select(identities.c.user_id).where(
         identities.c.access == "removed", identities.c.user_id != OWNER
     )
-    with database.transaction(write=False) as connection:
-        return list(connection.scalars(sa.select(users.c.id).where(users.c.id.not_in(removed))))
+    return database.values(sa.select(users.c.id).where(users.c.id.not_in(removed)))
 
 
 def add_user(connection: sa.Connection) -> int:

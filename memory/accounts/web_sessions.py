@@ -1,6 +1,5 @@
 """What lets a browser in: one-time links, and the sessions that they are exchanged for."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 from typing import Literal
@@ -8,6 +7,7 @@ from typing import Literal
 import sqlalchemy as sa
 
 from core import clock
+from memory.accounts import secret_hash
 from memory.sql.database import Database
 from memory.sql.schema.web import web_passes
 from memory.sql.store import Rows, Store, writes
@@ -18,10 +18,8 @@ _LIFETIMES = {"link": timedelta(minutes=LINK_MINUTES), "session": timedelta(days
 
 
 def holder(database: Database, kind: Kind, secret: str) -> int | None:
-    """The user whose pass this is, while it is good. Blocks."""
-    with database.transaction(write=False) as connection:
-        user: int | None = connection.scalar(sa.select(web_passes.c.user_id).where(*_good(kind, secret)))
-    return user
+    """The user whose link or session this is, until it expires. Blocks."""
+    return next(iter(database.values(sa.select(web_passes.c.user_id).where(*_valid(kind, secret)))), None)
 
 
 class WebSessions(Store):
@@ -32,11 +30,11 @@ class WebSessions(Store):
     @writes
     def exchange(self, db: Rows, link: str) -> str | None:
         """A session for the link, which is used up. None if someone else was first."""
-        return _issue(db, "session") if db.remove(web_passes, *_good("link", link)) else None
+        return _issue(db, "session") if db.remove(web_passes, *_valid("link", link)) else None
 
     @writes
     def end(self, db: Rows, session: str) -> None:
-        db.remove(web_passes, web_passes.c.digest == _digest(session))
+        db.remove(web_passes, web_passes.c.digest == secret_hash(session))
 
     @writes
     def end_all(self, db: Rows) -> None:
@@ -45,17 +43,13 @@ class WebSessions(Store):
 
 def _issue(db: Rows, kind: Kind) -> str:
     secret, now = secrets.token_hex(24), clock.now()
-    if kind == "session":  # in two halves, which a browser keeps apart
+    if kind == "session":  # two halves: one goes in a cookie, and the other in the address
         secret = f"{secrets.token_hex(16)}.{secret}"
     db.remove(web_passes, web_passes.c.expires_at <= now)
-    db.add(web_passes, kind=kind, digest=_digest(secret), expires_at=now + _LIFETIMES[kind])
+    db.add(web_passes, kind=kind, digest=secret_hash(secret), expires_at=now + _LIFETIMES[kind])
     return secret
 
 
-def _good(kind: Kind, secret: str) -> list[sa.ColumnElement[bool]]:
+def _valid(kind: Kind, secret: str) -> list[sa.ColumnElement[bool]]:
     row = web_passes.c
-    return [row.kind == kind, row.digest == _digest(secret), row.expires_at > clock.now()]
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+    return [row.kind == kind, row.digest == secret_hash(secret), row.expires_at > clock.now()]

@@ -8,6 +8,8 @@ from memory.archive.messages import current_conversation, new_epoch
 from memory.sql.schema import conversations, messages, users
 from memory.sql.store import Rows, Store, writes
 
+_NOT_IMPORTED = conversations.c.import_key.is_(None)
+
 
 @dataclass(frozen=True)
 class Conversation:
@@ -15,13 +17,6 @@ class Conversation:
     opening: str
     last_active: datetime
     current: bool
-
-
-def _own(db: Rows) -> list[int]:
-    return [
-        row.id
-        for row in db.find(conversations, conversations.c.import_key.is_(None), columns=[conversations.c.id])
-    ]
 
 
 class Conversations(Store):
@@ -32,7 +27,7 @@ class Conversations(Store):
 
     @writes
     def switch(self, db: Rows, number: int) -> None:
-        own = _own(db)
+        own = db.ids(conversations, _NOT_IMPORTED)
         if not 1 <= number <= len(own):
             raise Problem("chat_missing", number=number)
         db.change(users, conversation_id=own[number - 1])
@@ -41,13 +36,13 @@ class Conversations(Store):
     def all(self, db: Rows) -> list[Conversation]:
         """The most recently used first."""
         current, found = current_conversation(db), []
-        for number, conversation in enumerate(_own(db), 1):
+        for number, conversation in enumerate(db.ids(conversations, _NOT_IMPORTED), 1):
             inside = messages.c.conversation_id == conversation
             first, last = (
                 db.first(messages, inside, order=[o]) for o in (messages.c.turn_id, messages.c.turn_id.desc())
             )
             if first or conversation == current:
-                active = last or db.first(conversations, conversations.c.id == conversation)
+                active = last or db.get(conversations, conversation)
                 found.append(
                     Conversation(
                         number, first.text[:200] if first else "", active.created_at, conversation == current

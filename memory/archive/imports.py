@@ -43,7 +43,7 @@ def digest(text: str) -> str:
 
 class Added(NamedTuple):
     new: int
-    forgotten: int  # and so left out
+    forgotten: int  # left out, because the user has had them forgotten
     edited: int
 
 
@@ -101,8 +101,10 @@ class Imports(Store):
         return count, int(characters or 0)
 
     @writes
-    def allow_mining(self, db: Rows) -> None:
-        db.change(messages, messages.c.mining_tries == _NOT_ASKED, mining_tries=MINING_TRIES)
+    def allow_mining(self, db: Rows, key: str | None = None) -> None:
+        """Let facts be drawn from the imported message with this key, or from all of them."""
+        which = [messages.c.key == key] if key else []
+        db.change(messages, messages.c.mining_tries == _NOT_ASKED, *which, mining_tries=MINING_TRIES)
 
 
 def _follow_edit(db: Rows, record: ImportedMessage, row: Any) -> bool:

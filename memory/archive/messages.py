@@ -57,7 +57,7 @@ class StoredMessage:
 
     @property
     def is_outside(self) -> bool:
-        """Whether it may hold other people's words. So may a long paste."""
+        """Whether it may hold other people's words, as a forward, an attachment or a long paste may."""
         pasted = self.role == "user" and (len(self.text) > LARGE or ATTACHED in self.text)
         return pasted or self.origin in ("forwarded", "imported", "outside")
 
@@ -79,7 +79,7 @@ _COLUMNS = [messages.c[name] for name in _FIELDS.split()]
 
 
 def _load(db: Rows, *where: Condition, order: Sequence[Any] | None = None) -> list[StoredMessage]:
-    """For the hundreds of rows that a search reads, where looking columns up by name takes too long."""
+    """Faster than `StoredMessage.of`, which looks columns up by name. A search reads hundreds of rows."""
     return [
         StoredMessage(*fields, tuple(ToolCall(**call) for call in calls) if calls else (), call_id)  # type: ignore[call-arg]
         for *fields, call_id, calls in db.find(messages, *where, columns=_COLUMNS, order=order)
@@ -146,7 +146,7 @@ class Archive(Store):
         )
         db.change(messages, messages.c.id == row, turn_id=row)
         add_speakers(db, {speaker})
-        return StoredMessage.of(db.first(messages, messages.c.id == row))
+        return StoredMessage.of(db.get(messages, row))
 
     @writes
     def add_step(
@@ -190,6 +190,11 @@ class Archive(Store):
         return _load(db, messages.c.id.in_(ids))
 
     @reads
+    def with_key(self, db: Rows, key: str) -> StoredMessage | None:
+        row = db.first(messages, messages.c.key == key)
+        return StoredMessage.of(row) if row else None
+
+    @reads
     def turn(self, db: Rows, first: StoredMessage) -> list[StoredMessage]:
         rows = db.find(
             messages, messages.c.conversation_id == first.conversation, messages.c.turn_id == first.id
@@ -212,22 +217,16 @@ class Archive(Store):
         """The messages at these positions of these conversations."""
         return [
             message
-            for conversation, wanted in positions.items()
+            for conversation, places in positions.items()
             for message in _load(
-                db, messages.c.conversation_id == conversation, messages.c.position.in_(wanted), order=()
+                db, messages.c.conversation_id == conversation, messages.c.position.in_(places), order=()
             )
         ]
 
     @reads
     def titles(self, db: Rows, ids: Collection[int]) -> dict[int, str]:
         """The names that imported chats came with."""
-        return dict(
-            db.find(
-                conversations,
-                conversations.c.id.in_(ids),
-                columns=[conversations.c.id, conversations.c.title],
-            )
-        )
+        return db.by_id(conversations.c.title, ids)
 
     @reads
     def speakers(self, db: Rows) -> list[str]:

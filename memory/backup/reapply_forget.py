@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from memory.forget.erase import FILE, PART, erase, reword
 from memory.forget.plan import OTHERS, Matches, find, make_plan
 from memory.sql import schema
+from memory.sql.database import OWNER
 from memory.sql.schema import books, conversations, facts, journal_entries, messages, notes, passages
 from memory.sql.schema.core import removals
 from memory.sql.schema.library import wordings
@@ -30,7 +31,7 @@ def forget_again(live: Rows, copy: Rows) -> Outcome:
         return Outcome()
 
     def unseen(table: sa.Table, *names: str) -> list[int]:
-        """Changed or deleted after the backup, so we cannot tell whether /forget would have matched them."""
+        """Rows changed or deleted since the backup: we cannot tell whether /forget would have matched."""
         now = {row.id: row for row in _versions(live, table, *names)}
         return [row.id for row in _versions(copy, table, *names) if now.get(row.id) != row]
 
@@ -50,7 +51,7 @@ def forget_in_backup(live: Rows, copy: Rows, asked: Matches) -> int:
     if matcher := asked.matcher():
         matches = find(copy, Matches(text=asked.text, exact=asked.exact, whole=asked.whole), matcher)
         # A book that is still in the library has been pointed out to the user, and stays.
-        present = {row.id for row in live.find(books, books.c.length > 0, columns=[books.c.id])}
+        present = set(live.ids(books, books.c.length > 0))
         for book in (row for row in copy.find(books) if row.id not in present):
             texts = (row.text for row in copy.scan(passages, passages.c.book_id == book.id))
             if matcher.is_in(f"{book.title}\n{book.author}\n{book.path}") or any(map(matcher.is_in, texts)):
@@ -58,13 +59,23 @@ def forget_in_backup(live: Rows, copy: Rows, asked: Matches) -> int:
         count += _erase(live, copy, matches)
     since = _recorded(live) - _recorded(copy)
     count += _repeat_cuts(live, copy) + _erase(live, copy, _named(copy, since))
-    # Or a restore would take this backup for one that has not been searched.
+    # Without these records, a restore would take this backup for one that /forget has not searched.
     copy.add_all(removals, [{"kind": kind, "row_id": row, "made_at": made} for kind, row, made in since])
     return count
 
 
+def is_same_user(live: Rows, copy: Rows) -> bool:
+    """After a restore from another installation, a guest's number may have been someone else's."""
+    then = copy.first(schema.users)
+    return bool(then) and (then.id == OWNER or then.created_at == live.first(schema.users).created_at)
+
+
+def book_paths(db: Rows) -> set[str]:
+    return {row.path for row in db.find(books)}
+
+
 def forgotten_files(live: Rows) -> set[int]:
-    """Their marks."""
+    """The `file_mark` of each file that a /forget changed or deleted."""
     return {row.row_id for row in live.find(removals, removals.c.kind == FILE)}
 
 

@@ -13,7 +13,7 @@ from memory.archive.messages import new_epoch
 from memory.backup.reapply_forget import forget_again, forgotten_files
 from memory.backup.snapshot import count_messages
 from memory.backup.tables import LEFT_OUT, LOCAL, batches, insert
-from memory.search.index import TABLES as INDEXED
+from memory.search.index import TABLES
 from memory.sql import counters, schema
 from memory.sql.database import OWNER, Database
 from memory.sql.schema import calls, conversations, erasures, forgotten, identities, installation, users
@@ -21,7 +21,12 @@ from memory.sql.schema.core import removals
 from memory.sql.schema.planner import reminders
 from memory.sql.store import Rows
 
-_NO_LOSS = LEFT_OUT | {"installation", "users", "conversations", "calls"}  # any command may have made these
+_NO_LOSS = LEFT_OUT | {
+    "installation",
+    "users",
+    "conversations",
+    "calls",
+}  # even an unused installation has rows in these
 
 
 @dataclass(frozen=True)
@@ -40,8 +45,7 @@ def holds_anything(database: Database) -> bool:
 
 
 def user_ids(database: Database) -> list[int]:
-    with database.transaction(write=False) as connection:
-        return list(connection.scalars(sa.select(users.c.id).order_by(users.c.id)))
+    return database.values(sa.select(users.c.id).order_by(users.c.id))
 
 
 def replace(database: Database, backup: Database) -> Replaced:
@@ -49,20 +53,20 @@ def replace(database: Database, backup: Database) -> Replaced:
     _raise_counters(database, backup)
     try:
         with database.transaction(write=True) as live, backup.transaction(write=True) as copy:
-            people = live.execute(sa.select(users).order_by(users.c.id).with_for_update()).all()
-            kept = _carry_users(people, copy)
+            live_users = live.execute(sa.select(users).order_by(users.c.id).with_for_update()).all()
+            kept = _carry_users(live_users, copy)
             outcomes = [forget_again(Rows(live, user), Rows(copy, user)) for user in kept]
             files = {user: forgotten_files(Rows(live, user)) for user in kept}
             _carry_records(live, copy, kept)
             _follow_index(live, copy)
             copy.execute(conversations.update().values(epoch=new_epoch()))  # cached windows are void
-            _swap(live, copy, kept, {row.id for row in people})
+            _swap(live, copy, kept, {row.id for row in live_users})
             count = count_messages(copy)
     except sa.exc.IntegrityError as error:
         raise database.failure(error) from error
     _raise_counters(database, backup)
     left_out, unchecked = sum(o.left_out for o in outcomes), sum(o.unchecked for o in outcomes)
-    return Replaced(count, left_out, unchecked, {row.id for row in people} - set(kept), files)
+    return Replaced(count, left_out, unchecked, {row.id for row in live_users} - set(kept), files)
 
 
 def _raise_counters(database: Database, backup: Database) -> None:
@@ -70,17 +74,17 @@ def _raise_counters(database: Database, backup: Database) -> None:
         counters.raise_to(live, counters.read(copy, schema.metadata.tables))
 
 
-def _carry_users(people: Any, copy: sa.Connection) -> list[int]:
-    """Returns those who are the same people afterwards. One who joined since stays, with no memory."""
+def _carry_users(live_users: Any, copy: sa.Connection) -> list[int]:
+    """Returns the users who are the same people in both. One who joined since stays, with no memory."""
     made = {row.id: row.created_at for row in copy.execute(sa.select(users))}
-    same = {row.id for row in people if made.get(row.id) == row.created_at}
-    for row in people:
+    same = {row.id for row in live_users if made.get(row.id) == row.created_at}
+    for row in live_users:
         if row.id in same:  # someone in a private chat must not find that it is being stored
             switches = {"private": row.private, "cap_warnings": row.cap_warnings}
             copy.execute(users.update().where(users.c.id == row.id).values(switches))
         elif row.id not in made:
             copy.execute(users.insert(), row._asdict() | {"conversation_id": None})
-    return [row.id for row in people if row.id in same or (OWNER in same and row.id not in made)]
+    return [row.id for row in live_users if row.id in same or (OWNER in same and row.id not in made)]
 
 
 def _carry_records(live: sa.Connection, copy: sa.Connection, kept: list[int]) -> None:
@@ -115,7 +119,7 @@ def _merge(
 
 def _follow_index(live: sa.Connection, copy: sa.Connection) -> None:
     """The index stays, so that only the difference has to be embedded or erased."""
-    for kind, table in INDEXED.items():
+    for kind, table in TABLES.items():
         searchable = [table.c.position.is_not(None)] if table is schema.messages else []
         query = sa.select(table.c.id, table.c.created_at, table.c.user_id).where(*searchable)
         there, coming = set(live.execute(query.where(table.c.indexed)).all()), set(copy.execute(query).all())

@@ -6,13 +6,13 @@ from typing import Any
 import sqlalchemy as sa
 
 # These belong to the running installation. A restore leaves them as they are, so that it neither lets a
-# revoked pass in again nor sends anything twice.
+# revoked session in again nor sends anything twice.
 LOCAL = frozenset(
     {"mcp_servers", "mcp_tokens", "web_passes", "invitations", "bots"}  # keys, and ways in
     | {"inbox", "outbox", "announcements", "jobs", "erasures"}  # work under way
 )
-PASSING = frozenset({"actions", "summaries", "traces"})  # a restore empties them
-LEFT_OUT = LOCAL | PASSING
+TRANSIENT = frozenset({"actions", "summaries", "traces"})  # a restore empties them
+LEFT_OUT = LOCAL | TRANSIENT
 _AT_ONCE = 500
 
 

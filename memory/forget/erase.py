@@ -9,9 +9,8 @@ import sqlalchemy as sa
 
 from memory.archive.imports import digest
 from memory.archive.messages import new_epoch
-from memory.forget import plan as planning
 from memory.forget.matcher import TextMatcher
-from memory.forget.plan import ForgetPlan, Matches, make_plan
+from memory.forget.plan import ForgetPlan, Matches, find, make_plan, with_quotations
 from memory.search.index import reindex
 from memory.sql import schema
 from memory.sql.schema import conversations, facts, messages, summaries, traces
@@ -21,7 +20,7 @@ from memory.working import DRAFT
 
 # Kinds of removal beside the tables' names. They are stored.
 FILE, PART, REQUEST = "file", "part of ", "forget"
-_NO_ROW = datetime(2000, 1, 1, tzinfo=UTC)  # as `made_at`
+_NO_ROW = datetime(2000, 1, 1, tzinfo=UTC)  # the `made_at` of a removal that is not of a row
 _TURNS_TO_SUMMARISE_AGAIN = 20
 _UNMISTAKABLE = 30  # characters; anyone might have written a shorter message too
 
@@ -29,11 +28,11 @@ _UNMISTAKABLE = 30  # characters; anyone might have written a shorter message to
 class Forgetting(Store):
     @reads
     def find(self, db: Rows, matches: Matches, matcher: TextMatcher) -> Matches:
-        return planning.find(db, matches, matcher)
+        return find(db, matches, matcher)
 
     @reads
     def with_quotations(self, db: Rows, ids: list[int]) -> Matches:
-        return planning.with_quotations(db, ids)
+        return with_quotations(db, ids)
 
     @reads
     def preview(self, db: Rows, matches: Matches) -> ForgetPlan:
@@ -42,24 +41,25 @@ class Forgetting(Store):
     @reads
     def mentions(self, db: Rows, text: str, beside: Container[int]) -> bool:
         """Whether any other message holds this text, letter for letter."""
-        found = db.find(messages, messages.c.text.contains(text, autoescape=True), columns=[messages.c.id])
-        return any(row.id not in beside for row in found)
+        return any(
+            row not in beside for row in db.ids(messages, messages.c.text.contains(text, autoescape=True))
+        )
 
     @writes
     def remove(self, db: Rows, matches: Matches) -> ForgetPlan:
-        """Worked out afresh, so that a fact mined since the preview goes too."""
+        """The plan is made afresh, so that a fact mined since the preview goes too."""
         _record(db, schema.books.name, db.find(schema.books, schema.books.c.id.in_(matches.books)))
         return erase(db, make_plan(db, matches))
 
     @writes
     def record(self, db: Rows, files: Iterable[int] = ()) -> None:
-        """That there was a /forget, which open pages follow, and which files it changed or deleted."""
+        """Record that a /forget ran, so that open pages reload, and which files it changed or deleted."""
         db.add_all(removals, [{"kind": FILE, "row_id": mark, "made_at": _NO_ROW} for mark in files])
         db.add(removals, kind=REQUEST, row_id=0, made_at=_NO_ROW)
 
 
 def file_mark(data: bytes) -> int:
-    """How a file is known among the removals."""
+    """The hash by which the `removals` table knows a file."""
     return int(hashlib.sha256(data).hexdigest()[:15], 16)
 
 
@@ -67,7 +67,7 @@ def erase(db: Rows, plan: ForgetPlan) -> ForgetPlan:
     for table, rows in plan.rows.items():
         for ids in batches([row.id for row in rows]):
             db.remove(table, table.c.id.in_(ids))
-        if table not in (traces, summaries):  # which no backup holds
+        if table not in (traces, summaries):  # no backup holds these, so none can bring them back
             _record(db, table.name, rows)
     for table, row, cut in plan.cuts:
         reword(db, table, row, cut.kept.strip())

@@ -1,6 +1,6 @@
 """Finds the rows that hold a text, and works out what goes with them."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,7 @@ from memory.sql import schema
 from memory.sql.schema import conversations, facts, journal_entries, messages, notes, summaries, traces
 from memory.sql.schema.practice import cards
 from memory.sql.schema.web import web_cards
-from memory.sql.store import Rows, batches
+from memory.sql.store import Rows
 
 OTHERS = [table for table in schema.metadata.sorted_tables if table.info["forget"]]
 _WORDS = {
@@ -93,7 +93,7 @@ def find(db: Rows, matches: Matches, matcher: TextMatcher) -> Matches:
 
 def with_quotations(db: Rows, ids: list[int]) -> Matches:
     """These messages, and those that quote one of them whole."""
-    rows = _among(db, messages.c.id, ids)
+    rows = db.among(messages.c.id, ids)
     quoted = [fold(row.text.strip(" .!?")) for row in rows if len(row.text.split()) > 2]
     copies = [row.id for row in db.scan(messages) if any(each in fold(row.text) for each in quoted)]
     return Matches(sorted({*ids, *copies}))
@@ -103,9 +103,9 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     """`spared` rows, by table and id, do not go merely because they came from a message that does."""
     matcher = matches.matcher()
     by_sentence = None if matches.whole else matcher
-    sources = {row.message_id for row in _among(db, facts.c.id, matches.facts)} if matcher else set()
-    hit = _among(db, messages.c.id, {*matches.messages, *(() if by_sentence else sources)})
-    entries = _among(db, journal_entries.c.id, matches.entries)
+    sources = {row.message_id for row in db.among(facts.c.id, matches.facts)} if matcher else set()
+    hit = db.among(messages.c.id, {*matches.messages, *(() if by_sentence else sources)})
+    entries = db.among(journal_entries.c.id, matches.entries)
     cuts: list[tuple[sa.Table, Any, Cut]] = []
     if by_sentence:
         cuts += [(messages, row, _cut_message(row, by_sentence)) for row in hit if row.position is not None]
@@ -126,13 +126,13 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
         messages: [gone[row] for row in sorted(gone)],
         journal_entries: [row for row in entries if (journal_entries, row.id) not in partly],
     }
-    related = {messages: _among(db, messages.c.id, sources - origins)}
+    related = {messages: db.among(messages.c.id, sources - origins)}
     named = {facts: matches.facts, notes: matches.versions}
     left = {row.id: cut.kept for table, row, cut in cuts if table is messages}
     for table in (facts, notes, *OTHERS):
         ids = {*named.get(table, ()), *matches.others.get(table.name, ())}
-        wanted = origins | turns if table is web_cards else origins
-        for row in _among(db, table.c.message_id, wanted) if "message_id" in table.c else ():
+        parents = origins | turns if table is web_cards else origins
+        for row in db.among(table.c.message_id, parents) if "message_id" in table.c else ():
             # A chart of a message, or the translation of a sentence, has no words of its own.
             is_copy = table is web_cards or (table is cards and row.cue not in left.get(row.message_id, ""))
             stays = by_sentence and not is_copy and not by_sentence.is_in(words_of(table, row))
@@ -140,7 +140,7 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
                 ids.add(row.id)
             elif row.id not in ids:
                 related.setdefault(table, []).append(row)
-        rows[table] = _among(db, table.c.id, ids)
+        rows[table] = db.among(table.c.id, ids)
     rows[notes] = _with_history(db, rows[notes], matches.notes)
 
     def holds(table: sa.Table, row: Any) -> bool:
@@ -171,7 +171,7 @@ def _cut_message(row: Any, matcher: TextMatcher) -> Cut:
 
 def _replies(db: Rows, rows: list[Any]) -> list[Any]:
     """All that the assistant said and fetched in the turns of these messages."""
-    turns = _among(db, messages.c.turn_id, {row.turn_id for row in rows})
+    turns = db.among(messages.c.turn_id, {row.turn_id for row in rows})
     found = [row for row in turns if row.id != row.turn_id]
     # In an import each message is a turn by itself.
     for row in (row for row in rows if row.origin == "imported" and row.role == "user"):
@@ -185,7 +185,7 @@ def _with_history(db: Rows, versions: list[Any], numbers: list[int]) -> list[Any
     """Without its latest version, a note would go back to an earlier one."""
     latest = {row.number: row.id for row in db.find(notes)}
     whole = {*numbers, *(row.number for row in versions if latest[row.number] == row.id)}
-    return [*(row for row in versions if row.number not in whole), *_among(db, notes.c.number, whole)]
+    return [*(row for row in versions if row.number not in whole), *db.among(notes.c.number, whole)]
 
 
 def _summaries(db: Rows, matched: list[int], changed: list[Any]) -> list[Any]:
@@ -194,7 +194,7 @@ def _summaries(db: Rows, matched: list[int], changed: list[Any]) -> list[Any]:
         oldest[row.conversation_id] = min(row.turn_id, oldest.get(row.conversation_id, row.turn_id))
     return [
         row
-        for row in _among(db, conversations.c.id, [*matched, *oldest])
+        for row in db.among(conversations.c.id, [*matched, *oldest])
         if row.id in matched or (row.summary and oldest[row.id] < row.window_start)
     ]
 
@@ -208,7 +208,3 @@ def _plain(value: Any) -> str:
     if isinstance(value, list):
         return "\n".join(map(_plain, value))
     return value if isinstance(value, str) else ""
-
-
-def _among(db: Rows, column: Any, ids: Iterable[int]) -> list[Any]:
-    return [row for batch in batches(sorted(set(ids))) for row in db.find(column.table, column.in_(batch))]

@@ -15,7 +15,7 @@ from memory.sql.schema.practice import card_queue, practice
 from memory.sql.store import Rows, Store, reads, writes
 
 TRIES = 2
-_PATIENCE = timedelta(days=30)  # with a message that has no reply, or that the provider keeps failing on
+_LONGEST_WAIT = timedelta(days=30)  # for a message that has no reply, or that the provider keeps failing on
 _SHORTEST_SENTENCE = 3  # words
 
 _IN_ENGLISH = r"(?:по\W{0,3}англ|на англ|на инглиш|\b(?:in|into|to) english\b)"
@@ -52,7 +52,7 @@ def is_worth_a_call(text: str, practising: bool) -> bool:
 
 
 @dataclass(frozen=True)
-class Exchange:
+class QueuedExchange:
     """A message in the queue, with its reply."""
 
     message: StoredMessage
@@ -60,7 +60,7 @@ class Exchange:
     practising: bool
 
 
-def _sift(db: Rows) -> None:
+def _enqueue_new(db: Rows) -> None:
     before = state(db)
     last = before.sifted_through
     for row in db.scan(messages, after=last):
@@ -78,33 +78,33 @@ class CardQueue(Store):
 
     @writes
     def switch(self, db: Rows, on: bool) -> None:
-        _sift(db)  # what has been written so far was written under the old setting
+        _enqueue_new(db)  # what has been written so far was written under the old setting
         db.change(practice, active=on)
 
     @writes
-    def waiting(self, db: Rows) -> list[Exchange]:
+    def waiting(self, db: Rows) -> list[QueuedExchange]:
         """The newest first, so that one that keeps failing holds up none of those after it."""
-        _sift(db)
+        _enqueue_new(db)
         found = []
         for queued in db.find(card_queue, order=[card_queue.c.id.desc()]):
-            message = db.first(messages, messages.c.id == queued.message_id)
-            if message is None or queued.created_at < clock.now() - _PATIENCE:
+            message = db.get(messages, queued.message_id)
+            if message is None or queued.created_at < clock.now() - _LONGEST_WAIT:
                 db.remove(card_queue, card_queue.c.id == queued.id)
                 continue
             here = messages.c.conversation_id == message.conversation_id
             last = StoredMessage.of(db.find(messages, here, messages.c.turn_id == message.id)[-1])
             if last.is_answer:
-                found.append(Exchange(StoredMessage.of(message), last, queued.practising))
+                found.append(QueuedExchange(StoredMessage.of(message), last, queued.practising))
         return found
 
     @writes
-    def record(self, db: Rows, exchange: Exchange, found: list[NewCard]) -> None:
+    def record(self, db: Rows, exchange: QueuedExchange, found: list[NewCard]) -> None:
         taken = db.remove(card_queue, card_queue.c.message_id == exchange.message.id)
         # Forgetting takes the reply, and it may have come while the helper was reading.
-        if taken and db.first(messages, messages.c.id == exchange.reply.id):
+        if taken and db.get(messages, exchange.reply.id):
             add_cards(db, exchange.message.id, found)
 
     @writes
-    def use_a_try(self, db: Rows, exchange: Exchange) -> None:
+    def use_a_try(self, db: Rows, exchange: QueuedExchange) -> None:
         db.change(card_queue, card_queue.c.message_id == exchange.message.id, tries=card_queue.c.tries - 1)
         db.remove(card_queue, card_queue.c.tries <= 0)

@@ -1,4 +1,4 @@
-"""Compares what was typed with a card, and tells a try at it from a message about something else."""
+"""Compares what was typed with a card, and tells an attempted answer from a message about something else."""
 
 import re
 from difflib import SequenceMatcher

@@ -21,7 +21,7 @@ _STEPS = (timedelta(minutes=10),)  # one step, so that a card that was known is 
 class Question:
     number: int
     card: Card
-    due: int  # how many cards are, with this one
+    due: int  # how many cards are due, this one included
     shown: bool
     listening_since: datetime | None
 
@@ -32,7 +32,7 @@ class Question:
 
 def _current(db: Rows) -> Question | None:
     row = db.first(practice)
-    card = db.first(cards, cards.c.id == row.card_id) if row and row.card_id else None
+    card = db.get(cards, row.card_id) if row and row.card_id else None
     if card is None:  # it may have been deleted or forgotten
         return None
     due = db.value(cards, sa.func.count(), cards.c.due <= clock.now())
@@ -56,7 +56,7 @@ def _reschedule(db: Rows, row: Any, grade: Grade) -> None:
 
 
 class Quiz(Store):
-    """What takes a question's number does nothing, and returns None, unless that question is open."""
+    """A method that takes a question's number does nothing and returns None, unless that one is open."""
 
     @reads
     def current(self, db: Rows) -> Question | None:

@@ -1,4 +1,4 @@
-"""Things that wait for the user's yes. They are stored, so nothing waits in memory or holds a lock."""
+"""Confirmations: actions that wait for /yes. They are stored, so nothing waits in memory or holds a lock."""
 
 from datetime import timedelta
 from typing import Any
@@ -26,9 +26,9 @@ class Confirmations(Store):
         return (row.kind, row.details) if row else None
 
     @writes
-    def take(self, db: Rows, action: int | None) -> tuple[str, dict[str, Any]] | None:
-        """That action, or the latest. Each can be taken once."""
-        which = [] if action is None else [actions.c.id == action]
+    def take(self, db: Rows, number: int | None) -> tuple[str, dict[str, Any]] | None:
+        """Remove and return that confirmation, or the latest, so that each is acted on once."""
+        which = [] if number is None else [actions.c.id == number]
         row = db.first(actions, actions.c.expires_at >= clock.now(), *which, order=[actions.c.id.desc()])
         if row is None:
             return None

@@ -1,4 +1,4 @@
-"""Leases on background work, so that two processes do not pay for the same job."""
+"""Leases on background work, so that two processes do not pay for the same work."""
 
 import asyncio
 import uuid
@@ -12,18 +12,18 @@ from core.errors import Problem
 from memory.sql.schema import jobs
 from memory.sql.store import Rows, Store, writes
 
-LEASE_SECONDS = 12.0  # how long a killed process holds up its job
+LEASE_SECONDS = 12.0  # how long a killed process holds up its work
 Confirm = Callable[[], Awaitable[None]]
 
 
 class LeaseLost(Exception):
-    """Another process took this one for dead, and has the job now."""
+    """The lease expired, and another process holds it now."""
 
 
 class Leases(Store):
     @asynccontextmanager
     async def lease(self, kind: str) -> AsyncIterator[None]:
-        """Wait for the job to be free, and hold it."""
+        """Wait for the lease to be free, and hold it."""
         holder = uuid.uuid4().hex
         while not await self._claim(kind, holder):  # noqa: ASYNC110 (the holder may be another process)
             await asyncio.sleep(0.2)
@@ -54,19 +54,19 @@ class Leases(Store):
             await self._let_go(kind, holder)
 
     async def _let_go(self, kind: str, holder: str) -> None:
-        with suppress(Problem):  # it runs out by itself, and this error would hide a cancellation
+        with suppress(Problem):  # the lease expires by itself, and this error would hide a cancellation
             await asyncio.shield(self._release(kind, holder))
 
     async def _renew(self, kind: str, holder: str) -> None:
         while True:
             await asyncio.sleep(LEASE_SECONDS / 3)
-            with suppress(Problem):  # the job itself will report a database that is down
+            with suppress(Problem):  # the work itself will report a database that is down
                 await self._claim(kind, holder)
 
     @writes
     def _claim(self, db: Rows, kind: str, holder: str) -> bool:
-        job = db.first(jobs, jobs.c.kind == kind)
-        if job and job.holder != holder and job.leased_until > clock.now():
+        lease = db.first(jobs, jobs.c.kind == kind)
+        if lease and lease.holder != holder and lease.leased_until > clock.now():
             return False
         db.remove(jobs, jobs.c.kind == kind)
         db.add(jobs, kind=kind, holder=holder, leased_until=_expiry())

@@ -121,8 +121,7 @@ class Mailbox(Store):
 def users_with_work(database: Database, channel: str) -> set[int]:
     """Those who have something to be answered or to be sent. This blocks."""
     query = sa.union(*(sa.select(table.c.user_id).where(*where) for table, *where in _work(channel)))
-    with database.transaction(write=False) as connection:
-        return set(connection.scalars(query))
+    return set(database.values(query))
 
 
 def _work(channel: str) -> list[tuple[Any, ...]]:

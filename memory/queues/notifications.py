@@ -8,12 +8,12 @@ from memory.sql.store import Rows, Store, reads, writes
 
 
 def post(db: Rows, events: Sequence[Event]) -> None:
-    """In the caller's transaction, so that what it announces happens exactly once."""
+    """Queue a notification in the caller's transaction, so that it commits with the change it reports."""
     db.add(announcements, events=[to_json(event) for event in events])
 
 
 def take(db: Rows) -> list[list[Event]]:
-    """In the caller's transaction, which must see that they reach the user."""
+    """Empty the queue in the caller's transaction, which must pass the notifications on."""
     rows = db.find(announcements)
     db.remove(announcements, announcements.c.id.in_([row.id for row in rows]))
     return [[from_json(event) for event in row.events] for row in rows]

@@ -55,7 +55,7 @@ def rank(candidates: Sequence[Candidate], question: str) -> list[Candidate]:
     sittings = _sittings(candidates)
     times = {_place(candidate): candidate.message.time for candidate in candidates}
     own: list[float] = [(max(candidate.score, 0) / top) ** 1.5 for candidate in candidates]
-    wanted = set(stems(question))
+    asked = set(stems(question))
     best: dict[Place, float] = defaultdict(float)
     best_of_sitting: dict[int, float] = defaultdict(float)
     matched: dict[Place, set[str]] = defaultdict(set)
@@ -63,7 +63,7 @@ def rank(candidates: Sequence[Candidate], question: str) -> list[Candidate]:
         place = _place(candidate)
         best[place] = max(best[place], score)
         best_of_sitting[sittings[place]] = max(best_of_sitting[sittings[place]], score)
-        matched[place] |= wanted & _stems_of(candidate.text)
+        matched[place] |= asked & _stems_of(candidate.text)
     spread = Counter(stem for found in matched.values() for stem in found)
     rarity = {stem: math.log(1 + len(matched) / count) for stem, count in spread.items()}
 
@@ -87,7 +87,7 @@ def rank(candidates: Sequence[Candidate], question: str) -> list[Candidate]:
         return lent + _SITTING * best_of_sitting[sittings[place]] + _COVERAGE * coverage
 
     # A word that no candidate has counts as the rarest, so one common word is never full coverage.
-    everything = sum(rarity.get(stem, math.log(1 + len(matched))) for stem in wanted) or 1
+    everything = sum(rarity.get(stem, math.log(1 + len(matched))) for stem in asked) or 1
 
     def total(number: int) -> float:
         candidate = candidates[number]

@@ -164,12 +164,14 @@ class Recall:
         return {speaker for speaker in await self.archive.speakers() if said.intersection(stems(speaker)[:1])}
 
     async def _neighbours(self, candidates: list[Candidate]) -> list[Candidate]:
-        wanted: dict[int, set[int]] = defaultdict(set)
+        positions: dict[int, set[int]] = defaultdict(set)
         for candidate in sorted(candidates, key=lambda c: -c.score)[: _CANDIDATES // 2]:
-            wanted[candidate.message.conversation] |= {(candidate.message.position or 0) + o for o in LENT_BY}
+            positions[candidate.message.conversation] |= {
+                (candidate.message.position or 0) + o for o in LENT_BY
+            }
         for candidate in candidates:
-            wanted.get(candidate.message.conversation, set()).discard(candidate.message.position or 0)
-        return [Candidate(message) for message in await self.archive.at(wanted)]
+            positions.get(candidate.message.conversation, set()).discard(candidate.message.position or 0)
+        return [Candidate(message) for message in await self.archive.at(positions)]
 
     def _stretch(self, period: Period, after: timedelta = timedelta()) -> tuple[float, float]:
         def midnight(day: date) -> float:

@@ -65,13 +65,13 @@ class EdgeVectors:
             scoring, params = edge.Query.Nearest(query, using="dense"), None
         with self._lock:
             # Quicker than a condition: take as many more as there are to leave out, and drop them after.
-            unwanted = self._ids(Where(where.shelf, rows=where.without_rows)) if where.without_rows else set()
+            excluded = self._ids(Where(where.shelf, rows=where.without_rows)) if where.without_rows else set()
             within = _filter(replace(where, without_rows=None))
             request = edge.QueryRequest(
-                limit + len(unwanted), query=scoring, filter=within, params=params, with_payload=False
+                limit + len(excluded), query=scoring, filter=within, params=params, with_payload=False
             )
             found = self._shard.query(request)
-        return dict([(int(point.id), point.score) for point in found if point.id not in unwanted][:limit])
+        return dict([(int(point.id), point.score) for point in found if point.id not in excluded][:limit])
 
     def sample(self, where: Where, limit: int) -> list[Dense]:
         request = edge.ScrollRequest(
@@ -128,7 +128,7 @@ def _create(path: Path, size: int) -> edge.EdgeShard:
 
 
 def _add_sections(shard: edge.EdgeShard) -> None:
-    """To points that were stored without one. It can be stopped anywhere and run again."""
+    """Add a section to points that were stored without one. It can be stopped anywhere and run again."""
     if _SECTION not in shard.info().payload_schema:
         shard.update(edge.UpdateOperation.create_field_index(_SECTION, edge.PayloadSchemaType.Keyword))
     lacking = edge.IsEmptyCondition(_SECTION)

@@ -52,8 +52,8 @@ class Engine:
         self._vectors = vectors
         self._surveys: dict[str, _Survey] = {}
         self._threads = ThreadPoolExecutor(_THREADS)
-        # Books and journals have their own, so that a message never queues behind one.
-        self._book_threads = ThreadPoolExecutor(_THREADS, initializer=_give_way)
+        # Books and journals have their own threads, so that a message never queues behind one.
+        self._book_threads = ThreadPoolExecutor(_THREADS, initializer=_lower_priority)
         # A turn puts one question to several shelves, and then indexes it.
         self._questions: dict[str, Future[Vector]] = {}
         self._asking = threading.Lock()
@@ -68,7 +68,7 @@ class Engine:
             self._question(question)
 
     def add(self, user: int, kind: Kind, pieces: list[Piece]) -> None:
-        self.warm_up()  # not in a thread that gives way, since a search may be waiting for it too
+        self.warm_up()  # not in a low-priority thread, since a search may be waiting for it too
         shelf = f"{user}:{kind}"
         threads = self._book_threads if kind in ("passage", "entry") else self._threads
         vectors = threads.map(self._embed_unless_asked, [piece.text for piece in pieces])
@@ -153,7 +153,7 @@ class Engine:
         return sorted(hits, key=lambda hit: -hit.score)
 
     def _all_left_out(self, shelf: str, survey: _Survey, query: Query) -> bool:
-        """As in a young chat, all of which is in the prompt."""
+        """Whether the query excludes the whole shelf, as in a new chat that is all in the prompt."""
         may_be = query.without_rows and survey.size <= 2 * len(query.without_rows)
         return bool(may_be) and not self._vectors.count(Where(shelf, without_rows=query.without_rows))
 
@@ -171,7 +171,7 @@ class Engine:
         return self._question(text).result() if text in self._questions else self._embed(text)
 
     def _embed(self, text: str) -> Vector:
-        """Less what all text in its language shares, which in a short message outweighs the meaning."""
+        """The vector minus what all text in its language shares, which drowns a short message's meaning."""
         vector = self._encoder.encode(text) - _COMMON * self._neutral()[_language(text)]
         return np.asarray(vector / np.linalg.norm(vector))
 
@@ -201,7 +201,7 @@ def _neutral_vectors(encoder: Encoder) -> dict[Language, Vector]:
     return {language: encoder.average(texts) for language, texts in zip(LANGUAGES, columns, strict=True)}
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     """Lets the chat have the processor first. Only on Linux has a thread a priority of its own."""
     if sys.platform == "linux":
         with suppress(OSError):

@@ -34,7 +34,7 @@ _REST_SECONDS = 20  # after a failure, so that a dead server does not slow every
 
 
 class Connection:
-    """The process's way to the index, opened when it is first needed."""
+    """The process's connection to the index, opened when it is first needed."""
 
     def __init__(self, database: Database, open_searcher: Callable[[], Searcher]) -> None:
         self._database = database
@@ -45,11 +45,11 @@ class Connection:
         # Each caller holds a thread that SQL needs too, so users with books to index take turns.
         self.bulk = asyncio.Lock()
 
-    async def use(self, action: Callable[[Searcher], T]) -> T:
+    async def use(self, operation: Callable[[Searcher], T]) -> T:
         if self._failure and time.monotonic() < self._failure[0]:
             raise self._failure[1].with_traceback(None)
         try:
-            return await asyncio.to_thread(lambda: action(self._opened()))
+            return await asyncio.to_thread(lambda: operation(self._opened()))
         except Exception as error:  # Edge and the server's client have no common error type
             log.debug("The search index failed", exc_info=True)
             problem = (
@@ -78,9 +78,9 @@ class Connection:
 
     def _adopt(self, identity: str) -> bool:
         known = schema.installation.c.index_identity
-        with self._database.transaction(write=False) as connection:
-            if (before := connection.scalar(sa.select(known))) == identity:
-                return False
+        [before] = self._database.values(sa.select(known))
+        if before == identity:
+            return False
         with self._database.transaction(write=True) as connection:
             change = schema.installation.update().where(known == before).values(index_identity=identity)
             if connection.execute(change).rowcount:
@@ -197,20 +197,18 @@ class Index(Store):
 
     @writes
     def _mark_unchanged(self, db: Rows, table: sa.Table, rows: Sequence[Any]) -> list[int]:
-        """Returns those that have gone or been reworded."""
+        """Mark the rows as indexed. Returns those that have since gone or been reworded."""
         ids = [row.id for row in rows]
-        now = dict(db.find(table, table.c.id.in_(ids), columns=[table.c.id, table.c.text]))
+        now = db.by_id(table.c.text, ids)
         same = [row.id for row in rows if now.get(row.id) == row.text]
         db.change(table, table.c.id.in_(same), indexed=True)
         return sorted(set(ids) - set(same))
 
     @writes
     def _mark(self, db: Rows, table: sa.Table, ids: list[int]) -> list[int]:
-        """Returns those that no longer exist."""
+        """Mark the rows as indexed. Returns those that no longer exist."""
         db.change(table, table.c.id.in_(ids), indexed=True)
-        return sorted(
-            set(ids) - {row.id for row in db.find(table, table.c.id.in_(ids), columns=[table.c.id])}
-        )
+        return sorted(set(ids) - set(db.ids(table, table.c.id.in_(ids))))
 
 
 def _shelf(kind: Kind, row: Any) -> Kind:

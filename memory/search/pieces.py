@@ -32,7 +32,7 @@ class Hit(NamedTuple):
     start: int
     meaning: float  # cosine above that of the user's average text in the same language
     words: float  # BM25, in units of a word that occurs once
-    cosine: float = 0  # as it is: with `meaning`, a text can stand out on a shelf that is far from the query
+    cosine: float = 0  # unadjusted: by `meaning`, a text can stand out on a shelf that is far from the query
 
     @property
     def score(self) -> float:

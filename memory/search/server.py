@@ -107,6 +107,6 @@ def _filter(where: Where) -> models.Filter:
             models.FieldCondition(key="time", range=models.Range(gte=where.between[0], lt=where.between[1]))
         )
     if where.without_rows:
-        unwanted = models.FieldCondition(key="row", match=models.MatchAny(any=where.without_rows))
-        return models.Filter(must=must, must_not=[unwanted])
+        excluded = models.FieldCondition(key="row", match=models.MatchAny(any=where.without_rows))
+        return models.Filter(must=must, must_not=[excluded])
     return models.Filter(must=must)

@@ -67,7 +67,7 @@ def stem(word: str) -> str:
 
 
 def stems(text: str) -> list[str]:
-    """Of the words that carry meaning."""
+    """The stems of all words but the stop words."""
     return [stem(word) for word in words(text) if word not in _STOP_WORDS]
 
 
@@ -88,14 +88,14 @@ def query_terms(text: str) -> dict[int, float]:
 
 def best_matches(query: str, texts: Sequence[str], limit: int) -> list[int]:
     """Positions of the texts that best match by words, for material that is not in the index."""
-    wanted, phrase = query_terms(query), " ".join(words(query))
+    asked, phrase = query_terms(query), " ".join(words(query))
     documents = [document_terms(text) for text in texts]
-    spread = {term: sum(term in document for document in documents) for term in wanted}
+    spread = {term: sum(term in document for document in documents) for term in asked}
     rarity = {term: math.log(1 + (len(texts) - n + 0.5) / (n + 0.5)) for term, n in spread.items()}
     ranked = []
     for position, (text, document) in enumerate(zip(texts, documents, strict=True)):
         score = sum(document.get(term, 0) * weight for term, weight in rarity.items())
-        exact = bool(phrase) and wanted.keys() <= document.keys() and phrase in " ".join(words(text))
+        exact = bool(phrase) and asked.keys() <= document.keys() and phrase in " ".join(words(text))
         if score or exact:
             ranked.append((exact, score, position))
     return [position for *_, position in sorted(ranked, reverse=True)[:limit]]

@@ -78,9 +78,9 @@ class _WordByWord:
 
     def _split(self, word: str) -> list[int]:
         parts = {word[at : at + n] for at in range(len(word)) for n in range(1, self._longest + 1)}
-        wanted = np.array(list(parts - {self._floor[0]}), self._pieces.dtype)
-        nearest = self._pieces.searchsorted(wanted) % len(self._pieces)
-        found = nearest[self._pieces[nearest] == wanted]
+        candidates = np.array(list(parts - {self._floor[0]}), self._pieces.dtype)
+        nearest = self._pieces.searchsorted(candidates) % len(self._pieces)
+        found = nearest[self._pieces[nearest] == candidates]
         known = zip(self._pieces[found].tolist(), self._scores[found].tolist(), strict=True)
         model: Any = Unigram([self._floor, *known], 0, False)
         ids = [self._unknown, *self._ids[found].tolist()]

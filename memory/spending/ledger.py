@@ -75,9 +75,9 @@ class Ledger(Store):
     def _reserve(self, db: Rows, model: str, purpose: str, cost: float) -> int:
         if cost > 0:
             db.connection.execute(sa.select(installation.c.id).with_for_update()).all()
-            for standing in self._standings(db):
-                if standing.spent + cost > standing.cap:
-                    raise AbortTurn(f"cap_{standing.name}", cap=standing.cap, spent=standing.spent)
+            for used in self._all_caps(db):
+                if used.spent + cost > used.cap:
+                    raise AbortTurn(f"cap_{used.name}", cap=used.cap, spent=used.spent)
         call = db.add(calls, model=model, purpose=purpose, cost=cost)
         if running := trace.current.get():
             running.begin_call(call, model, purpose)
@@ -105,20 +105,20 @@ class Ledger(Store):
 
     @reads
     def standings(self, db: Rows) -> list[CapUsage]:
-        return self._shown(db)
+        return self._visible_caps(db)
 
     @writes
     def new_warnings(self, db: Rows) -> list[CapUsage]:
         """The caps that are nearly used up. Each is returned once in its day or month."""
         told = db.first(users).cap_warnings or {}
-        near = [s for s in self._shown(db) if s.spent >= WARNING_SHARE * s.cap > 0]
+        near = [s for s in self._visible_caps(db) if s.spent >= WARNING_SHARE * s.cap > 0]
         if new := [s for s in near if told.get(s.name) != f"{s.since} {s.cap}"]:
             db.change(users, cap_warnings=told | {s.name: f"{s.since} {s.cap}" for s in new})
         return new
 
     @reads
     def by_purpose(self, db: Rows, since: datetime, until: datetime | None = None) -> list[Line]:
-        """The dearest first."""
+        """The most expensive first."""
         sums = [sa.func.sum(calls.c[name]) for name in ("cost", *_COUNTS)]
         query = sa.select(calls.c.purpose, sa.func.count(), *sums).group_by(calls.c.purpose)
         query = query.where(calls.c.user_id == self.user, calls.c.created_at >= since)
@@ -130,11 +130,11 @@ class Ledger(Store):
         ]
         return sorted(lines, key=lambda line: -line.cost)
 
-    def _shown(self, db: Rows) -> list[CapUsage]:
-        """What the others spend is the owner's business alone."""
-        return [s for s in self._standings(db) if self.user == OWNER or s.name.startswith("own")]
+    def _visible_caps(self, db: Rows) -> list[CapUsage]:
+        """Only the owner sees the shared caps, which show what others spend."""
+        return [s for s in self._all_caps(db) if self.user == OWNER or s.name.startswith("own")]
 
-    def _standings(self, db: Rows) -> Iterator[CapUsage]:
+    def _all_caps(self, db: Rows) -> Iterator[CapUsage]:
         caps, (day, month) = self.caps, self.caps.starts()
         for name, cap, start in (("monthly", caps.monthly, month), ("daily", caps.daily, day)):
             query = sa.select(sa.func.sum(calls.c.cost)).where(calls.c.created_at >= start)

@@ -89,8 +89,13 @@ class Database:
                 raise
             raise self.failure(error) from error
 
+    def values(self, query: sa.Executable) -> list[Any]:
+        """The first column of a query that is not limited to one user. Blocks."""
+        with self.transaction(write=False) as connection:
+            return list(connection.scalars(query))
+
     def scrub(self) -> None:
-        """Leave no trace of deleted rows in SQLite's files. A server's files are out of our reach."""
+        """Leave no trace of deleted rows in SQLite's files. We cannot get at a server's files."""
         if self.engine.name != "sqlite":
             return
         try:

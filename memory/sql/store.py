@@ -1,7 +1,7 @@
 """Access to SQL on behalf of one user. A store cannot name another user's rows."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -18,7 +18,7 @@ _KEYS_AT_ONCE = 500
 
 
 def batches(keys: Sequence[K]) -> Iterator[Sequence[K]]:
-    """Few enough at a time for one statement's IN."""
+    """The keys in runs that are short enough for one statement's IN."""
     return (keys[start : start + _KEYS_AT_ONCE] for start in range(0, len(keys), _KEYS_AT_ONCE))
 
 
@@ -51,6 +51,24 @@ class Rows:
 
     def first(self, table: sa.Table, *where: Condition, order: Sequence[Any] | None = None) -> Any:
         return next(iter(self.find(table, *where, order=order, limit=1)), None)
+
+    def get(self, table: sa.Table, row: int) -> Any:
+        """The row with that id, or None. The id may come from a user, and be too large for SQL."""
+        return self.first(table, table.c.id == row) if 0 < row < 2**63 else None
+
+    def among(self, column: Any, keys: Iterable[Any]) -> list[Any]:
+        """The rows in which the column has one of these values, however many there are."""
+        return [
+            row for batch in batches(sorted(set(keys))) for row in self.find(column.table, column.in_(batch))
+        ]
+
+    def ids(self, table: sa.Table, *where: Condition) -> list[int]:
+        return [row.id for row in self.find(table, *where, columns=[table.c.id])]
+
+    def by_id(self, column: Any, ids: Iterable[int]) -> dict[int, Any]:
+        """That column's value in each of these rows."""
+        key = column.table.c.id
+        return dict(self.find(column.table, key.in_(ids), columns=[key, column]))
 
     def scan(self, table: sa.Table, *where: Condition, after: int = 0) -> Iterator[Any]:
         """Every row with an id above `after`, oldest first, with only a few in memory at a time."""
@@ -100,9 +118,8 @@ def _threaded(
     async def call(store: S, /, *args: P.args, **options: P.kwargs) -> T:
         def run() -> T:
             with store.database.transaction(write) as connection:
-                if (
-                    write and connection.dialect.name != "sqlite"
-                ):  # one writer per user at a time, on a server as on SQLite
+                # One writer per user at a time, on a server as on SQLite.
+                if write and connection.dialect.name != "sqlite":
                     user = sa.select(schema.users.c.id).where(schema.users.c.id == store.user)
                     connection.execute(user.with_for_update()).all()
                 return method(store, Rows(connection, store.user), *args, **options)

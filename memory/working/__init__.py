@@ -86,7 +86,7 @@ class Working(Store):
 
     @reads
     def _bring_up_to_date(self, db: Rows, conversation: int, cached: Window | None) -> Window:
-        row = db.first(conversations, conversations.c.id == conversation)
+        row = db.get(conversations, conversation)
         if cached is None or cached.epoch != row.epoch:
             frozen = FrozenPrefix(**row.frozen) if row.frozen else None
             cached = Window(conversation, row.epoch, row.summary, row.trimmed_through, frozen, [])
@@ -125,7 +125,7 @@ class Working(Store):
 
     @writes
     def keep_draft(self, db: Rows, window: Window, draft: SummaryDraft) -> None:
-        """It is kept with the helper's other summaries."""
+        """The draft shares a table with the chunk cache."""
         if _unchanged(db, window, draft.messages):
             db.remove(summaries, summaries.c.key == _draft_key(window))
             db.add(summaries, key=_draft_key(window), text=json.dumps(vars(draft), ensure_ascii=False))
@@ -137,7 +137,6 @@ def _draft_key(window: Window) -> str:
 
 def _unchanged(db: Rows, window: Window, ids: list[int]) -> bool:
     texts = {(message.id, message.text) for message in window.messages}  # /forget may have cut a sentence
-    rows = db.find(messages, messages.c.id.in_(ids), columns=[messages.c.id, messages.c.text])
-    found = texts.intersection(map(tuple, rows))
-    row = db.first(conversations, conversations.c.id == window.conversation)
+    found = texts.intersection(db.by_id(messages.c.text, ids).items())
+    row = db.get(conversations, window.conversation)
     return len(found) == len(ids) and row is not None and row.summary == window.summary

@@ -29,7 +29,7 @@ class LocalCache:
 
     @asynccontextmanager
     async def lock(self, user: int) -> AsyncIterator[None]:
-        # The first keeps this process's turns in order; the system frees the second if we are killed.
+        # The queue keeps this process's turns in order. The system frees the file lock if we are killed.
         async with self._queues[user]:
             file = FileLock(self._folder / f"user-{user}.lock")
             while True:

@@ -1,4 +1,4 @@
-"""Word between workers, by Redis's publish and subscribe, which stores nothing. It may not arrive."""
+"""Messages between workers, by Redis's publish and subscribe. Nothing is stored, so one may be lost."""
 
 import asyncio
 import json
@@ -12,25 +12,25 @@ RECONNECT_SECONDS = 1.0
 
 
 class PubSub:
-    """With no URL it says and hears nothing."""
+    """With no URL it does nothing."""
 
     def __init__(self, url: str, installation: str) -> None:
         self._url = url
         self._topic = f"zapiski:{installation}:relay"
         self._me = uuid.uuid4().hex
-        self._client: Any = None  # while Redis answers, so that a dead one holds nobody up
+        self._client: Any = None  # set only while Redis answers, so that a dead one delays nobody
 
-    async def tell(self, word: dict[str, Any]) -> None:
+    async def tell(self, payload: dict[str, Any]) -> None:
         if self._client:
             from redis.exceptions import RedisError
 
             try:
-                await self._client.publish(self._topic, json.dumps([self._me, word]))
+                await self._client.publish(self._topic, json.dumps([self._me, payload]))
             except (RedisError, OSError) as error:
                 log.debug("The other workers could not be told: %s", error)
 
-    async def listen(self, hear: Callable[[dict[str, Any]], None]) -> None:
-        """Until it is cancelled."""
+    async def listen(self, on_message: Callable[[dict[str, Any]], None]) -> None:
+        """Pass each message from another worker to `on_message`, until cancelled."""
         if not self._url:
             return
         from redis.asyncio import Redis
@@ -48,9 +48,9 @@ class PubSub:
                     self._client = client
                     while True:
                         if message := await topic.get_message(ignore_subscribe_messages=True, timeout=5):
-                            sender, word = json.loads(message["data"])
+                            sender, payload = json.loads(message["data"])
                             if sender != self._me:
-                                hear(word)
+                                on_message(payload)
             except (RedisError, OSError) as error:
                 if self._client:
                     log.warning("Redis (ZAPISKI_REDIS_URL) failed, going on without it: %s", error)

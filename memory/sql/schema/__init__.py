@@ -1,4 +1,4 @@
-"""The SQL tables. A change here needs a migration in memory/migrations/versions."""
+"""The SQL tables. A change here needs a migration in memory/sql/migrations/versions."""
 
 from memory.sql.schema import planner, practice, servers, web
 from memory.sql.schema.base import metadata

@@ -105,7 +105,7 @@ calls = owned(
     export="spending",
 )
 
-# What is left to do is marked on the rows themselves. A job row says who is doing it.
+# Leases. What is left to do is marked on the rows themselves; a lease says who is doing it.
 jobs = owned(
     "jobs",
     required("kind", String(32)),
@@ -114,7 +114,7 @@ jobs = owned(
     UniqueConstraint("user_id", "kind", name="jobs_kind"),
 )
 
-# Things that wait for the user's yes.
+# Confirmations: actions that wait for /yes.
 actions = owned(
     "actions",
     required("kind", String(32)),
@@ -144,7 +144,7 @@ removals = owned(
     Index("removals_user", "user_id"),
 )
 
-# What the helper wrote about a part of a journal or a book, so that it is not paid for twice.
+# The chunk cache: the helper's notes on a chunk of a journal or a book, so that it is paid for once.
 summaries = owned(
     "summaries",
     required("key", String(64)),  # of the material, the question, the model and the prompt
@@ -152,7 +152,7 @@ summaries = owned(
     Index("summaries_key", "user_id", "key"),
 )
 
-# What the assistant has to say unasked, until a channel has shown it.
+# Notifications: what the assistant has to say unasked, until a channel has shown it.
 announcements = owned(
     "announcements", required("events", sa.JSON), Index("announcements_user", "user_id"), forget=["events"]
 )

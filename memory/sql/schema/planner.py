@@ -18,9 +18,9 @@ reminders = owned(
     optional("previous", sa.JSON(none_as_null=True)),  # the schedule that an undo brings back
     required("zone", String(64)),  # the one that due_at was worked out in
     optional("due_at", UtcDateTime),  # empty once it is over or cancelled
-    optional("fired_at", UtcDateTime),  # the last turn that came
-    optional("told_at", UtcDateTime),  # and when it was announced
-    optional("owed_at", UtcDateTime),  # the turn of a brief or review that is not written yet
+    optional("fired_at", UtcDateTime),  # the last occurrence that came due
+    optional("told_at", UtcDateTime),  # when the user was notified of it
+    optional("owed_at", UtcDateTime),  # the occurrence of a brief or review that is not written yet
     required("changed_at", UtcDateTime),
     Index("reminders_user", "user_id"),
     export="reminders",

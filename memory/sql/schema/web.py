@@ -14,7 +14,7 @@ web_passes = owned(
     UniqueConstraint("digest", name="web_passes_digest"),
 )
 
-# What the chat page shows beside the archive: the files that turns made, and announcements.
+# What the chat page shows beside the archive: the files that turns made, and notifications.
 web_cards = owned(
     "web_cards",
     required("conversation_id", Id),

@@ -3,18 +3,16 @@
 import sqlalchemy as sa
 from alembic import op
 
-from memory.sql.columns import TABLE_OPTIONS, Id, Prose, UtcDateTime
+from memory.sql.columns import Id, Prose, UtcDateTime
+from memory.sql.migrations.tables import create_owned
 
 revision = "0004"
 down_revision = "0003"
 
 
 def upgrade() -> None:
-    op.create_table(
+    create_owned(
         "reminders",
-        sa.Column("id", Id, nullable=False),
-        sa.Column("created_at", UtcDateTime, nullable=False),
-        sa.Column("user_id", Id, nullable=False),
         sa.Column("kind", sa.String(length=16), nullable=False),
         sa.Column("text", Prose, nullable=False),
         sa.Column("outside", sa.Boolean(), nullable=False),
@@ -29,29 +27,14 @@ def upgrade() -> None:
         sa.Column("told_at", UtcDateTime),
         sa.Column("owed_at", UtcDateTime),
         sa.Column("changed_at", UtcDateTime, nullable=False),
-        sa.ForeignKeyConstraint(
-            ["user_id"],
-            ["users.id"],
-        ),
-        sa.PrimaryKeyConstraint("id"),
-        **TABLE_OPTIONS,
     )
     op.create_index("reminders_user", "reminders", ["user_id"])
-    op.create_table(
+    create_owned(
         "tasks",
-        sa.Column("id", Id, nullable=False),
-        sa.Column("created_at", UtcDateTime, nullable=False),
-        sa.Column("user_id", Id, nullable=False),
         sa.Column("text", Prose, nullable=False),
         sa.Column("outside", sa.Boolean(), nullable=False),
         sa.Column("message_id", Id),
         sa.Column("key", sa.String(length=64)),
         sa.Column("done_at", UtcDateTime),
-        sa.ForeignKeyConstraint(
-            ["user_id"],
-            ["users.id"],
-        ),
-        sa.PrimaryKeyConstraint("id"),
-        **TABLE_OPTIONS,
     )
     op.create_index("tasks_user", "tasks", ["user_id"])

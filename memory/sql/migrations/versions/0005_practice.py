@@ -3,18 +3,16 @@
 import sqlalchemy as sa
 from alembic import op
 
-from memory.sql.columns import TABLE_OPTIONS, Id, Prose, UtcDateTime
+from memory.sql.columns import Id, Prose, UtcDateTime
+from memory.sql.migrations.tables import create_owned
 
 revision = "0005"
 down_revision = "0004"
 
 
 def upgrade() -> None:
-    op.create_table(
+    create_owned(
         "practice",
-        sa.Column("id", Id, nullable=False),
-        sa.Column("created_at", UtcDateTime, nullable=False),
-        sa.Column("user_id", Id, nullable=False),
         sa.Column("active", sa.Boolean(), nullable=False),
         sa.Column("sifted_through", Id, nullable=False),
         sa.Column("question", sa.Integer(), nullable=False),
@@ -22,35 +20,17 @@ def upgrade() -> None:
         sa.Column("shown", sa.Boolean(), nullable=False),
         sa.Column("listening_since", UtcDateTime),
         sa.Column("answer_key", sa.String(length=64)),
-        sa.ForeignKeyConstraint(
-            ["user_id"],
-            ["users.id"],
-        ),
-        sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("user_id", name="practice_user"),
-        **TABLE_OPTIONS,
     )
-    op.create_table(
+    create_owned(
         "card_queue",
-        sa.Column("id", Id, nullable=False),
-        sa.Column("created_at", UtcDateTime, nullable=False),
-        sa.Column("user_id", Id, nullable=False),
         sa.Column("message_id", Id, nullable=False),
         sa.Column("practising", sa.Boolean(), nullable=False),
         sa.Column("tries", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["user_id"],
-            ["users.id"],
-        ),
-        sa.PrimaryKeyConstraint("id"),
-        **TABLE_OPTIONS,
     )
     op.create_index("card_queue_user", "card_queue", ["user_id"])
-    op.create_table(
+    create_owned(
         "cards",
-        sa.Column("id", Id, nullable=False),
-        sa.Column("created_at", UtcDateTime, nullable=False),
-        sa.Column("user_id", Id, nullable=False),
         sa.Column("message_id", Id, nullable=False),
         sa.Column("kind", sa.String(length=16), nullable=False),
         sa.Column("cue", Prose, nullable=False),
@@ -59,11 +39,5 @@ def upgrade() -> None:
         sa.Column("note", Prose, nullable=False),
         sa.Column("due", UtcDateTime, nullable=False),
         sa.Column("schedule", sa.JSON(none_as_null=True)),
-        sa.ForeignKeyConstraint(
-            ["user_id"],
-            ["users.id"],
-        ),
-        sa.PrimaryKeyConstraint("id"),
-        **TABLE_OPTIONS,
     )
     op.create_index("cards_due", "cards", ["user_id", "due"])
