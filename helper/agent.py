@@ -25,7 +25,7 @@ from helper.toolsets.web import WebToolset
 from memory import guard
 
 LIMITS = Limits(steps=8, seconds=3000, tokens=150_000)
-_KITS: list[type[Toolset]] = [
+_TOOLSETS: list[type[Toolset]] = [
     JournalToolset,
     BooksToolset,
     MemoryToolset,
@@ -36,7 +36,7 @@ _KITS: list[type[Toolset]] = [
     McpToolset,
 ]
 # What any other tool fetches is the user's private data.
-_PUBLIC_KITS = (BooksToolset, WebToolset, McpToolset)
+_PUBLIC_TOOLSETS = (BooksToolset, WebToolset, McpToolset)
 _RECEIPTS = ("set_reminder", "cancel_reminder", "set_task", "add_event")  # these only say what they did
 
 
@@ -46,17 +46,19 @@ async def run(errand: Errand, recent: str = "") -> Digest:
     system = [prompt("helper", "errand", today=f"{errand.today:%A %Y-%m-%d}", words=length)]
     tools: list[Tool] = []
     public = set(_RECEIPTS)
-    for kit in (kind(errand) for kind in _KITS):
-        if functions := await kit.tools():
+    for toolset in (kind(errand) for kind in _TOOLSETS):
+        if functions := await toolset.tools():
             tools += map(Tool, functions)
-            system.append(await kit.guide())
-            if isinstance(kit, _PUBLIC_KITS):
+            system.append(await toolset.guide())
+            if isinstance(toolset, _PUBLIC_TOOLSETS):
                 public.update(function.__name__ for function in functions)
     brief = paragraphs(
         tagged("recent", recent), tagged("messages", f"User: {errand.words}"), tagged("task", errand.task)
     )
     request = Request((paragraphs(*system),), (Message("user", brief),), max_output=4096)
-    loop = Loop(errand.model, "helper", tools, LIMITS, guard.fit, on_step=partial(_see, errand, public))
+    loop = Loop(
+        errand.model, "helper", tools, LIMITS, guard.fit, on_step=partial(_add_to_view, errand, public)
+    )
     try:
         reply = await loop.run(request)
     except Problem as problem:
@@ -71,7 +73,7 @@ async def run(errand: Errand, recent: str = "") -> Digest:
     return digest.build(report)
 
 
-async def _see(errand: Errand, public: set[str], step: list[Message]) -> list[Message]:
+async def _add_to_view(errand: Errand, public: set[str], step: list[Message]) -> list[Message]:
     """Results come into view only after their step: calls made together cannot draw on each other."""
     digest, view = errand.digest, errand.view
     for call, result in zip(step[0].calls, step[1:], strict=True):

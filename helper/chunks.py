@@ -1,4 +1,4 @@
-"""Cuts material into parts that each fit one request."""
+"""Cuts material into chunks that each fit one request."""
 
 import re
 from collections.abc import Sequence
@@ -11,16 +11,16 @@ from core import tokens
 from core.periods.period import calendar_unit
 from memory.search.terms import words
 
-NOTES = "Notes on "  # begins the heading of what a model wrote about some units
-Chunk = list[tuple[int, str]]  # texts, each with the position of its unit
+NOTES = "Notes on "  # begins the heading of what a model wrote about some sources
+Chunk = list[tuple[int, str]]  # texts, each with the position of its source
 _LINK_TARGET = re.compile(r"(?<=\])\([^\s)]+\)")
 _LEVELS = ("year", "quarter", "month", "week")
-_SMALL = 4000  # tokens. Only so small a year or quarter is one part, since any edit has it read again.
+_SMALL = 4000  # tokens. A larger year or quarter is split, since one edit has a whole chunk read again.
 
 
 @dataclass(frozen=True)
 class SourceText:
-    """An entry, or any other text with a heading."""
+    """A journal entry, a passage, or any other text with a heading."""
 
     heading: str
     text: str
@@ -31,7 +31,7 @@ class SourceText:
 
     @cached_property
     def wording(self) -> str:
-        """Its words alone, as quotations are looked for. A long diary's take seconds to work out."""
+        """The bare words, in which quotations are looked for. Cached, as a long diary takes seconds."""
         return f" {' '.join(words(without_links(self.text)))} \n {' '.join(words(self.heading))} \n"
 
 
@@ -39,32 +39,32 @@ def without_links(markdown: str) -> str:
     return _LINK_TARGET.sub("", markdown)
 
 
-def pack(units: Sequence[SourceText], limit: int, start: int = 0) -> list[Chunk]:
-    """Parts within the limit. A long unit is split, and repeats its heading."""
-    parts: list[Chunk] = []
+def pack(sources: Sequence[SourceText], limit: int, start: int = 0) -> list[Chunk]:
+    """Chunks within the limit. A long source is split, and repeats its heading."""
+    chunks: list[Chunk] = []
     room = 0
-    for position, unit in enumerate(units, start):
-        whole = str(unit)
-        label = f"[{tokens.clip(unit.heading, 30)}, continued]\n"
+    for position, source in enumerate(sources, start):
+        whole = str(source)
+        label = f"[{tokens.clip(source.heading, 30)}, continued]\n"
         first, *rest = [whole] if tokens.count(whole) + 2 <= limit else tokens.split(whole, limit - 50)
         for text in (first, *(label + piece for piece in rest)):
             size = tokens.count(text) + 2
             if size > room:
-                parts.append([])
+                chunks.append([])
                 room = limit
-            parts[-1].append((position, text))
+            chunks[-1].append((position, text))
             room -= size
-    return parts
+    return chunks
 
 
-def halves(part: Chunk) -> list[Chunk]:
-    """For a part that has proved too long."""
-    if len(part) > 1:
-        return [part[: len(part) // 2], part[len(part) // 2 :]]
-    position, whole = part[0]
+def halves(chunk: Chunk) -> list[Chunk]:
+    """Split a chunk that has proved too long for the model."""
+    if len(chunk) > 1:
+        return [chunk[: len(chunk) // 2], chunk[len(chunk) // 2 :]]
+    position, whole = chunk[0]
     heading, _, text = whole.partition("\n")
-    unit = SourceText(heading.strip("[]").removesuffix(", continued"), text)
-    return pack([unit], tokens.count(whole) // 2 + 100, position)
+    source = SourceText(heading.strip("[]").removesuffix(", continued"), text)
+    return pack([source], tokens.count(whole) // 2 + 100, position)
 
 
 def shortened(notes: Sequence[SourceText], limit: int) -> str:
@@ -91,23 +91,23 @@ def shortened(notes: Sequence[SourceText], limit: int) -> str:
     return tokens.clip(whole, limit)
 
 
-def by_calendar(units: Sequence[SourceText], limit: int, fine: bool) -> list[Chunk]:
-    """Dated units are cut where years, months and weeks begin, so that an added or edited one changes one
-    part alone. With `fine`, the two ends go by weeks, because they move from day to day."""
-    days = [unit.day for unit in units if unit.day]
-    if len(days) < len(units):
-        return pack(units, limit)
-    sizes = [tokens.count(str(unit)) + 2 for unit in units]
+def by_calendar(sources: Sequence[SourceText], limit: int, fine: bool) -> list[Chunk]:
+    """Dated sources are cut where years, months and weeks begin, so that an added or edited one changes
+    one chunk alone. With `fine`, the two ends go by weeks, because they move from day to day."""
+    days = [source.day for source in sources if source.day]
+    if len(days) < len(sources):
+        return pack(sources, limit)
+    sizes = [tokens.count(str(source)) + 2 for source in sources]
 
     def cut(positions: list[int], levels: Sequence[str]) -> list[Chunk]:
         if not levels:
-            return pack(units[positions[0] : positions[-1] + 1], limit, positions[0])
-        parts: list[Chunk] = []
+            return pack(sources[positions[0] : positions[-1] + 1], limit, positions[0])
+        chunks: list[Chunk] = []
         for _, members in groupby(positions, lambda n: calendar_unit(days[n], levels[0]).first):
             group = list(members)
-            at_an_end = group[0] == 0 or group[-1] == len(units) - 1
+            at_an_end = group[0] == 0 or group[-1] == len(sources) - 1
             largest = min(limit, _SMALL) if fine and (at_an_end or levels[0] != "month") else limit
-            parts += cut(group, () if sum(sizes[n] for n in group) <= largest else levels[1:])
-        return parts
+            chunks += cut(group, () if sum(sizes[n] for n in group) <= largest else levels[1:])
+        return chunks
 
-    return cut(list(range(len(units))), _LEVELS)
+    return cut(list(range(len(sources))), _LEVELS)

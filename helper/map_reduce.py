@@ -1,4 +1,4 @@
-"""Reads material of any length in parts, and boils the notes down to a limit."""
+"""Reads material of any length in chunks, and boils the notes down to a limit."""
 
 import asyncio
 import hashlib
@@ -21,20 +21,20 @@ from helper.quotes.originals import Originals
 from memory.chunk_cache import ChunkCache
 
 _AT_ONCE = 6
-_SHORTEST_NOTES, _LONGEST_NOTES = 300, 900  # tokens for each part, unless the digest has room for more
+_SHORTEST_NOTES, _LONGEST_NOTES = 300, 900  # tokens for each chunk, unless the digest has room for more
 _MERGE_ROUNDS = 6
 _PROMPT_TOKENS = 300
 _QUESTION_TOKENS = 400
-_OUTAGE = 2 * _AT_ONCE  # failures in a row, after which the other parts are not tried
+_OUTAGE = 2 * _AT_ONCE  # failures in a row, after which the other chunks are not tried
 
-_SMALLEST_PART = 300  # tokens
+_SMALLEST_CHUNK = 300  # tokens
 _LIKE_A_HEADING = re.compile(r"^\[(.+)\]$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class ReadResult:
     text: str
-    unread: list[int]  # positions of the units whose part failed
+    unread: list[int]  # positions of the sources whose chunk failed
     problem: Problem | None = None
 
 
@@ -51,52 +51,52 @@ class MapReduce:
         self.question = _both_ends(self.question, _QUESTION_TOKENS)
         self._failures: list[Problem] = []  # since the last reply
         self._slots = asyncio.Semaphore(_AT_ONCE)
-        # In steps, because the model's budget wavers, and parts that are cut anew miss the cache.
+        # In steps, because the model's budget wavers, and chunks that are cut anew miss the cache.
         room = part_size(self.model)
         self._size = next((size for size in (16_000, 8000, 4000, 2000) if size <= room), room)
 
-    async def estimate(self, units: Sequence[SourceText]) -> float:
-        """Dollars for the parts that have not been read before, and for merging their notes."""
-        parts = await asyncio.to_thread(by_calendar, units, self._size, True)
-        known = await self._known("read", parts)
+    async def estimate(self, sources: Sequence[SourceText]) -> float:
+        """Dollars for the chunks that have not been read before, and for merging their notes."""
+        chunks = await asyncio.to_thread(by_calendar, sources, self._size, True)
+        known = await self._cached("read", chunks)
         sizes = await asyncio.to_thread(
-            lambda: [_size(p) for p, old in zip(parts, known, strict=True) if not old]
+            lambda: [_size(p) for p, old in zip(chunks, known, strict=True) if not old]
         )
         notes = [_notes_size(size) for size in sizes]
         reading = sum(self.model.estimate(size + _PROMPT_TOKENS, _notes_size(size)) for size in sizes)
         return reading + sum(self.model.estimate(size, size // 4) for size in notes)
 
-    async def read(self, units: Sequence[SourceText], limit: int) -> ReadResult:
+    async def read(self, sources: Sequence[SourceText], limit: int) -> ReadResult:
         """The material itself if it fits in `limit` tokens, else notes on all of it."""
-        whole = paragraphs(*map(str, units))
-        await asyncio.to_thread(lambda: [unit.wording for unit in units])  # before an answer streams
+        whole = paragraphs(*map(str, sources))
+        await asyncio.to_thread(lambda: [source.wording for source in sources])  # before an answer streams
         if await asyncio.to_thread(tokens.count, whole) <= limit:
             return ReadResult(whole, [])
-        parts = await asyncio.to_thread(by_calendar, units, self._size, True)
+        chunks = await asyncio.to_thread(by_calendar, sources, self._size, True)
         done = 0
 
-        async def read_part(part: Chunk, known: str | None) -> SourceText | Problem:
+        async def read_chunk(chunk: Chunk, known: str | None) -> SourceText | Problem:
             nonlocal done
-            share = min(limit, max(limit // len(parts), _notes_size(_size(part))))
+            share = min(limit, max(limit // len(chunks), _notes_size(_size(chunk))))
             try:
-                notes = known or await self._write("read", part, share)
+                notes = known or await self._write("read", chunk, share)
             except Problem as problem:  # it has already been retried, or it met a cap
                 return problem
             done += 1
-            self.reporter.progress("reading_parts", done=done, total=len(parts))
-            return _covering(units, part, notes)
+            self.reporter.progress("reading_parts", done=done, total=len(chunks))
+            return _covering(sources, chunk, notes)
 
-        results = await together(map(read_part, parts, await self._known("read", parts)))
+        results = await together(map(read_chunk, chunks, await self._cached("read", chunks)))
         problems = [result for result in results if isinstance(result, Problem)]
-        # Only now, so that the parts which were under way, and paid for, are kept for the next try.
+        # Raised only now, so that the chunks that were under way, and paid for, are cached for a retry.
         if stop := next((problem for problem in problems if isinstance(problem, AbortTurn)), None):
             raise stop
-        if len(problems) == len(parts):
+        if len(problems) == len(chunks):
             raise problems[0]
-        failed = [part for part, result in zip(parts, results, strict=True) if isinstance(result, Problem)]
-        unread = sorted({position for part in failed for position, _ in part})
+        failed = [chunk for chunk, result in zip(chunks, results, strict=True) if isinstance(result, Problem)]
+        unread = sorted({position for chunk in failed for position, _ in chunk})
         merged = await self._merge([result for result in results if isinstance(result, SourceText)], limit)
-        text = await asyncio.to_thread(self._finished, merged, Originals(units), limit)
+        text = await asyncio.to_thread(self._finished, merged, Originals(sources), limit)
         return ReadResult(text, unread, problems[0] if problems else None)
 
     def _finished(self, notes: list[SourceText], originals: Originals, limit: int) -> str:
@@ -130,36 +130,36 @@ class MapReduce:
                 return known or await self._write("merge", group, share)
 
             try:
-                merged = await together(map(merge, groups, await self._known("merge", groups)))
-            except PermanentModelError as problem:  # after others, another try finds the chunks in the cache
+                merged = await together(map(merge, groups, await self._cached("merge", groups)))
+            except PermanentModelError as problem:  # other errors end the errand, and a retry finds the cache
                 self.reporter.notice("notes_unmerged", reason=problem)
                 break
             notes = [_covering(notes, group, text) for group, text in zip(groups, merged, strict=True)]
         return notes
 
-    def _key(self, kind: str, part: Chunk) -> str:
-        what = [self.model.name, prompt("helper", kind, words=""), self.focus, [text for _, text in part]]
+    def _key(self, kind: str, chunk: Chunk) -> str:
+        what = [self.model.name, prompt("helper", kind, words=""), self.focus, [text for _, text in chunk]]
         return hashlib.sha256(json.dumps(what).encode()).hexdigest()
 
-    async def _known(self, kind: str, parts: list[Chunk]) -> list[str | None]:
-        keys = [self._key(kind, part) for part in parts]
+    async def _cached(self, kind: str, chunks: list[Chunk]) -> list[str | None]:
+        keys = [self._key(kind, chunk) for chunk in chunks]
         found = await self.cache.get(keys) if self.cache else {}
         return [found.get(key) for key in keys]
 
-    async def _write(self, kind: str, part: Chunk, limit: int) -> str:
-        texts = [text for _, text in part]
+    async def _write(self, kind: str, chunk: Chunk, limit: int) -> str:
+        texts = [text for _, text in chunk]
         system = prompt("helper", kind, words=words_within(limit, texts[0]))
         material = paragraphs(tagged("material", paragraphs(*texts)), tagged("task", self.question))
         try:
             async with self._slots:
                 notes = await self._ask(system, Message("user", material))
         except ContextOverflow:
-            if _size(part) <= _SMALLEST_PART:
+            if _size(chunk) <= _SMALLEST_CHUNK:
                 raise
-            smaller = halves(part)
+            smaller = halves(chunk)
             notes = "\n".join([await self._write(kind, each, limit // len(smaller)) for each in smaller])
         if self.cache:
-            await self.cache.put(self._key(kind, part), notes)
+            await self.cache.put(self._key(kind, chunk), notes)
         return notes
 
     async def _ask(self, system: str, material: Message) -> str:
@@ -186,17 +186,17 @@ def _both_ends(text: str, limit: int) -> str:
     return f"{tokens.clip(text, limit * 5 // 8 - 2)} {''.join(ending)}"
 
 
-def _size(part: Chunk) -> int:
-    return sum(tokens.count(text) for _, text in part)
+def _size(chunk: Chunk) -> int:
+    return sum(tokens.count(text) for _, text in chunk)
 
 
 def _notes_size(material: int) -> int:
     return min(max(material // 8, _SHORTEST_NOTES), _LONGEST_NOTES)
 
 
-def _covering(units: Sequence[SourceText], part: Chunk, notes: str) -> SourceText:
+def _covering(sources: Sequence[SourceText], chunk: Chunk, notes: str) -> SourceText:
     """Notes under a heading that says what they cover."""
-    first, last = units[part[0][0]], units[part[-1][0]]
+    first, last = sources[chunk[0][0]], sources[chunk[-1][0]]
     start = first.heading.partition(";")[0].removeprefix(NOTES).split(" … ")[0]
     end = last.heading.partition(";")[0].removeprefix(NOTES).split(" … ")[-1]
     return SourceText(NOTES + (start if start == end else f"{start} … {end}"), notes, first.day)

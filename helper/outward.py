@@ -2,7 +2,6 @@
 
 import json
 import re
-import uuid
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,8 +14,8 @@ _LONGEST = 12_000  # characters that a person can be asked to look over
 
 @dataclass(frozen=True)
 class Call:
-    kind: str  # of the action that makes it after a yes
-    target: dict[str, str]  # who gets it, for that action and for the question
+    kind: str  # of the confirmation that makes the call after a yes
+    target: dict[str, str]  # who gets it, for that confirmation and for the question
     arguments: str | dict[str, Any]
     changes: bool = False  # it may change something there, so it always needs a yes
 
@@ -32,15 +31,15 @@ async def hold(errand: Errand, call: Call) -> str | None:
         return "Error: the arguments are too long for the user to check. Do it in smaller steps."
     # As text, because MySQL would reorder the fields of an object.
     details = {**call.target, "arguments": shown, "read_only": not call.changes, "message": errand.message}
-    if (call.kind, details) not in errand.held.values():
-        errand.held[key := uuid.uuid4().hex] = (call.kind, details)
-        # In a private chat the call stays in memory, and the action only points to it.
-        kind, stored = (call.kind, details) if errand.message else ("private_call", {"key": key})
-        action, reporter = await errand.services.memory.confirmations.propose(kind, stored), errand.reporter
+    if not errand.conversation.persistent:  # the question is in no archive
+        details["question"] = errand.words
+    if details not in errand.held:
+        errand.held.append(details)
+        confirmation, reporter = await errand.conversation.propose(call.kind, details), errand.reporter
         question = "mcp_call_asked" if call.changes else f"{call.kind}_leak_asked"
-        reporter.notice(question, number=action, arguments=shown, **call.target)
-        reporter.emit(Choice(f"{reporter.say('confirm')} ({action})", f"/yes {action}"))
-        reporter.emit(Choice(f"{reporter.say('cancel')} ({action})", f"/no {action}"))
+        reporter.notice(question, number=confirmation, arguments=shown, **call.target)
+        reporter.emit(Choice(f"{reporter.say('confirm')} ({confirmation})", f"/yes {confirmation}"))
+        reporter.emit(Choice(f"{reporter.say('cancel')} ({confirmation})", f"/no {confirmation}"))
     errand.digest.waiting = True
     return f"{WAITING} Do not try it another way."
 

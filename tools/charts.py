@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from core.texts import Language, say
+from tools.text import one_line
 
 Style = Literal["line", "points", "bars"]
 
@@ -88,11 +89,6 @@ def number(value: float, language: Language, decimals: int | None = None) -> str
     return text.replace(",", "\xa0").replace(".", ",") if language == "ru" else text
 
 
-def shorten(text: str, length: int) -> str:
-    text = " ".join("".join(c if c.isprintable() else " " for c in text[: length * 4]).split())
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
-
-
 def _render(charts: Sequence[Chart], language: Language, **options: Any) -> bytes:
     image = io.BytesIO()
     with _drawing, warnings.catch_warnings():
@@ -162,7 +158,7 @@ class _Drawing:
     def _legible(self, text: str, length: int) -> str:
         """Without the emoji that the font would draw as boxes."""
         kept = "".join(c for c in text if ord(c) in self.glyphs or c.isalnum() or c.isspace())
-        return shorten(kept if kept.strip() else text, length)
+        return one_line(kept if kept.strip() else text, length)
 
     def _points(self, series: Series) -> tuple[list[float], list[float]]:
         from matplotlib.dates import date2num
@@ -264,7 +260,7 @@ class _Drawing:
 
 def _two_lines(text: str, width: int) -> str:
     first, *rest = textwrap.wrap(text, width, drop_whitespace=False) or [""]
-    return f"{first.strip()}\n{shorten(''.join(rest), width)}".strip()
+    return f"{first.strip()}\n{one_line(''.join(rest), width)}".strip()
 
 
 def _ticks(span: tuple[float, float], most: int, is_whole: bool) -> list[float]:

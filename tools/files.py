@@ -14,7 +14,7 @@ from core.errors import Problem
 from core.texts import Language, say
 
 MADE_DAYS = 30  # for charts and the like, which can be made again
-_DRAFT_SECONDS = 60  # no write pauses for this long
+_DRAFT_SECONDS = 60  # a half-written file that is older than this was abandoned
 _SIMILAR = 8
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\[\]\ud800-\udfff]')
 
@@ -52,7 +52,7 @@ def delete(path: Path) -> None:
 
 
 def clear_drafts(folder: Path) -> None:
-    """Those that a kill left in the middle of `save_new`."""
+    """Delete the half-written files that a kill left in the middle of `save_new`."""
     _expire(folder, ".*.part", _DRAFT_SECONDS)
 
 
@@ -108,11 +108,11 @@ class Files:
 
     def find(self, name: str) -> Path:
         """The helper is told of the newest files only, so a near miss names those that it may mean."""
-        names, wanted = self.names(), _folded(name)
-        found = [n for n in names if n == name] or [n for n in names if _folded(n) == wanted]
-        if found := found or [n for n in names if _folded(Path(n).stem) == wanted]:
+        names, folded = self.names(), _folded(name)
+        found = [n for n in names if n == name] or [n for n in names if _folded(n) == folded]
+        if found := found or [n for n in names if _folded(Path(n).stem) == folded]:
             return self.folder / "sent" / found[0]
-        similar = [n for n in names if wanted in _folded(n)] or get_close_matches(name[:80], names, _SIMILAR)
+        similar = [n for n in names if folded in _folded(n)] or get_close_matches(name[:80], names, _SIMILAR)
         if similar:
             raise Problem("file_unknown_similar", name=name[:80], names=" | ".join(similar[:_SIMILAR]))
         raise Problem("file_unknown", name=name[:80])

@@ -1,6 +1,5 @@
 """Finds lasting facts in what the user wrote. Code checks each against the user's own words."""
 
-import json
 import logging
 import math
 import re
@@ -16,7 +15,7 @@ from core.messages import Message, Usage
 from core.model import Model
 from core.prompts import paragraphs, prompt, tagged
 from core.texts import language_of
-from helper.completion import ask, part_size
+from helper.completion import ask, json_in, part_size
 from memory import guard
 from memory.archive.messages import StoredMessage
 from memory.facts import LONGEST_FACT, Fact, NewFact
@@ -81,11 +80,11 @@ def _own_words(message: StoredMessage) -> str:
 
 
 async def _lines(memory: Memory, messages: list[StoredMessage]) -> list[str]:
-    wanted: dict[int, set[int]] = {}
+    positions: dict[int, set[int]] = {}
     for message in messages:
-        wanted.setdefault(message.conversation, set()).add((message.position or 0) - 1)
+        positions.setdefault(message.conversation, set()).add((message.position or 0) - 1)
     before = {
-        (m.conversation, m.position): m for m in await memory.archive.at(wanted) if m.role == "assistant"
+        (m.conversation, m.position): m for m in await memory.archive.at(positions) if m.role == "assistant"
     }
     lines = []
     for message in messages:
@@ -138,21 +137,19 @@ async def _extract(
 
 
 def _parse(answer: str) -> tuple[list[_Claim], list[str]]:
-    """Takes the JSON out of any fence or chatter around it."""
-    start = min((n for n in (answer.find("{"), answer.find("[")) if n >= 0), default=0)
+    """The claims in the answer, and what is wrong with its form."""
+    if (value := json_in(answer)) is None:
+        return [], ["it is not JSON"]
     try:
-        value, _ = json.JSONDecoder().raw_decode(answer[start:])
         return _Claims.model_validate({"facts": value} if isinstance(value, list) else value).facts, []
     except ValidationError as error:
         return [], [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
-    except ValueError:
-        return [], ["it is not JSON"]
 
 
 def _is_quoted(quote: str, text: str) -> bool:
-    """With the same signs, and with no number cut short."""
-    wanted, said = (" ".join(words_and_signs(each)) for each in (quote, text))
-    return bool(wanted and re.search(rf"(?<!\d){re.escape(wanted)}(?!\d)", said))
+    """Whether the text holds the quote with the same signs, and with no number cut short."""
+    quoted, said = (" ".join(words_and_signs(each)) for each in (quote, text))
+    return bool(quoted and re.search(rf"(?<!\d){re.escape(quoted)}(?!\d)", said))
 
 
 def _fault(claim: _Claim, batch: dict[int, StoredMessage]) -> str:

@@ -38,7 +38,7 @@ def leaving(turns: list[list[StoredMessage]], budget: int) -> list[StoredMessage
 
 
 async def summarise(model: Model, memory: Memory, conversation: int, budget: int) -> None:
-    """If the model is out of reach, the window stays as it is until the next try."""
+    """If the model cannot be reached, the window stays as it is until the next try."""
     window = await memory.working.window(conversation)
     if messages := leaving(window.turns(), budget):
         await memory.working.evict(window, messages, await _summary(model, memory, window, messages, budget))
@@ -76,15 +76,15 @@ async def _summary(
     model: Model, memory: Memory, window: Window, messages: list[StoredMessage], budget: int
 ) -> str:
     # Tool results are left out: the answers hold what mattered, and web text must not become memory.
-    units = [
+    sources = [
         SourceText(f"{m.time.astimezone(memory.zone):%Y-%m-%d} {m.who}", guard.trim_if_large(m.text, m.id))
         for m in messages
         if m.is_spoken
     ]
     summary = window.summary
     limit = min(SUMMARY_TOKENS, budget // 8)
-    for part in pack(units, part_size(model) - limit):
-        text = paragraphs(*(text for _, text in part))
+    for chunk in pack(sources, part_size(model) - limit):
+        text = paragraphs(*(text for _, text in chunk))
         system = prompt("helper", "summary", words=words_within(limit, text))
         material = paragraphs(tagged("summary", summary), tagged("messages", text))
         try:

@@ -14,9 +14,8 @@ _BRACKETS = re.compile(r"[ \t*_.,]*[(\[][^)\]\n]*[)\]]?")
 _DASH = re.compile(r"[ \t*_.,]*(?:[—–-]|\n[ \t*_]*[—–(])[^\n;]*")  # a hyphen on the next line begins a list
 _DASHED_DATE = re.compile(r"[ \t*_]*[—–-][^,;\n]{0,15}\d[^,;\n]{0,20},")
 _HEADING = re.compile(r"#+ .*|(?:[-*] |\d+\. )?\*\*[^*]+\*\*|.*:[*_]*")
-_SHORT_DATE = re.compile(
-    r"(?:^[-*\s]*|[(\[*])(\d\d?)\.(\d\d)(?=[):*\]]| [—–-])"
-)  # elsewhere a time or a price
+# Anywhere else, "12.05" is a time or a price.
+_SHORT_DATE = re.compile(r"(?:^[-*\s]*|[(\[*])(\d\d?)\.(\d\d)(?=[):*\]]| [—–-])")
 _BEFORE_A_DATE = re.compile(r"(?i)\b(?:before|until|by|до|перед|накануне|к)\s+(?:\w+ )?\d")
 _SAYS = re.compile(
     r"(?i)\b(?:wrote|writes?|says|said|states|puts it|(?:на|за)?писал[аи]?|пиш(?:ет|ете|ешь)|говорит|сказано)"

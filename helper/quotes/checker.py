@@ -18,14 +18,14 @@ _DOUBLE_MARKS = '[«»“”„"]'
 
 
 class Said(SourceText):
-    """From the conversation. It may be quoted, but it is no proof of what a book or an entry says."""
+    """Text from the conversation. It may be quoted, but it is no proof of what a book or an entry says."""
 
 
 @dataclass(frozen=True)
 class _Quotation:
     match: re.Match[str]
     text: str
-    homes: list[SourceText]  # the originals that hold it
+    found_in: list[SourceText]  # the originals that hold it
     source: str = ""  # as given within its block
 
 
@@ -79,7 +79,7 @@ class Checker:
         paragraph = parser.BLOCK.sub(self._divided, paragraph)
         found = [self._looked_up(match) for match in parser.quotations(paragraph)]
         found = [q for q in found if _is_long(q.text) or _is_credited(q.match)]
-        true = [language_of(q.text) for q in found if q.homes]
+        true = [language_of(q.text) for q in found if q.found_in]
         nearby = {*true, self._last_language} - {None}
         self._last_language = true[-1] if true else None
         result, end = "", 0
@@ -89,46 +89,46 @@ class Checker:
             after = paragraph[match.end() : None if is_last else found[number + 1].match.start()]
             lead = past_citation(before) if number else f"{self._last_line}\n{before}"
             around = Surroundings.of(lead, after, is_last, quotation.source)
-            if quotation.homes:
+            if quotation.found_in:
                 shown = match[0] + self._confirm(quotation, around)
             elif not match["block"] and around.claims_no_source(quotation.text):
                 shown = match[0]
             else:
                 for_the_user = language_of(quotation.text) == self.language
-                shown = self._disowned(quotation, for_the_user and bool(nearby - {self.language}))
+                shown = self._unquoted(quotation, for_the_user and bool(nearby - {self.language}))
             result, end = result + before + shown, match.end()
         return result + paragraph[end:]
 
     def _looked_up(self, match: re.Match[str]) -> _Quotation:
         text = parser.inside(match)
-        homes = self.originals.holding(text)
-        if homes or not match["block"]:
-            return _Quotation(match, text, homes)
+        found_in = self.originals.holding(text)
+        if found_in or not match["block"]:
+            return _Quotation(match, text, found_in)
         bare, source = parser.without_source(text)
-        homes = self.originals.holding(bare) if _is_long(bare) else []
-        return _Quotation(match, bare if homes else text, homes, source)
+        found_in = self.originals.holding(bare) if _is_long(bare) else []
+        return _Quotation(match, bare if found_in else text, found_in, source)
 
     def _divided(self, block: re.Match[str]) -> str:
         """A block that is true only in part becomes several, so that each is judged alone."""
         passages = parser.passages(block[0])
         whole, *each = (
-            any(_is_long(q.text) and q.homes for q in map(self._looked_up, parser.quotations(text)))
+            any(_is_long(q.text) and q.found_in for q in map(self._looked_up, parser.quotations(text)))
             for text in (block[0], *passages)
         )
         return "\n\n".join(passages) if any(each) and not whole else block[0]
 
     def _confirm(self, quotation: _Quotation, around: Surroundings) -> str:
-        """Returns the correction that it needs, if any."""
-        read = [unit for unit in quotation.homes if not isinstance(unit, Said)]
+        """Record a true quotation. Returns the correction to its source or date, if it needs one."""
+        read = [original for original in quotation.found_in if not isinstance(original, Said)]
         if not read:
             return f" {say('quote_from_chat', self.language)}" if around.credits_another else ""
         self.confirmed[quotation.text] = read[0]
-        days = [unit.day for unit in read if unit.day]
+        days = [original.day for original in read if original.day]
         if days and around.misdates(days):
             return f" {say('quote_misdated', self.language, day=days[0])}"
         return ""
 
-    def _disowned(self, quotation: _Quotation, is_translation: bool) -> str:
+    def _unquoted(self, quotation: _Quotation, is_translation: bool) -> str:
         plain = parser.inside(quotation.match)
         quotes_within = any(_is_long(parser.inside(match)) for match in parser.quotations(plain))
         if quotation.match["block"] and (quotes_within or parser.REMARK.match(plain)):
@@ -158,13 +158,13 @@ def checked(text: str, originals: Originals, language: Language) -> str:
 def quotable_in(digest: str) -> list[SourceText]:
     """The originals that a digest holds whole, and the quotations in the rest of it, which were checked."""
     report, *blocks = re.split(r"^\[(.+)\]\n", digest, flags=re.MULTILINE)
-    units, retold = [], [report]
+    originals, retold = [], [report]
     for heading, text in zip(blocks[::2], blocks[1::2], strict=True):
         if heading.startswith(NOTES):
             retold.append(text)
         else:
             dated = re.match(r"\d{4}-\d\d-\d\d", heading)
             periods = find_periods(dated[0], clock.now().date()) if dated else []
-            units.append(SourceText(heading, text, periods[0].first if periods else None))
+            originals.append(SourceText(heading, text, periods[0].first if periods else None))
     quoted = (match for text in retold for match in parser.quotations(text))
-    return units + [SourceText("", parser.inside(match)) for match in quoted]
+    return originals + [SourceText("", parser.inside(match)) for match in quoted]

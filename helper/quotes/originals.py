@@ -17,12 +17,12 @@ _LONGEST_OMISSION = 2000  # characters
 class Originals:
     """Case, punctuation, «ё» and line breaks make no difference; words and their order do."""
 
-    def __init__(self, units: Sequence[SourceText]) -> None:
-        self._units = units
+    def __init__(self, sources: Sequence[SourceText]) -> None:
+        self._sources = sources
 
     @cached_property
     def _joined(self) -> tuple[str, list[int]]:
-        texts = [unit.wording for unit in self._units]
+        texts = [source.wording for source in self._sources]
         return "".join(texts), list(accumulate(map(len, texts)))
 
     def holding(self, quotation: str) -> list[SourceText]:
@@ -40,6 +40,6 @@ class Originals:
                     break
                 end = at + len(piece)
             else:
-                found.append(self._units[number])
+                found.append(self._sources[number])
             start = text.find(f"{pieces[0]} ", start + 1)
         return found

@@ -35,9 +35,8 @@ _BLOCK_SOURCE = re.compile(
     (?:(?:[—–]|--)[^\n]{{1,120}}(?<![?!])|\([^\n]{{1,120}}\)[*_.]*)[ \t]*\Z""",
     re.VERBOSE,
 )
-_SENTENCE = re.compile(
-    r"\bI [a-z]|\b(?:[Яя]|[Мм]не|[Мм]еня) [а-я]|(?: [a-zа-яё]+){3}\.\)?\Z"
-)  # and so no source
+# A sentence of the writer's own, which cannot be the name of a source.
+_SENTENCE = re.compile(r"\bI [a-z]|\b(?:[Яя]|[Мм]не|[Мм]еня) [а-я]|(?: [a-zа-яё]+){3}\.\)?\Z")
 REMARK = re.compile(r"(?i)[\W_]*(?:note|tip|important|warning|важно|примечание|совет)[*_]*:")
 
 

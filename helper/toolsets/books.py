@@ -22,7 +22,7 @@ _PASSAGES = 5
 _FARTHEST = 4  # passages on either side of a hit
 _LIST_TOKENS, _HINT_TOKENS = 3000, 600
 _BACKLOG = 500  # passages, about a minute's indexing: a question does not wait for more
-_GLANCE = 2.0
+_SHORT_WAIT_SECONDS = 2.0
 
 
 @dataclass
@@ -94,9 +94,9 @@ class BooksToolset(Toolset):
         if not (new := [near for near in stretch if near.id not in self._shown]):
             return "You have read all of these already."
         self._shown.update(near.id for near in new)
-        self._witness(stretch)
-        units = _units(new)
-        kept = self.errand.keep(paragraphs(*map(str, units)), *(unit.heading for unit in units))
+        self._keep_originals(stretch)
+        sources = _running_texts(new)
+        kept = self.errand.keep(paragraphs(*map(str, sources)), *(source.heading for source in sources))
         return paragraphs(kept, f"This runs from passage {stretch[0].id} to passage {stretch[-1].id}.")
 
     async def list_books(self, book: str = "", author: str = "", folder: str = "") -> str:
@@ -131,23 +131,25 @@ class BooksToolset(Toolset):
             return f"Error: {fault}. Give its #number.\n{listing}"
         name = ", ".join(filter(None, (chosen[0].name, meant[0].title)))
         passages = await self._library.catalogue.stretch(chosen[0].id, meant[0].first, meant[0].last)
-        units = await asyncio.to_thread(_units, passages)
+        sources = await asyncio.to_thread(_running_texts, passages)
         reader = self.errand.reader("book", focus=name)
-        await self.errand.approve(reader, units)
-        self._witness(passages, units)
+        await self.errand.approve(reader, sources)
+        self._keep_originals(passages, sources)
         self.errand.reporter.progress("books_reading", name=name)
         with self.errand.telling_problems():
-            notes = await reader.read(units, self.errand.digest.room)
+            notes = await reader.read(sources, self.errand.digest.room)
         if gap := chosen[0].gap:
             self.errand.tell(gap)
         if notes.problem:
-            lost = sum(len(units[n].text) for n in notes.unread) / sum(len(unit.text) for unit in units)
-            where = {"percent": max(1, round(100 * lost)), "place": units[notes.unread[0]].heading}
+            lost = sum(len(sources[n].text) for n in notes.unread) / sum(
+                len(source.text) for source in sources
+            )
+            where = {"percent": max(1, round(100 * lost)), "place": sources[notes.unread[0]].heading}
             self.errand.tell(Problem("books_partly_read", name=name, reason=notes.problem, **where))
         return self.errand.keep(notes.text, name)
 
     async def _books(self) -> list[Book]:
-        """After one sync for the whole errand, which is waited for unless it has far to go."""
+        """The books after a sync, made once in an errand. A long sync is not waited for."""
         with self.errand.telling_problems():
             async with self._syncing:
                 if not self._synced:
@@ -155,7 +157,7 @@ class BooksToolset(Toolset):
                     backlog = sum(_BACKLOG // 2 if book.unread else book.waiting for book in books)
                     hurry = backlog > _BACKLOG and any(book.finished and book.length for book in books)
                     with suppress(TimeoutError):
-                        async with asyncio.timeout(_GLANCE if hurry else None):
+                        async with asyncio.timeout(_SHORT_WAIT_SECONDS if hurry else None):
                             await self.errand.services.sync_library(self.errand.reporter)
                     self._synced = True
             books = await self._library.catalogue.books()
@@ -194,19 +196,18 @@ class BooksToolset(Toolset):
         new = new[: len(texts)]
         for passage in new:
             self._shown.add(passage.id)
-            self._witness([passage])
+            self._keep_originals([passage])
         kept = self.errand.keep(paragraphs(*texts), *(passage.source for passage in new))
         return paragraphs(kept, f"Passage numbers, in that order: {', '.join(str(p.id) for p in new)}.")
 
-    def _witness(self, passages: Sequence[Passage], units: Sequence[SourceText] = ()) -> None:
-        """Each passage, and the running text too, since a quotation may cross from one to the next."""
+    def _keep_originals(self, passages: Sequence[Passage], sources: Sequence[SourceText] = ()) -> None:
+        """Keep each passage as an original, and the running text too, since a quotation may span two."""
         self.errand.digest.long = self.errand.digest.outside = True
         each = [SourceText(passage.source, passage.text) for passage in passages]
-        for unit in dict.fromkeys([*each, *(units or _units(passages))]):
-            self.errand.witness(unit.heading, unit.text)
+        self.errand.digest.originals += dict.fromkeys([*each, *(sources or _running_texts(passages))])
 
 
-def _units(passages: Sequence[Passage]) -> list[SourceText]:
+def _running_texts(passages: Sequence[Passage]) -> list[SourceText]:
     """Running text for each unbroken run of passages that have one place."""
     runs = groupby(enumerate(passages), key=lambda pair: (pair[1].source, pair[1].number - pair[0]))
     return [SourceText(source, joined([passage.text for _, passage in run])) for (source, _), run in runs]
@@ -217,9 +218,9 @@ def _line(book: Book) -> str:
 
 
 def _contents(chapters: list[Chapter], shown: list[Chapter]) -> list[str]:
-    wanted = set(shown)
+    listed = set(shown)
     return [
-        f"#{n} {chapter.title or '(untitled)'}" for n, chapter in enumerate(chapters, 1) if chapter in wanted
+        f"#{n} {chapter.title or '(untitled)'}" for n, chapter in enumerate(chapters, 1) if chapter in listed
     ]
 
 

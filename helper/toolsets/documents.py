@@ -50,9 +50,9 @@ def units_of(document: Document, name: str) -> list[SourceText]:
     ]
 
 
-def _matching(units: list[SourceText], query: str) -> list[SourceText]:
+def _matching(sources: list[SourceText], query: str) -> list[SourceText]:
     passages = [
-        SourceText(u.heading, u.text[start : end + _RUN_ON]) for u in units for start, end in spans(u.text)
+        SourceText(s.heading, s.text[start : end + _RUN_ON]) for s in sources for start, end in spans(s.text)
     ]
     return [passages[n] for n in best_matches(query, [passage.text for passage in passages], _MATCHES)]
 
@@ -67,7 +67,11 @@ class DocumentsToolset(Toolset):
         self._names = list(filter(book_suffix, await asyncio.to_thread(self.errand.services.files.names)))
         if not self._names:
             return []
-        return [self.read_document, self.add_to_library] if self.errand.message else [self.read_document]
+        return (
+            [self.read_document, self.add_to_library]
+            if self.errand.conversation.persistent
+            else [self.read_document]
+        )
 
     async def guide(self) -> str:
         return prompt("helper", "documents", names=" | ".join(self._names[:_LISTED]))
@@ -79,8 +83,8 @@ class DocumentsToolset(Toolset):
         path = await asyncio.to_thread(errand.services.files.find, name)
         errand.digest.long = errand.digest.outside = True
         with errand.telling_problems():
-            units = await self._open(path)
-            return await (self._search(units, find) if find.strip() else self._read(units, path.name))
+            sources = await self._open(path)
+            return await (self._search(sources, find) if find.strip() else self._read(sources, path.name))
 
     async def add_to_library(self, name: str) -> str:
         """Keep a file that the user sent among their books. Only when the user asks for it."""
@@ -110,22 +114,20 @@ class DocumentsToolset(Toolset):
                 self._opened[path] = units_of(document, path.name)
         return self._opened[path]
 
-    async def _search(self, units: list[SourceText], query: str) -> str:
-        found = await asyncio.to_thread(_matching, units, query)
+    async def _search(self, sources: list[SourceText], query: str) -> str:
+        found = await asyncio.to_thread(_matching, sources, query)
         if not found:
             return "No passage has these words. Try others, in the file's language, or read it whole."
         shown = found[: max(1, len(tokens.take(list(map(str, found)), self.errand.digest.room - _MATCHES)))]
-        for passage in shown:
-            self.errand.witness(passage.heading, passage.text)
+        self.errand.digest.originals += shown
         return self.errand.keep(paragraphs(*map(str, shown)), *(passage.heading for passage in shown))
 
-    async def _read(self, units: list[SourceText], name: str) -> str:
+    async def _read(self, sources: list[SourceText], name: str) -> str:
         errand = self.errand
         reader = errand.reader("document")
-        await errand.approve(reader, units)
-        notes = await reader.read(units, errand.digest.room)
-        for unit in units:
-            errand.witness(unit.heading, unit.text)
+        await errand.approve(reader, sources)
+        notes = await reader.read(sources, errand.digest.room)
+        errand.digest.originals += sources
         if notes.problem:
             errand.tell(Problem("document_partly_read", name=name, reason=notes.problem))
         return errand.keep(notes.text, name)

@@ -55,12 +55,12 @@ class JournalToolset(Toolset):
             found = await errand.services.journal.search(query, _MATCHES, days, errand.reporter)
         errand.digest.long = True
         errand.digest.remarks.append("These are the journal's nearest matches, not all that it says.")
-        units = [SourceText(heading(entry), entry.text, entry.day) for entry in found]
-        units = units[: max(1, len(tokens.take(list(map(str, units)), errand.digest.room - _MATCHES)))]
-        units.sort(key=lambda unit: unit.heading, reverse=True)
-        errand.digest.originals += units
+        sources = [SourceText(heading(entry), entry.text, entry.day) for entry in found]
+        sources = sources[: max(1, len(tokens.take(list(map(str, sources)), errand.digest.room - _MATCHES)))]
+        sources.sort(key=lambda source: source.heading, reverse=True)
+        errand.digest.originals += sources
         errand.digest.outside |= any(entry.has_outside_text for entry in found)
-        return errand.keep(paragraphs(*map(str, units)), *(f"Journal, {unit.day}" for unit in units))
+        return errand.keep(paragraphs(*map(str, sources)), *(f"Journal, {source.day}" for source in sources))
 
     async def read(self, periods: list[Period], reader: MapReduce) -> str:
         """Every entry of each period. Periods that are compared get an equal share of the digest."""
@@ -72,22 +72,24 @@ class JournalToolset(Toolset):
         empty = []
         for period in periods:
             errand.reporter.progress("reading_journal", period=period)
-            reading = await errand.services.journal.read(period)
-            for warning in reading.warnings:
+            result = await errand.services.journal.read(period)
+            for warning in result.warnings:
                 errand.tell(warning)
-            if reading.entries:
-                found[self._bounded(period, reading.entries)] = reading.entries
+            if result.entries:
+                found[self._bounded(period, result.entries)] = result.entries
             else:
-                empty.append(why_empty(period, reading))
+                empty.append(why_empty(period, result))
         for problem in empty if found else empty[:-1]:
             errand.tell(problem)
         if not found:
             raise empty[-1]
         errand.digest.long = True
-        units = {p: [SourceText(heading(e), e.text, e.day) for e in entries] for p, entries in found.items()}
-        await errand.approve(reader, *units.values())
+        sources = {
+            p: [SourceText(heading(e), e.text, e.day) for e in entries] for p, entries in found.items()
+        }
+        await errand.approve(reader, *sources.values())
         room = errand.digest.room // len(found) - 10
-        texts = await together(self._period(p, found[p], units[p], reader, room) for p in found)
+        texts = await together(self._period(p, found[p], sources[p], reader, room) for p in found)
         # Periods may overlap, and a day is drawn once.
         home = {entry.day: period for period, entries in found.items() for entry in entries}
         drawn = [entry for period, entries in found.items() for entry in entries if home[entry.day] == period]
@@ -101,7 +103,7 @@ class JournalToolset(Toolset):
         return Period(first, min(period.last, last))
 
     async def _period(
-        self, period: Period, entries: list[Entry], units: list[SourceText], reader: MapReduce, room: int
+        self, period: Period, entries: list[Entry], sources: list[SourceText], reader: MapReduce, room: int
     ) -> str:
         errand = self.errand
         errand.reporter.progress("reading_entries", count=len(entries))
@@ -110,8 +112,8 @@ class JournalToolset(Toolset):
         )
         shown = tokens.take(lines, int(room * _FIGURES_SHARE))
         figures = str(SourceText(f"Computed from all entries of {period}", "\n".join(shown))) if shown else ""
-        notes = await reader.read(units, room - tokens.count(figures))
-        errand.digest.originals += units
+        notes = await reader.read(sources, room - tokens.count(figures))
+        errand.digest.originals += sources
         errand.digest.outside |= any(entry.has_outside_text for entry in entries)
         days = [entry.day for entry in entries]
         errand.tell(coverage(period, days, len(notes.unread)))
@@ -127,7 +129,7 @@ class JournalToolset(Toolset):
 
     async def _chart(self, entries: list[Entry]) -> None:
         errand = self.errand
-        if not errand.message:  # a private chat leaves no file
+        if not errand.conversation.persistent:  # a private chat leaves no file
             return
         try:
             chart = await asyncio.to_thread(

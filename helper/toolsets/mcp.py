@@ -1,4 +1,4 @@
-"""The helper's tools for MCP servers. There are two, however many the servers have."""
+"""The helper's tools for MCP servers. They are two, however many tools the servers have."""
 
 import asyncio
 import json
@@ -18,7 +18,7 @@ from tools.mcp.remote_tools import RemoteTool, choose, shortened
 from tools.mcp.server_config import ServerConfig
 from tools.mcp.servers import lines_about
 
-RESULT_TOKENS, OFFER_TOKENS = 3000, 1500
+RESULT_TOKENS, SCHEMA_TOKENS = 3000, 1500
 # Small models write the object as a string.
 Arguments = Annotated[
     dict[str, Any], BeforeValidator(lambda v: json.loads(v or "{}") if isinstance(v, str) else v)
@@ -27,52 +27,52 @@ Arguments = Annotated[
 
 @dataclass
 class McpToolset(Toolset):
-    _entries: list[ServerConfig] = field(default_factory=list)
-    _offers: dict[str, list[RemoteTool]] = field(default_factory=dict)
+    _configs: list[ServerConfig] = field(default_factory=list)
+    _tools: dict[str, list[RemoteTool]] = field(default_factory=dict)
     _failed: dict[str, Problem] = field(default_factory=dict)  # not waited for again in this errand
 
     async def tools(self) -> list[ToolFunction]:
-        self._entries = await self.errand.services.servers.entries()
-        return [self.find_server_tools, self.call_server] if self._entries else []
+        self._configs = await self.errand.services.servers.entries()
+        return [self.find_server_tools, self.call_server] if self._configs else []
 
     async def guide(self) -> str:
-        return prompt("helper", "servers", servers=lines_about(self._entries))
+        return prompt("helper", "servers", servers=lines_about(self._configs))
 
     async def find_server_tools(self, query: str, server: str = "") -> str:
         """Find an MCP server's tools, with their arguments. `query` is a few English words for what the tool
         does, or its name. Without `server`, all are searched."""
-        entries = [await self.errand.services.servers.named(server)] if server.strip() else self._entries
-        limit = min(OFFER_TOKENS, 2 * OFFER_TOKENS // len(entries))
+        configs = [await self.errand.services.servers.named(server)] if server.strip() else self._configs
+        limit = min(SCHEMA_TOKENS, 2 * SCHEMA_TOKENS // len(configs))
 
-        async def search(entry: ServerConfig) -> str:
+        async def search(config: ServerConfig) -> str:
             try:
-                found = await asyncio.to_thread(choose, await self._offers_of(entry), query, limit)
+                found = await asyncio.to_thread(choose, await self._tools_of(config), query, limit)
             except Problem as problem:
                 found = f"Error: {problem}"
-            return f"[Server {entry.name}]\n{found}"
+            return f"[Server {config.name}]\n{found}"
 
-        return tagged("material", paragraphs(*await together(map(search, entries))))
+        return tagged("material", paragraphs(*await together(map(search, configs))))
 
     async def call_server(self, server: str, tool: str, arguments: Arguments = {}) -> str:  # noqa: B006
         """Call a tool of an MCP server."""
         errand = self.errand
-        entry = await errand.services.servers.named(server)
-        offers = await self._offers_of(entry)
-        offer = next((offer for offer in offers if offer.name == tool), None)
-        if offer is None:
-            near = await asyncio.to_thread(choose, offers, tool, OFFER_TOKENS)
+        config = await errand.services.servers.named(server)
+        tools = await self._tools_of(config)
+        remote = next((remote for remote in tools if remote.name == tool), None)
+        if remote is None:
+            near = await asyncio.to_thread(choose, tools, tool, SCHEMA_TOKENS)
             return paragraphs("Error: it has no such tool.", tagged("material", near))
-        if offer.missing(arguments):
-            return paragraphs("Error: a required argument is missing.", tagged("material", str(offer)))
-        target = {"server": entry.name, "mark": entry.mark, "tool": offer.name, "where": entry.where}
-        if held := await outward.hold(errand, outward.Call("mcp", target, arguments, not offer.read_only)):
+        if remote.missing(arguments):
+            return paragraphs("Error: a required argument is missing.", tagged("material", str(remote)))
+        target = {"server": config.name, "mark": config.mark, "tool": remote.name, "where": config.where}
+        if held := await outward.hold(errand, outward.Call("mcp", target, arguments, not remote.read_only)):
             return held
-        errand.reporter.progress("mcp_asking", name=entry.name)
+        errand.reporter.progress("mcp_asking", name=config.name)
         try:
-            result = await errand.services.servers.call(entry, tool, arguments)
+            result = await errand.services.servers.call(config, tool, arguments)
         except Problem as problem:
             if isinstance(problem, McpTimeout):
-                self._failed[entry.name] = problem
+                self._failed[config.name] = problem
             errand.tell(problem)
             raise
         if result.failed:
@@ -82,21 +82,21 @@ class McpToolset(Toolset):
         limit = min(RESULT_TOKENS, errand.model.budget // 4)
         text = await asyncio.to_thread(shortened, result.text, f"{errand.task} {errand.words}", limit)
         if text != result.text:
-            errand.tell(Problem("mcp_cut", name=entry.name))
-        unit = SourceText(f"MCP server {entry.name}, {tool}", text or "It returned nothing.")
-        errand.digest.quotable.append(unit)
-        return errand.keep(str(unit), unit.heading)
+            errand.tell(Problem("mcp_cut", name=config.name))
+        source = SourceText(f"MCP server {config.name}, {tool}", text or "It returned nothing.")
+        errand.digest.quotable.append(source)
+        return errand.keep(str(source), source.heading)
 
-    async def _offers_of(self, entry: ServerConfig) -> list[RemoteTool]:
+    async def _tools_of(self, config: ServerConfig) -> list[RemoteTool]:
         errand = self.errand
         errand.digest.outside = True  # even a tool's description, or an error, is the server's own text
-        if entry.name not in self._offers and entry.name not in self._failed:
-            errand.reporter.progress("mcp_connecting", name=entry.name)
+        if config.name not in self._tools and config.name not in self._failed:
+            errand.reporter.progress("mcp_connecting", name=config.name)
             try:
-                self._offers[entry.name] = await errand.services.servers.offers(entry)
+                self._tools[config.name] = await errand.services.servers.offers(config)
             except Problem as problem:
-                self._failed[entry.name] = problem
+                self._failed[config.name] = problem
                 errand.tell(problem)
-        if entry.name in self._failed:
-            raise self._failed[entry.name]
-        return self._offers[entry.name]
+        if config.name in self._failed:
+            raise self._failed[config.name]
+        return self._tools[config.name]

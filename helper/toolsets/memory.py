@@ -33,10 +33,10 @@ class MemoryToolset(Toolset):
             return self.errand.keep(
                 paragraphs(*(tokens.take(texts, self.errand.digest.room - 3) or texts[:1])), source
             )
-        reader, units = self.errand.reader("message"), [SourceText(source, text)]
-        await self.errand.approve(reader, units)
+        reader, sources = self.errand.reader("message"), [SourceText(source, text)]
+        await self.errand.approve(reader, sources)
         with self.errand.telling_problems():
-            notes = await reader.read(units, self.errand.digest.room)
+            notes = await reader.read(sources, self.errand.digest.room)
         if notes.problem:
             self.errand.tell(Problem("message_partly_read", reason=notes.problem))
         return self.errand.keep(notes.text, source)

@@ -9,7 +9,7 @@ from core.events import Choice, Notice
 from core.prompts import paragraphs, prompt
 from helper.errand import ToolFunction, Toolset
 from memory.search.terms import stems
-from tools.planner.agenda import agenda, days_ahead, entry_for, task_lines
+from tools.planner.agenda import agenda, days_ahead, event_for, task_lines
 from tools.planner.grammar import read_phrase
 from tools.planner.idempotency import ChangeRequest, checked
 from tools.planner.planner import Planner, just_fired
@@ -24,17 +24,18 @@ class PlannerToolset(Toolset):
     _added_before: list[Task]
 
     @cached_property
-    def _desk(self) -> Planner:
+    def _planner(self) -> Planner:
         return Planner(self.errand.services.memory, self.errand.reporter)
 
     async def tools(self) -> list[ToolFunction]:
-        self._set_before = await self._desk.reminders.made_by(self.errand.message)
-        self._added_before = await self._desk.tasks.made_by(self.errand.message)
+        self._set_before = await self._planner.reminders.made_by(self.errand.message)
+        self._added_before = await self._planner.tasks.made_by(self.errand.message)
         tools: list[ToolFunction] = [self.list_plans, self.set_reminder, self.cancel_reminder, self.set_task]
         return [*tools, self.read_calendar, self.add_event] if self.errand.services.calendar else tools
 
     async def guide(self) -> str:
-        now = f"{self.errand.written_at.astimezone(self._desk.zone):%H:%M} ({zones.name(self._desk.zone)})"
+        zone = self._planner.zone
+        now = f"{self.errand.written_at.astimezone(zone):%H:%M} ({zones.name(zone)})"
         made = [
             *(f"reminder {reminder.id}" for reminder in self._set_before),
             *(f"task {task.id}" for task in self._added_before),
@@ -48,7 +49,7 @@ class PlannerToolset(Toolset):
 
     async def list_plans(self) -> str:
         """List the user's reminders and open tasks, with their numbers."""
-        planner, say = self._desk, self.errand.reporter.say
+        planner, say = self._planner, self.errand.reporter.say
         reminders, tasks = await planner.reminders.active(), await planner.tasks.open()
         self.errand.digest.outside |= any(r.outside for r in reminders) or any(t.outside for t in tasks)
         lines = [
@@ -65,7 +66,7 @@ class PlannerToolset(Toolset):
     async def set_reminder(self, when: str, text: str = "", number: int = 0) -> str:
         """Give `text` for a new reminder, or `number` to move one. A repeating one moves for one turn only,
         unless `when` is itself a repeat."""
-        planner, request, phrase = self._desk, await self._request(), read_phrase(when)
+        planner, request, phrase = self._planner, await self._request(), read_phrase(when)
         if number:
             reminder = await planner.reminders.get(number)
             self.errand.digest.outside |= reminder.outside
@@ -85,7 +86,7 @@ class PlannerToolset(Toolset):
 
     async def cancel_reminder(self, number: int) -> str:
         """Cancel a reminder, with all its repeats."""
-        planner, request = self._desk, await self._request()
+        planner, request = self._planner, await self._request()
         reminder = await planner.reminders.get(number)
         self.errand.digest.outside |= reminder.outside
         if request.outside:
@@ -95,7 +96,7 @@ class PlannerToolset(Toolset):
 
     async def set_task(self, text: str = "", done_number: int = 0) -> str:
         """Give `text` to add a task, which has no time, or the number of one that is done or not needed."""
-        planner, request = self._desk, await self._request()
+        planner, request = self._planner, await self._request()
         if done_number:
             task = await planner.tasks.get(done_number)
             self.errand.digest.outside |= task.outside
@@ -112,25 +113,25 @@ class PlannerToolset(Toolset):
     async def read_calendar(self, period: str, days: int = 0) -> str:
         """The user's calendar events, with their reminders and tasks, for a period such as "tomorrow",
         "friday" or "next week", or for so many `days` from its start."""
-        wanted = days_ahead(period, self.errand.today, days)
+        covered = days_ahead(period, self.errand.today, days)
         self.errand.reporter.progress("reading_calendar")
-        found = await agenda(self._desk, self.errand.services.calendar, wanted, MOST)
+        found = await agenda(self._planner, self.errand.services.calendar, covered, MOST)
         self.errand.digest.outside |= found.outside
         self.errand.digest.long = True
-        return self.errand.keep(found.text, f"Calendar, {wanted}")
+        return self.errand.keep(found.text, f"Calendar, {covered}")
 
     async def add_event(self, title: str, when: str, minutes: int = 60, days: int = 1) -> str:
         """Offer the user a calendar event to confirm. With no time in `when`, it takes whole `days`."""
-        planner, request = self._desk, await self._request()
-        entry = entry_for(checked(title), read_phrase(when), minutes, days, request.time, planner.zone)
+        planner, request = self._planner, await self._request()
+        event = event_for(checked(title), read_phrase(when), minutes, days, request.time, planner.zone)
         question = self.errand.reporter.say(
-            "event_asked", title=entry.title, when=planner.wording.span(entry), zone=zones.name(planner.zone)
+            "event_asked", title=event.title, when=planner.wording.span(event), zone=zones.name(planner.zone)
         )
-        return await self._ask("event", entry.to_json(), question)
+        return await self._ask("event", event.to_json(), question)
 
     async def _request(self) -> ChangeRequest:
         errand = self.errand
-        if not errand.message:
+        if not errand.conversation.persistent:
             problem = Problem("private_note")
             errand.tell(problem)
             raise problem
@@ -140,10 +141,10 @@ class PlannerToolset(Toolset):
 
     async def _ask(self, kind: str, details: dict[str, object], question: str) -> str:
         reporter = self.errand.reporter
-        action = await self.errand.services.memory.confirmations.propose(kind, details)
+        confirmation = await self.errand.services.memory.confirmations.propose(kind, details)
         reporter.emit(Notice(question))
         subject = details.get("number") or str(details["summary"])[:30]
-        reporter.emit(Choice(f"{reporter.say('confirm')} ({subject})", f"/yes {action}"))
+        reporter.emit(Choice(f"{reporter.say('confirm')} ({subject})", f"/yes {confirmation}"))
         return self.errand.keep(f"Not done yet. The user has been asked to confirm: {question}")
 
     def _done(self, said: str) -> str:

@@ -11,11 +11,13 @@ from core import tokens
 from core.errors import Problem
 from core.events import File
 from core.prompts import paragraphs, prompt, tagged
+from helper.chunks import SourceText
 from helper.errand import ToolFunction, Toolset
 from tools import charts
 from tools.tables import SUFFIXES, dashboard
 from tools.tables.results import QueryError, Result
 from tools.tables.workspace import Table, Workspace
+from tools.text import one_line
 
 _LISTED = 8
 _LOOK_TOKENS = 5000
@@ -65,11 +67,15 @@ class TablesToolset(Toolset):
         if errand_task := asyncio.current_task():
             errand_task.add_done_callback(lambda _: self._workspace.close())
         reading: list[ToolFunction] = [self.look_at_table, self.query_table]
-        return [*reading, self.draw_chart, self.build_dashboard] if self.errand.message else reading
+        return (
+            [*reading, self.draw_chart, self.build_dashboard]
+            if self.errand.conversation.persistent
+            else reading
+        )
 
     async def guide(self) -> str:
         guide = prompt("helper", "tables", names=" | ".join(self._names[:_LISTED]))
-        return guide if self.errand.message else f"{guide}\n{_PRIVATE}"
+        return guide if self.errand.conversation.persistent else f"{guide}\n{_PRIVATE}"
 
     async def look_at_table(self, file: str) -> str:
         """Open a file for SQL, and see its tables, columns, types and first rows."""
@@ -153,13 +159,13 @@ class TablesToolset(Toolset):
             )
 
     def _keep(self, material: str) -> str:
-        self.errand.witness(", ".join(self._notes), material)
+        self.errand.digest.originals.append(SourceText(", ".join(self._notes), material))
         return self.errand.keep(material, *self._notes)
 
     async def _send(self, title: str, suffix: str, data: bytes) -> None:
-        name = (charts.shorten(title, 50).replace(".", " ").strip() or "table") + suffix
+        name = (one_line(title, 50).replace(".", " ").strip() or "table") + suffix
         path = await asyncio.to_thread(self.errand.services.files.produce, name, data)
-        self.errand.reporter.emit(File(str(path), charts.shorten(title, 200)))
+        self.errand.reporter.emit(File(str(path), one_line(title, 200)))
 
 
 def _build(panel: Panel, result: Result) -> dashboard.Panel:

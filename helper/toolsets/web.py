@@ -28,6 +28,6 @@ class WebToolset(Toolset):
         with self.errand.telling_problems():
             pages = await self.errand.services.web.search(query)
         self.errand.digest.outside = True
-        units = units_of(pages)
-        self.errand.digest.quotable += units
-        return self.errand.keep(paragraphs(*map(str, units)), *(page.url for page in pages))
+        sources = units_of(pages)
+        self.errand.digest.quotable += sources
+        return self.errand.keep(paragraphs(*map(str, sources)), *(page.url for page in pages))

@@ -9,14 +9,8 @@ from typing import Any
 
 from core.decoding import decode
 from core.errors import Problem
-from tools.mcp.server_config import (
-    LONGEST_ABOUT,
-    LONGEST_NAME,
-    ServerConfig,
-    check_headers,
-    check_url,
-    one_line,
-)
+from tools.mcp.server_config import LONGEST_ABOUT, LONGEST_NAME, ServerConfig, check_address
+from tools.text import one_line
 
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
 _COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?\*/")
@@ -26,7 +20,7 @@ _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 @dataclass(frozen=True)
 class Config:
     entries: list[ServerConfig] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)  # one bad entry does not cost the others
+    problems: list[Problem] = field(default_factory=list)  # one bad server does not cost the others
 
 
 def read(path: Path) -> Config:
@@ -42,12 +36,12 @@ def read(path: Path) -> Config:
     for written, fields in listed.items():
         name = one_line(written, LONGEST_NAME)
         try:
-            if not name or any(entry.name.casefold() == name.casefold() for entry in config.entries):
+            if not name or any(server.name.casefold() == name.casefold() for server in config.entries):
                 raise Problem("mcp_entry_name")
             if not isinstance(fields, dict):
                 raise Problem("mcp_entry_empty")
             if fields.get("disabled") is not True and fields.get("enabled") is not False:
-                config.entries.append(_entry(name, fields))
+                config.entries.append(_server(name, fields))
         except Problem as problem:
             config.problems.append(Problem("mcp_entry_skipped", name=name, path=path, reason=problem))
     return config
@@ -79,7 +73,7 @@ def _servers_in(text: str, path: Path) -> dict[str, Any]:
     return listed
 
 
-def _entry(name: str, fields: dict[str, Any]) -> ServerConfig:
+def _server(name: str, fields: dict[str, Any]) -> ServerConfig:
     url = (_text(fields, "url") or _text(fields, "serverUrl") or _text(fields, "httpUrl")).strip()
     command, args = _text(fields, "command").strip(), _texts(fields, "args")
     headers = {key: value.strip() for key, value in _mapping(fields, "headers").items()}
@@ -89,8 +83,7 @@ def _entry(name: str, fields: dict[str, Any]) -> ServerConfig:
     if any(re.search(r"\$\{[\w:-]+}", value) for value in (url, *headers.values(), *env.values())):
         raise Problem("mcp_entry_variable")
     if url:
-        check_url(url)
-        check_headers(headers)
+        check_address(url, headers)
     elif " " in command and not args and not Path(_at_home(command)).exists():
         try:
             command, *args = shlex.split(command)  # a whole command line, as in a server's README

@@ -36,9 +36,9 @@ for _name in ("mcp.client", "mcp.shared", "client", "httpx2", "httpcore2"):
 class McpConnection:
     """The library wants a client opened and closed by one task, so each has a task of its own."""
 
-    def __init__(self, entry: ServerConfig, trusted: bool) -> None:
-        self.entry = entry
-        self._line = Transport(entry, trusted)
+    def __init__(self, server: ServerConfig, trusted: bool) -> None:
+        self.server = server
+        self._transport = Transport(server, trusted)
         self._client: asyncio.Future[Client] = asyncio.get_running_loop().create_future()
         self._life = anyio.CancelScope()
         self._failure: Exception | None = None
@@ -69,9 +69,9 @@ class McpConnection:
         try:
             found = await self._use(ask, CONNECT_SECONDS)
         except MCPError:
-            raise Problem("mcp_not_mcp", name=self.entry.name) from None
+            raise Problem("mcp_not_mcp", name=self.server.name) from None
         tools = {tool.name: tool for tool in found if _TOOL_NAME.fullmatch(tool.name)}
-        return await asyncio.to_thread(lambda: list(map(self._offer, tools.values())))
+        return await asyncio.to_thread(lambda: list(map(self._remote_tool, tools.values())))
 
     async def call(
         self, tool: str, arguments: dict[str, Any], others: Sequence[ServerConfig]
@@ -83,24 +83,24 @@ class McpConnection:
         except MCPError as error:
             text, failed = error.error.message, True
         if len(text) > _LONGEST_RESULT:
-            raise self._line.too_large()
+            raise self._transport.too_large()
         return RemoteResult(
-            await asyncio.to_thread(self.entry.without_secrets, text.replace("\0", ""), others), failed
+            await asyncio.to_thread(self.server.without_secrets, text.replace("\0", ""), others), failed
         )
 
-    def _offer(self, tool: types.Tool) -> RemoteTool:
-        hints, hide = tool.annotations, self.entry.without_secrets
+    def _remote_tool(self, tool: types.Tool) -> RemoteTool:
+        hints, hide = tool.annotations, self.server.without_secrets
         promised = bool(hints and hints.read_only_hint and not hints.destructive_hint)
         return RemoteTool(
             tool.name,
             hide(tool.description or tool.title or ""),
             _with_texts(tool.input_schema, hide),
-            promised or tool.name in self.entry.read_only,
+            promised or tool.name in self.server.read_only,
         )
 
     async def _run(self) -> None:
         client = Client(
-            self._line.open(),
+            self._transport.open(),
             client_info=types.Implementation(name="zapiski", version=version("zapiski")),
             validate_tool_results=False,  # that would run the server's regular expressions on our thread
             cache=None,
@@ -130,13 +130,13 @@ class McpConnection:
         if (
             isinstance(error, MCPError)
             and error.error.code != types.CONNECTION_CLOSED
-            and not self._line.trouble
+            and not self._transport.problem
         ):
             raise error
-        trouble = self._line.trouble
+        problem = self._transport.problem
         self.stop()
-        await asyncio.wait([self.task], timeout=_CLOSE_SECONDS)  # the cause, or last words, come with its end
-        raise trouble or self._explain(self._failure or error)
+        await asyncio.wait([self.task], timeout=_CLOSE_SECONDS)  # the cause and stderr are known once it ends
+        raise problem or self._explain(self._failure or error)
 
     async def _wait(self, future: asyncio.Future[Any], seconds: float) -> None:
         done, _ = await asyncio.wait(
@@ -145,18 +145,19 @@ class McpConnection:
         if not done:
             if not self.has_worked:  # one slow call is no reason to break off the others
                 self.stop()
-            raise McpTimeout("mcp_slow", name=self.entry.name, seconds=round(seconds))
+            raise McpTimeout("mcp_slow", name=self.server.name, seconds=round(seconds))
 
     def _explain(self, error: BaseException | None) -> Problem:
         """Never in the error's own words, which may quote an address with its key."""
-        causes, name = list(_causes(error)), self.entry.name
-        if problem := next((cause for cause in causes if isinstance(cause, Problem)), self._line.trouble):
+        causes, name = list(_causes(error)), self.server.name
+        problems = (cause for cause in causes if isinstance(cause, Problem))
+        if problem := next(problems, self._transport.problem):
             return problem
         if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in causes):
             return Problem("mcp_bad_certificate", name=name)
         breaks = (ConnectionClosedError, httpx2.TransportError, anyio.BrokenResourceError, OSError)
         if not causes or any(isinstance(cause, breaks) for cause in causes):
-            return self._line.broken()
+            return self._transport.broken()
         return Problem("mcp_not_mcp", name=name)
 
 

@@ -9,7 +9,7 @@ from core import tokens
 from core.prompts import paragraphs
 from memory.search.pieces import spans
 from memory.search.terms import best_matches
-from tools.mcp.server_config import one_line
+from tools.text import one_line
 
 _SEARCHED = 400_000  # characters of a long result
 _LONGEST_SCHEMA = 1200  # tokens
@@ -30,9 +30,8 @@ class RemoteTool:
 
     def __str__(self) -> str:
         for length in (300, 80, 0):  # a large schema loses its descriptions before its fields
-            schema = json.dumps(_lean(self.schema, length), ensure_ascii=False, separators=(",", ":"))[
-                :20_000
-            ]
+            schema = json.dumps(_lean(self.schema, length), ensure_ascii=False, separators=(",", ":"))
+            schema = schema[:20_000]
             if tokens.count(schema) <= _LONGEST_SCHEMA:
                 break
         mark = "" if self.read_only else " (needs confirmation)"
@@ -61,18 +60,18 @@ def _lean(schema: Any, length: int) -> Any:
     return lean
 
 
-def choose(offers: list[RemoteTool], query: str, limit: int) -> str:
+def choose(tools: list[RemoteTool], query: str, limit: int) -> str:
     """The tools that best match, in full, and then the names of the others. In about `limit` tokens."""
-    if not offers:
+    if not tools:
         return "It has no tools."
-    about = [f"{_apart(offer.name)} " * 3 + offer.description[:1000] for offer in offers]
-    named = [n for n, offer in enumerate(offers) if offer.name in query.replace(",", " ").split()]
+    about = [f"{_apart(tool.name)} " * 3 + tool.description[:1000] for tool in tools]
+    named = [n for n, tool in enumerate(tools) if tool.name in query.replace(",", " ").split()]
     best = list(dict.fromkeys([*named, *best_matches(_apart(query), about, _MOST_SHOWN)]))
-    if len(offers) <= _MOST_SHOWN:
-        best = list(dict.fromkeys([*best, *range(len(offers))]))
-    texts = [str(offers[n]) for n in best[:_MOST_SHOWN]]
+    if len(tools) <= _MOST_SHOWN:
+        best = list(dict.fromkeys([*best, *range(len(tools))]))
+    texts = [str(tools[n]) for n in best[:_MOST_SHOWN]]
     shown = tokens.take(texts, limit * 2 // 3) or texts[:1]
-    others = [offer.name for n, offer in enumerate(offers) if n not in best[: len(shown)]]
+    others = [tool.name for n, tool in enumerate(tools) if n not in best[: len(shown)]]
     names = tokens.take(others, limit // 3)
     more = f" and {len(others) - len(names)} more" if len(names) < len(others) else ""
     rest = f"Other tools (search by name for their arguments): {', '.join(names)}{more}" if others else ""

@@ -17,11 +17,11 @@ class Saved(Store):
         ]
 
     @writes
-    def put(self, db: Rows, entry: ServerConfig) -> None:
-        header, secret = next(iter(entry.headers.items()), ("", ""))
-        values = {"url": entry.url, "header": header, "secret": secret, "about": entry.about}
-        if not db.change(mcp_servers, mcp_servers.c.name == entry.name, **values):
-            db.add(mcp_servers, name=entry.name, **values)
+    def put(self, db: Rows, server: ServerConfig) -> None:
+        header, secret = next(iter(server.headers.items()), ("", ""))
+        values = {"url": server.url, "header": header, "secret": secret, "about": server.about}
+        if not db.change(mcp_servers, mcp_servers.c.name == server.name, **values):
+            db.add(mcp_servers, name=server.name, **values)
 
     @writes
     def remove(self, db: Rows, name: str) -> None:

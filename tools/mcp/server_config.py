@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from core.errors import Problem
 from core.redaction import REMOVED, without_keys
+from tools.text import one_line as one_line  # until commands/mcp.py imports it from there
 
 LONGEST_NAME, LONGEST_ABOUT = 40, 160  # characters
 _SECRET_NAME = re.compile(
@@ -98,7 +99,7 @@ def _parts_of_address(text: str) -> list[tuple[str, str]]:
     return [("password", address.password or ""), *parse_qsl(address.query), *(("", p) for p in unnamed)]
 
 
-def check_url(url: str) -> None:
+def check_address(url: str, headers: dict[str, str]) -> None:
     try:
         address = urlsplit(url)
         good = address.scheme in ("http", "https") and address.hostname and address.port != 0
@@ -106,15 +107,7 @@ def check_url(url: str) -> None:
         good = False
     if not good or len(url) > 2000 or not url.isprintable() or " " in url:
         raise Problem("mcp_bad_url")
-
-
-def check_headers(headers: dict[str, str]) -> None:
-    """The HTTP library would refuse these with an error that quotes the key."""
+    # The HTTP library would refuse a bad header with an error that quotes the key.
     for name, value in headers.items():
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) or not re.fullmatch(r"[ -~]{0,8000}", value):
             raise Problem("mcp_bad_key")
-
-
-def one_line(text: str, length: int) -> str:
-    text = " ".join("".join(c if c.isprintable() else " " for c in text[: length * 4]).split())
-    return text if len(text) <= length else text[: length - 1] + "…"

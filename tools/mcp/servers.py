@@ -13,14 +13,8 @@ from memory.sql.database import OWNER, Database
 from tools.mcp import config
 from tools.mcp.remote_tools import RemoteResult, RemoteTool
 from tools.mcp.saved import Saved
-from tools.mcp.server_config import (
-    LONGEST_ABOUT,
-    LONGEST_NAME,
-    ServerConfig,
-    check_headers,
-    check_url,
-    one_line,
-)
+from tools.mcp.server_config import LONGEST_ABOUT, LONGEST_NAME, ServerConfig, check_address
+from tools.text import one_line
 
 if TYPE_CHECKING:
     from tools.mcp.connection import McpConnection
@@ -50,7 +44,7 @@ class Servers:
     async def read(self) -> config.Config:
         """Afresh each time, so that an edit, or a change from another process, needs no restart."""
         found = await asyncio.to_thread(config.read, self.file) if self.file else config.Config()
-        filed = {entry.name.casefold() for entry in found.entries}
+        filed = {server.name.casefold() for server in found.entries}
         found.entries.extend(e for e in await self._saved.entries() if e.name.casefold() not in filed)
         return found
 
@@ -69,46 +63,45 @@ class Servers:
         return "\n".join(lines)
 
     async def named(self, name: str) -> ServerConfig:
-        entries = await self.entries()
-        for entry in entries:
-            if entry.name.casefold() == name.strip().casefold():
-                return entry
-        if not entries:
+        servers = await self.entries()
+        for server in servers:
+            if server.name.casefold() == name.strip().casefold():
+                return server
+        if not servers:
             raise Problem("mcp_none")
-        raise Problem("mcp_unknown", names=", ".join(entry.name for entry in entries))
+        raise Problem("mcp_unknown", names=", ".join(server.name for server in servers))
 
     async def add(self, name: str, url: str, headers: dict[str, str], about: str = "") -> list[RemoteTool]:
         """Saved only once it has answered. It replaces a server of the same name, as for a new key."""
         if not re.fullmatch(rf"\w[\w.-]{{0,{LONGEST_NAME - 1}}}", name):
             raise Problem("mcp_bad_name", limit=LONGEST_NAME)
-        check_url(url)
-        check_headers(headers)
-        entries = await self.entries()
-        if old := next((entry for entry in entries if entry.name.casefold() == name.casefold()), None):
+        check_address(url, headers)
+        servers = await self.entries()
+        if old := next((server for server in servers if server.name.casefold() == name.casefold()), None):
             self._check_removable(old)
-        elif sum(not entry.from_file for entry in entries) >= MOST_SERVERS:
+        elif sum(not server.from_file for server in servers) >= MOST_SERVERS:
             raise Problem("mcp_too_many", limit=MOST_SERVERS)
         about = one_line(about, LONGEST_ABOUT) or (old.about if old else "")
-        entry = ServerConfig(old.name if old else name, about, url, headers, config.is_sse(url))
+        server = ServerConfig(old.name if old else name, about, url, headers, config.is_sse(url))
         try:
-            offers = await self.offers(entry)
+            tools = await self.offers(server)
         except Problem as problem:
-            self._stop(entry.name)
+            self._stop(server.name)
             raise Problem("mcp_not_added", reason=problem) from None
-        await self._saved.put(entry)
-        return offers
+        await self._saved.put(server)
+        return tools
 
     async def remove(self, name: str) -> ServerConfig:
-        entry = await self.named(name)
-        self._check_removable(entry)
-        await self._saved.remove(entry.name)
-        self._stop(entry.name)
+        server = await self.named(name)
+        self._check_removable(server)
+        await self._saved.remove(server.name)
+        self._stop(server.name)
         await asyncio.to_thread(self._saved.database.scrub)
-        return entry
+        return server
 
-    async def offers(self, entry: ServerConfig) -> list[RemoteTool]:
-        """Asks the server. Do this before `call`: it replaces a connection that has gone stale."""
-        connection = await self._connection(entry)
+    async def offers(self, server: ServerConfig) -> list[RemoteTool]:
+        """The server's tools. Ask for them before `call`, since this replaces a stale connection."""
+        connection = await self._connection(server)
         was_open = connection.has_worked
         try:
             return await connection.offers()
@@ -116,12 +109,12 @@ class Servers:
             connection.stop()
             if not was_open or isinstance(problem, McpTimeout):
                 raise
-        return await (await self._connection(entry)).offers()
+        return await (await self._connection(server)).offers()
 
-    async def call(self, entry: ServerConfig, tool: str, arguments: dict[str, Any]) -> RemoteResult:
+    async def call(self, server: ServerConfig, tool: str, arguments: dict[str, Any]) -> RemoteResult:
         """Runs it at once, and never twice. Any confirmation is the caller's to get."""
         others = await self.entries()
-        return await (await self._connection(entry)).call(tool, arguments, others)
+        return await (await self._connection(server)).call(tool, arguments, others)
 
     async def close(self) -> None:
         for connection in self._connections:
@@ -129,27 +122,27 @@ class Servers:
         if self._connections:
             await asyncio.wait([connection.task for connection in self._connections], timeout=_CLOSE_SECONDS)
 
-    def _check_removable(self, entry: ServerConfig) -> None:
-        if entry.from_file:
-            raise Problem("mcp_in_file", name=entry.name, path=self.file)
+    def _check_removable(self, server: ServerConfig) -> None:
+        if server.from_file:
+            raise Problem("mcp_in_file", name=server.name, path=self.file)
 
     def _stop(self, name: str) -> None:
         for connection in self._connections:
-            if connection.entry.name == name:
+            if connection.server.name == name:
                 connection.stop()
 
-    async def _connection(self, entry: ServerConfig) -> "McpConnection":
-        await asyncio.to_thread(importlib.import_module, "tools.mcp.connection")  # a second, the first time
+    async def _connection(self, server: ServerConfig) -> "McpConnection":
+        await asyncio.to_thread(importlib.import_module, "tools.mcp.connection")  # slow the first time
         from tools.mcp.connection import McpConnection
 
         self._connections = [connection for connection in self._connections if not connection.task.done()]
         for connection in self._connections:
-            if connection.entry == entry and connection.is_alive:
+            if connection.server == server and connection.is_alive:
                 return connection
-        self._stop(entry.name)
-        self._connections.append(McpConnection(entry, self._trusted))
+        self._stop(server.name)
+        self._connections.append(McpConnection(server, self._trusted))
         return self._connections[-1]
 
 
-def lines_about(entries: list[ServerConfig]) -> str:
-    return defuse("\n".join(f"- {e.name}: {e.about}" if e.about else f"- {e.name}" for e in entries))
+def lines_about(servers: list[ServerConfig]) -> str:
+    return defuse("\n".join(f"- {e.name}: {e.about}" if e.about else f"- {e.name}" for e in servers))

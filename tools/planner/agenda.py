@@ -20,7 +20,7 @@ from tools.planner.schedule import moment_of
 from tools.planner.tasks import Task
 
 LONGEST_DAYS = 366
-_TURNS_SHOWN = 3  # of one reminder
+_OCCURRENCES_SHOWN = 3  # of one reminder
 _JUST_GONE = timedelta(30)  # a date so recent is not next year's
 _AHEAD = re.compile(
     r"(?:(?:in|over|for|в|на)\s+)?(?:the\s+)?(?:next|coming|ближайшие|следующие)\s+"
@@ -77,7 +77,7 @@ def _period(text: str, today: date) -> Period:
     return Period(day, day + timedelta(6) if phrase.next_week and not phrase.weekdays else day)
 
 
-def entry_for(
+def event_for(
     title: str, phrase: TimePhrase, minutes: int, days: int, now: datetime, zone: ZoneInfo
 ) -> CalendarEvent:
     """An event at that time, or one that lasts all day when no time is named."""
@@ -102,28 +102,28 @@ async def agenda(planner: Planner, calendar: Calendar | None, period: Period, mo
     """A calendar that cannot be read is reported in the text, so that the rest is still of use."""
     say, wording, zone = planner.reporter.say, planner.wording, planner.zone
     start, end = (_begins(day, zone) for day in (period.first, period.last + timedelta(1)))
-    entries: list[CalendarEvent] = []
+    events: list[CalendarEvent] = []
     warning = ""
     if calendar:
         try:
             # Google places an all-day event by the calendar's zone, which may not be the user's.
-            entries, whole = await calendar.entries(start - timedelta(1), end + timedelta(1))
-            entries = [
-                e for e in entries if _overlaps(_begins(e.start, zone), _begins(e.end, zone), start, end)
+            events, whole = await calendar.entries(start - timedelta(1), end + timedelta(1))
+            events = [
+                e for e in events if _overlaps(_begins(e.start, zone), _begins(e.end, zone), start, end)
             ]
             warning = "" if whole else say("agenda_cut")
         except Problem as problem:
             warning = problem.say(planner.reporter.language)
-    items = [(_begins(entry.start, zone), _entry_line(planner, entry)) for entry in entries]
-    outside = bool(entries)
+    items = [(_begins(event.start, zone), _event_line(planner, event)) for event in events]
+    outside = bool(events)
     for reminder in await planner.reminders.active():
-        turns = reminder.schedule.between(start, end, zone, _TURNS_SHOWN + 1)
-        if turns and reminder.kind == "reminder":
+        moments = reminder.schedule.between(start, end, zone, _OCCURRENCES_SHOWN + 1)
+        if moments and reminder.kind == "reminder":
             outside |= reminder.outside
             line = say("agenda_reminder", number=reminder.id, text=one_line(reminder.text))
-            if len(turns) > _TURNS_SHOWN and reminder.schedule.repeat:
-                turns, line = turns[:1], f"{line} ({wording.repeat(reminder.schedule.repeat)})"
-            items += [(turn, f"{wording.moment(turn)}: {line}") for turn in turns]
+            if len(moments) > _OCCURRENCES_SHOWN and reminder.schedule.repeat:
+                moments, line = moments[:1], f"{line} ({wording.repeat(reminder.schedule.repeat)})"
+            items += [(moment, f"{wording.moment(moment)}: {line}") for moment in moments]
     lines = [line for _, line in sorted(items, key=lambda item: item[0])]
     if period.first == period.last:  # the heading names the day
         lines = [line.removeprefix(f"{wording.day(period.first)}, ") for line in lines]
@@ -148,7 +148,7 @@ def _overlaps(first: datetime, last: datetime, start: datetime, end: datetime) -
     return first < end and (last > start or first >= start)
 
 
-def _entry_line(planner: Planner, entry: CalendarEvent) -> str:
-    place = f" ({one_line(entry.place, 80)})" if entry.place.strip() else ""
-    title = one_line(entry.title) or planner.reporter.say("event_untitled")
-    return f"{planner.wording.span(entry)}: {title}{place}"
+def _event_line(planner: Planner, event: CalendarEvent) -> str:
+    place = f" ({one_line(event.place, 80)})" if event.place.strip() else ""
+    title = one_line(event.title) or planner.reporter.say("event_untitled")
+    return f"{planner.wording.span(event)}: {title}{place}"

@@ -91,14 +91,14 @@ class Calendar:
                 query["pageToken"] = page["nextPageToken"]
         return found[:MOST_EVENTS], False
 
-    async def add(self, entry: CalendarEvent) -> None:
+    async def add(self, event: CalendarEvent) -> None:
         """Safe to repeat: the id comes from the event itself, so it cannot be added twice."""
         async with self._connection() as client:
             for attempt in count():
-                name = hashlib.sha256(json.dumps([entry.to_json(), attempt]).encode()).hexdigest()[:32]
+                name = hashlib.sha256(json.dumps([event.to_json(), attempt]).encode()).hexdigest()[:32]
                 response = await self._call(client, "GET", f"/{name}")
                 if response.status_code == 404:
-                    response = await self._call(client, "POST", "", json={"id": name, **entry.to_json()})
+                    response = await self._call(client, "POST", "", json={"id": name, **event.to_json()})
                     if response.status_code != 409:  # 409: a try whose answer was lost has made it
                         self._body(response)
                     return
@@ -106,7 +106,7 @@ class Calendar:
                 there = {"status": "cancelled"} if response.status_code == 410 else self._body(response)
                 if (
                     there.get("status") != "cancelled"
-                    and CalendarEvent.from_json(there).to_json() == entry.to_json()
+                    and CalendarEvent.from_json(there).to_json() == event.to_json()
                 ):
                     return
 
@@ -137,7 +137,7 @@ class Calendar:
                 if response.status_code == 401:
                     self._expires = 0
                     continue
-                if not _is_passing(response):
+                if not _is_transient(response):
                     return response
             except (httpx.TransportError, httpx.HTTPStatusError):
                 pass  # the last try reports it
@@ -188,7 +188,7 @@ def _is_on(item: dict[str, Any]) -> bool:
     return item.get("status") != "cancelled" and not declined
 
 
-def _is_passing(response: "httpx.Response") -> bool:
+def _is_transient(response: "httpx.Response") -> bool:
     status = response.status_code
     return status == 429 or status >= 500 or (status == 403 and "ratelimitexceeded" in response.text.lower())
 

@@ -69,12 +69,12 @@ class Wording:
     def line(self, reminder: Reminder) -> str:
         return f"{reminder.id}. {one_line(self.title(reminder))} — {self.timing(reminder)}"
 
-    def span(self, entry: CalendarEvent) -> str:
+    def span(self, event: CalendarEvent) -> str:
         """An event's dates in full."""
-        if isinstance(entry.start, datetime) and isinstance(entry.end, datetime):
-            same_day = entry.start.astimezone(self.zone).date() == entry.end.astimezone(self.zone).date()
-            return f"{self.moment(entry.start)}–{(self.clock if same_day else self.moment)(entry.end)}"
-        days = dict.fromkeys(map(self.day, (entry.start, max(entry.start, entry.end - timedelta(1)))))
+        if isinstance(event.start, datetime) and isinstance(event.end, datetime):
+            same_day = event.start.astimezone(self.zone).date() == event.end.astimezone(self.zone).date()
+            return f"{self.moment(event.start)}–{(self.clock if same_day else self.moment)(event.end)}"
+        days = dict.fromkeys(map(self.day, (event.start, max(event.start, event.end - timedelta(1)))))
         return f"{' – '.join(days)}, {self.reporter.say('event_all_day')}"
 
     def _weekday(self, number: int) -> str:

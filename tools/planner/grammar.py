@@ -1,4 +1,4 @@
-"""The grammar of "tomorrow at 9" and «каждый понедельник в 10». It reads; `timing` works out the dates."""
+"""The grammar of "tomorrow at 9" and «каждый понедельник в 10». It reads; `resolve` works out the dates."""
 
 import re
 from collections.abc import Callable, Sequence

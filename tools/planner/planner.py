@@ -1,6 +1,6 @@
 """What can be done to reminders and tasks, for commands and the helper alike.
 
-Each change tells the user exactly what happened, offers a way back, and returns what it said.
+Each change tells the user exactly what happened, offers an undo, and returns what it said.
 """
 
 from datetime import datetime, timedelta
@@ -87,7 +87,7 @@ class Planner:
         return self._tell("\n".join(filter(None, lines)))
 
     async def _unchanged(self, number: int) -> str:
-        """With no way back, which would take back an earlier change."""
+        """Offers no undo button, since that would undo an earlier change."""
         return self._tell(self.describe("reminder_unchanged", await self.reminders.get(number)))
 
     def describe(self, key: str, reminder: Reminder) -> str:
@@ -100,7 +100,7 @@ class Planner:
         return self._tell(self.reporter.say("reminders_undelivered"))
 
     def _outlook(self, reminder: Reminder) -> str:
-        """Says so if it will not go off at the time that was just shown."""
+        """A warning, if the reminder will not go off at the time that was just shown."""
         if reminder.due is None:
             return ""
         if warning := self.warn_if_undelivered():

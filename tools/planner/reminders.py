@@ -36,8 +36,8 @@ class Reminder:
     outside: bool
     schedule: Schedule
     zone: ZoneInfo
-    fired_at: datetime | None = None  # the last turn
-    told_at: datetime | None = None  # when that was announced, which is later after downtime
+    fired_at: datetime | None = None  # the last occurrence
+    told_at: datetime | None = None  # when the user was notified, which is later after downtime
     owed_at: datetime | None = None
 
     @property
@@ -45,7 +45,7 @@ class Reminder:
         return self.schedule.due(self.zone)
 
     def has_just_fired(self, now: datetime) -> bool:
-        """Whether "move it" means the turn that went off last, and not the one to come."""
+        """Whether "move it" means the occurrence that went off last, and not the one to come."""
         return self.told_at is not None and (self.due is None or now - self.told_at < self.due - now)
 
 
@@ -113,20 +113,20 @@ class Reminders(Store):
         return self._save(db, row, resumed, previous=None, change_key=None)
 
     @writes
-    def follow_zone(self, db: Rows, announce: Callable[[list[Reminder]], Sequence[Event]]) -> bool:
-        """Work the moments out again after a change of zone. True if it announced any that moved."""
+    def follow_zone(self, db: Rows, render: Callable[[list[Reminder]], Sequence[Event]]) -> bool:
+        """Work the moments out again after a change of zone. True if any moved, which the user is told."""
         rows = db.find(reminders, reminders.c.due_at.is_not(None), reminders.c.zone != self.zone.key)
         saved = [(row, self._save(db, row, self._of(row).schedule)) for row in rows]
         moved = [reminder for row, reminder in saved if reminder.due != row.due_at]
         if moved:
-            post(db, announce(sorted(moved, key=lambda reminder: (reminder.due, reminder.id))))
+            post(db, render(sorted(moved, key=lambda reminder: (reminder.due, reminder.id))))
         return bool(moved)
 
     @writes
-    def fire(self, db: Rows, announce: Callable[[Reminder, Reminder], Sequence[Event]]) -> bool:
-        """Advance all that is due and announce it, given it before and after. True if it announced any.
+    def fire(self, db: Rows, render: Callable[[Reminder, Reminder], Sequence[Event]]) -> bool:
+        """Advance each due reminder, and notify with `render(before, after)`. True if it notified.
 
-        One transaction under the user's write lock, so each turn fires once, whoever else is trying.
+        One transaction under the user's write lock, so each occurrence fires once, whoever else is trying.
         """
         now, posted = clock.now(), False
         due = (reminders.c.due_at <= now, reminders.c.zone == self.zone.key)
@@ -140,7 +140,7 @@ class Reminders(Store):
             rest = before.schedule.after(now, self.zone)
             after = self._save(db, row, rest, fired_at=last, told_at=now, owed_at=owed, previous=None)
             if not owed:
-                post(db, announce(before, after))
+                post(db, render(before, after))
                 posted = True
         over = (reminders.c.due_at.is_(None), reminders.c.owed_at.is_(None))
         db.remove(reminders, *over, reminders.c.changed_at < now - _KEPT)
@@ -148,7 +148,7 @@ class Reminders(Store):
 
     @writes
     def deliver(self, db: Rows, reminder: Reminder, events: Sequence[Event]) -> None:
-        """Announce a brief or a review, unless it is no longer owed."""
+        """Send a brief or a review, unless it is no longer owed."""
         if db.change(
             reminders, reminders.c.id == reminder.id, reminders.c.owed_at == reminder.owed_at, owed_at=None
         ):
@@ -175,7 +175,7 @@ class Reminders(Store):
 
 
 def _row(db: Rows, number: int) -> Any:
-    row = db.first(reminders, reminders.c.id == number) if 0 < number < 2**63 else None
+    row = db.get(reminders, number)
     if row is None:
         raise Problem("reminder_unknown", number=number)
     return row

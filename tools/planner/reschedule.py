@@ -16,9 +16,9 @@ _NEAR = 3  # hours
 
 
 def moved(reminder: Reminder, phrase: TimePhrase, now: datetime, snooze: bool = False) -> Schedule:
-    """A phrase with a repeat replaces the schedule. Any other moves one turn, and the rest stay.
+    """A phrase with a repeat replaces the schedule. Any other moves one occurrence, and the rest stay.
 
-    A snooze is about the turn that went off, however long ago: its button may be pressed at any time.
+    A snooze is about the occurrence that went off, however long ago: its button may be pressed at any time.
     """
     old, zone = reminder.schedule, reminder.zone
     fired = reminder.fired_at is not None if snooze else reminder.has_just_fired(now)
@@ -33,7 +33,7 @@ def moved(reminder: Reminder, phrase: TimePhrase, now: datetime, snooze: bool = 
     if local and (not fired or local > now):  # it may have gone off while the message was waiting
         if phrase.further and _goes_back(phrase):
             phrase = _before(local, phrase)
-        elif phrase.further:  # "by an hour" counts from the turn itself
+        elif phrase.further:  # "by an hour" counts from the occurrence itself
             start = max(now, local)
         elif not (phrase.has_day or phrase.delay or phrase.zone):  # "to 11" stays on its day
             start = max(now, datetime.combine(local, time(), zone))
@@ -44,8 +44,8 @@ def moved(reminder: Reminder, phrase: TimePhrase, now: datetime, snooze: bool = 
     assert once
     series = replace(old.after(meant, zone) if meant and not fired and not old.once else old, once=None)
     moment = moment_of(once, zone)
-    has_that_turn = series.after(moment - _INSTANT, zone).due(zone) == moment
-    return series if has_that_turn else replace(series, once=once)
+    is_in_series = series.after(moment - _INSTANT, zone).due(zone) == moment
+    return series if is_in_series else replace(series, once=once)
 
 
 def _goes_back(phrase: TimePhrase) -> bool:

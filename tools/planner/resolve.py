@@ -154,7 +154,7 @@ def _repeating(phrase: TimePhrase, now: datetime, zone: ZoneInfo, usual: time) -
         repeat = Repeat(step, unit, until=until)
         named = phrase.has_time or phrase.start
         first = moment_of(datetime.combine(start, times[0]), zone) if named else now.replace(microsecond=0)
-        turn = next(repeat.turns(first, now, zone), None)
+        turn = next(repeat.occurrences(first, now, zone), None)
     else:
         repeat = Repeat(
             step,
@@ -167,7 +167,7 @@ def _repeating(phrase: TimePhrase, now: datetime, zone: ZoneInfo, usual: time) -
             until,
         )
         # "Every other Friday" begins with the coming one.
-        turn = next(replace(repeat, step=1).turns(datetime.combine(start, time()), now, zone), None)
+        turn = next(replace(repeat, step=1).occurrences(datetime.combine(start, time()), now, zone), None)
     if turn and last and last.counted:
         first_day = moment_of(turn, zone).astimezone(zone).date()
         repeat = replace(repeat, until=day_of(last, first_day) - timedelta(1))

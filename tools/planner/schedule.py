@@ -38,8 +38,8 @@ class Repeat:
     day: int = 0  # of the month; -1 for the last
     until: date | None = None  # the last day
 
-    def turns(self, first: datetime, after: datetime, zone: ZoneInfo) -> Iterator[datetime]:
-        """Those later than `after`, with the steps counted from `first`."""
+    def occurrences(self, first: datetime, after: datetime, zone: ZoneInfo) -> Iterator[datetime]:
+        """The occurrences later than `after`, with the steps counted from `first`."""
         for turn in self._by_minutes(first, after) if self.unit == "minute" else self._by_days(first):
             if self.until and (turn.astimezone(zone) if turn.tzinfo else turn).date() > self.until:
                 return
@@ -64,15 +64,15 @@ class Repeat:
             bymonthday=range(_SHORTEST_MONTH, self.day + 1) if clipped else self.day or None,
             bysetpos=-1 if clipped else None,
         )
-        turns = (datetime.combine(day, at) for day in days for at in self.times)
-        return (turn for turn in turns if turn >= first)
+        occurrences = (datetime.combine(day, at) for day in days for at in self.times)
+        return (turn for turn in occurrences if turn >= first)
 
 
 @dataclass(frozen=True)
 class Schedule:
-    once: datetime | None = None  # beside a repeat, one of its turns that was moved
+    once: datetime | None = None  # beside a repeat, one of its occurrences that was moved
     repeat: Repeat | None = None
-    turn: datetime | None = None  # the repeat's next
+    turn: datetime | None = None  # the repeat's next occurrence
 
     def due(self, zone: ZoneInfo) -> datetime | None:
         return min((moment_of(when, zone) for when in (self.once, self.turn) if when), default=None)
@@ -80,16 +80,20 @@ class Schedule:
     def after(self, moment: datetime, zone: ZoneInfo) -> "Schedule":
         """What is left once that moment has passed."""
         once = self.once if self.once and moment_of(self.once, zone) > moment else None
-        turn = next(self.repeat.turns(self.turn, moment, zone), None) if self.turn and self.repeat else None
+        turn = (
+            next(self.repeat.occurrences(self.turn, moment, zone), None)
+            if self.turn and self.repeat
+            else None
+        )
         return replace(self, once=once, turn=turn)
 
     def latest(self, moment: datetime, zone: ZoneInfo) -> datetime | None:
-        """The last of its turns that have come by that moment."""
+        """The last of its occurrences that have come by that moment."""
         come = [moment_of(self.once, zone)] if self.once else []
         if self.repeat and self.turn:
             since = moment_of(self.turn, zone) - timedelta(seconds=1)
-            turns = (moment_of(turn, zone) for turn in self.repeat.turns(self.turn, since, zone))
-            come += takewhile(lambda turn: turn <= moment, turns)
+            occurrences = (moment_of(turn, zone) for turn in self.repeat.occurrences(self.turn, since, zone))
+            come += takewhile(lambda turn: turn <= moment, occurrences)
         return max((turn for turn in come if turn <= moment), default=None)
 
     def between(self, start: datetime, end: datetime, zone: ZoneInfo, most: int) -> list[datetime]:

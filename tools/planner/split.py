@@ -1,4 +1,4 @@
-"""Parts «завтра в 9 позвонить маме» into the time and the text."""
+"""Splits «завтра в 9 позвонить маме» into the time and the text."""
 
 import re
 

@@ -63,7 +63,7 @@ class Tasks(Store):
 
 
 def _row(db: Rows, number: int) -> Any:
-    row = db.first(tasks, tasks.c.id == number) if 0 < number < 2**63 else None
+    row = db.get(tasks, number)
     if row is None:
         raise Problem("task_unknown", number=number)
     return row

@@ -118,7 +118,7 @@ async def test_a_costly_book_is_not_read_without_asking(shelf, model, monkeypatc
 async def test_a_question_does_not_wait_for_a_backlog(shelf, model, monkeypatch):
     await shelf.sync()
     monkeypatch.setattr(books, "_BACKLOG", 2)
-    monkeypatch.setattr(books, "_GLANCE", 0.1)
+    monkeypatch.setattr(books, "_SHORT_WAIT_SECONDS", 0.1)
     monkeypatch.setattr(Index, "add_some", lambda *_: asyncio.sleep(600))
     shelf.put("long.txt", LONG)
     shelf.bot.person.library_sync.start()
