@@ -82,6 +82,20 @@ class Reporter:
     def notice(self, key: str, /, **values: object) -> None:
         self.emit(Notice(self.say(key, **values)))
 
+    def show(self, *lines: str) -> None:
+        self.emit(Notice("\n".join(lines).strip()))
+
+    def offer(self, label: str, command: str) -> None:
+        self.emit(Choice(self.say(label), command))
+
+    def shortcut(self, label: object, command: str) -> None:
+        """A button for something that the reply's text already explains."""
+        self.emit(Choice(str(label), command, button_only=True))
+
+    def ask(self, confirmation: int, label: str = "confirm") -> None:
+        self.offer(label, f"/yes {confirmation}")
+        self.offer("cancel", f"/no {confirmation}")
+
     def tell(self, problem: Problem) -> None:
         """Show a problem that does not end the turn."""
         self.emit(Notice(problem.say(self.language)))

@@ -17,6 +17,7 @@ from helper.completion import words_within
 from helper.digest import DigestBuilder
 from helper.exposure import View
 from helper.map_reduce import MapReduce
+from memory.conversation_store import ConversationStore
 from memory.layers import Memory
 from memory.search.terms import stems, words_and_signs
 from tools.files import Files
@@ -27,7 +28,6 @@ from tools.planner.calendar import Calendar
 from tools.web import Web
 
 ToolFunction = Callable[..., Awaitable[str]]
-HeldCalls = dict[str, tuple[str, dict[str, Any]]]  # under a random key, the kind of action and its details
 
 
 class CostNeedsConfirmation(AbortTurn):
@@ -52,16 +52,17 @@ class HelperServices:
 class Errand:
     model: Model
     services: HelperServices
+    conversation: ConversationStore
     digest: DigestBuilder
     reporter: Reporter
     task: str
     words: str  # the user's own
-    message: int = 0  # the id of the user's message; 0 in a private chat, where nothing may be stored
+    message: int = 0  # the id of the user's message
     outside: bool = False  # the task may have been suggested by text that the user did not write
     allowance: float = math.inf  # dollars that reading may cost without asking the user
     written_at: datetime = field(default_factory=lambda: clock.now())  # its "tomorrow" counts from here
     view: View = field(default_factory=View)  # as it was when the helper wrote its latest calls
-    held: HeldCalls = field(default_factory=dict)  # shared by the errands of a turn
+    held: list[dict[str, Any]] = field(default_factory=list)  # calls that wait for a yes, in the whole turn
     _estimated: float = 0
 
     @property
@@ -86,7 +87,7 @@ class Errand:
             if word not in dates
         ]
         key = " ".join([*stems(focus)[:1], "|", *asked])  # "sleep" today may be "sleep quality" tomorrow
-        cache = self.services.memory.chunk_cache if self.message else None
+        cache = self.services.memory.chunk_cache if self.conversation.persistent else None
         return MapReduce(self.model, purpose, question, key, self.reporter, cache)
 
     async def approve(self, reader: MapReduce, *readings: Sequence[SourceText]) -> None:
@@ -135,5 +136,5 @@ class Toolset:
         raise NotImplementedError
 
     async def guide(self) -> str:
-        """For the helper's prompt, when the kit has tools."""
+        """For the helper's prompt, when the toolset has tools."""
         return ""

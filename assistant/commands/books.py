@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from assistant.commands.replies import number_in, offer, show
+from assistant.commands.command import Command, number_in, on_yes
 from assistant.turn.direct_errand import says_yes, without_yes
-from assistant.user.context import Confirmation, Context
+from assistant.user.context import Context
 from core.errors import MissingBooksFolder, Problem
 from core.events import Notice, Reporter
 from tools.library.catalogue import Book
@@ -14,13 +14,14 @@ _PATIENCE = 20.0  # seconds for a few new books; the list shows how far the othe
 _GLANCE = 1.0
 
 
+@Command("books", "books")
 async def books(context: Context, argument: str) -> None:
     library = context.user.library
     match without_yes(argument).lower().split():
         case ["remove", *rest]:
             await _ask_to_remove(context, " ".join(rest), says_yes(argument))
         case ["restore", number]:
-            if not await library.restore(number_in(number, "usage_books")):
+            if not await library.restore(number_in(number)):
                 raise Problem("books_not_removed", number=number)
             await _list(context)
         case ["retry"]:
@@ -69,19 +70,19 @@ def list_books(found: list[Book], reporter: Reporter, numbered: bool = False) ->
 
 
 async def _ask_to_remove(context: Context, argument: str, confirmed: bool) -> None:
-    actions = context.user.memory.confirmations
-    await actions.withdraw("remove_book")  # a bare /yes must never confirm an earlier request
-    details = {"book": number_in(argument, "usage_books")}
+    await context.user.memory.confirmations.withdraw("remove_book")  # a bare /yes must not confirm an old one
+    details = {"book": number_in(argument)}
     if confirmed:
         await _remove(context, details)
         return
     going = await _going(context, details["book"])
-    show(context, context.reporter.say("books_remove_ask"), *_fates(context, going, "books_will_delete"))
-    action = await actions.propose("remove_book", details)
-    offer(context, "remove", f"/yes {action}")
-    offer(context, "cancel", f"/no {action}")
+    context.reporter.show(
+        context.reporter.say("books_remove_ask"), *_fates(context, going, "books_will_delete")
+    )
+    await context.ask_to_confirm("remove_book", details, "remove")
 
 
+@on_yes("remove_book")
 async def _remove(context: Context, details: dict[str, Any]) -> None:
     library, say = context.user.library, context.reporter.say
     going = await _going(context, details["book"])
@@ -89,7 +90,7 @@ async def _remove(context: Context, details: dict[str, Any]) -> None:
     if own := [book for book in going if not library.was_sent(book)]:
         lines.append(say("books_restore_hint", number=own[0].id))
     await library.remove(details["book"])
-    show(context, say("books_removed"), *lines)
+    context.reporter.show(say("books_removed"), *lines)
 
 
 async def _going(context: Context, number: int) -> list[Book]:
@@ -109,6 +110,3 @@ def _fates(context: Context, going: list[Book], if_sent: str) -> list[str]:
         )
         for book in going
     ]
-
-
-CONFIRMATIONS: dict[str, Confirmation] = {"remove_book": _remove}

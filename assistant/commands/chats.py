@@ -1,24 +1,27 @@
 """/new, /chats and /private."""
 
-from assistant.commands.replies import day_of, excerpt, number_in, shortcut, show
+from assistant.commands.command import Command, UsageError, number_in
+from assistant.commands.replies import day_of, excerpt
 from assistant.user.context import Context
 from core.errors import Problem
 
 _SHOWN = 20
 
 
+@Command("new", "memory")
 async def new(context: Context, argument: str) -> None:
     if argument:
-        raise Problem("usage", usage=Problem("usage_new"))
+        raise UsageError
     await context.user.memory.conversations.start()
-    context.user.private_chat.clear()
+    context.user.private.clear()
     context.reporter.notice("chat_started")
 
 
+@Command("chats", "memory")
 async def chats(context: Context, argument: str) -> None:
     conversations, say = context.user.memory.conversations, context.reporter.say
     if argument:
-        await conversations.switch(number_in(argument, "usage_chats"))
+        await conversations.switch(number_in(argument))
         context.reporter.notice("chat_switched", number=argument)
         return
     found = await conversations.all()
@@ -28,20 +31,19 @@ async def chats(context: Context, argument: str) -> None:
         for chat in found[:_SHOWN]
     ]
     more = [say("and_more", count=len(found) - _SHOWN)] if len(found) > _SHOWN else []
-    show(context, *lines, *more, "", say("chats_hint"))
+    context.reporter.show(*lines, *more, "", say("chats_hint"))
     for chat in found[:_SHOWN]:
         if not chat.current:
-            shortcut(context, chat.number, f"/chats {chat.number}")
+            context.reporter.shortcut(chat.number, f"/chats {chat.number}")
 
 
+@Command("private", "privacy")
 async def private(context: Context, argument: str) -> None:
     if argument.lower() not in ("", "on", "off"):
         raise Problem("private_usage")
-    on = argument.lower() == "on" if argument else not context.private
+    on = argument.lower() == "on" if argument else context.conversation.persistent
     await context.user.memory.profile.set_private(on)
-    if not (on and context.private):
-        context.user.private_chat.clear()
-        context.user.private_sources = None
+    await context.user.refresh()
     context.reporter.notice("private_on" if on else "private_off")
     if on:
-        shortcut(context, context.reporter.say("private_leave"), "/private off")
+        context.reporter.shortcut(context.reporter.say("private_leave"), "/private off")

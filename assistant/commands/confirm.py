@@ -2,35 +2,27 @@
 
 from typing import Any
 
-from assistant.commands import ask, books, files, forget, outward, planner
+from assistant.commands.command import Command, confirmations, on_yes
 from assistant.turn.agent import announce
-from assistant.user.context import Confirmation, Context
+from assistant.user.context import Context
 from core.errors import Problem
 
 _AGREEMENTS = ("yes", "ok", "okay", "sure", "go on", "go ahead", "да", "ок", "давай", "продолжай", "ага")
 
 
+@on_yes("note")
 async def _write_note(context: Context, details: dict[str, Any]) -> None:
     version = await context.user.memory.notes.write(details["number"], details["text"], details["message"])
     announce(version, context.reporter)
 
 
-CONFIRMATIONS: dict[str, Confirmation] = {
-    "note": _write_note,
-    "reading": ask.read_at_a_cost,
-    "forget": forget.confirmed,
-    **planner.CONFIRMATIONS,
-    **outward.CONFIRMATIONS,
-    **books.CONFIRMATIONS,
-    **files.CONFIRMATIONS,
-}
-
-
+@Command("yes", "commands", cancellable=False)
 async def yes(context: Context, argument: str) -> None:
     kind, details = await _take(context, argument)
-    await CONFIRMATIONS[kind](context, details)
+    await confirmations[kind](context, details)
 
 
+@Command("no", "commands")
 async def no(context: Context, argument: str) -> None:
     await _take(context, argument)
     context.reporter.notice("cancelled")

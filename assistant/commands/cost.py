@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from assistant.commands.replies import number_in, show
+from assistant.commands.command import Command, number_in
 from assistant.user.billing import cap_line, money, purpose_name
 from assistant.user.context import Context
 from core.errors import Problem
@@ -12,8 +12,9 @@ from memory.spending.traces import KEPT
 _MOST_STEPS = 40
 
 
+@Command("cost", "commands")
 async def cost(context: Context, argument: str) -> None:
-    ledger, settings, reporter = context.user.ledger, context.runtime.settings, context.reporter
+    ledger, settings, reporter = context.user.ledger, context.settings, context.reporter
     lines = []
 
     def section(key: str, costs: dict[str, float]) -> None:
@@ -33,11 +34,14 @@ async def cost(context: Context, argument: str) -> None:
     if counts["sent"]:
         lines.append(reporter.say("cost_tokens", **counts))
     standings = await ledger.standings()
-    show(context, *lines, "", *(cap_line(s, settings).say(reporter.language) for s in reversed(standings)))
+    context.reporter.show(
+        *lines, "", *(cap_line(s, settings).say(reporter.language) for s in reversed(standings))
+    )
 
 
+@Command("trace", "commands")
 async def trace(context: Context, argument: str) -> None:
-    back = number_in(argument, "usage_trace") if argument else 1
+    back = number_in(argument) if argument else 1
     turns = await context.user.memory.traces.latest(min(back, KEPT))
     if not 0 < back <= len(turns):
         raise Problem("trace_none")
@@ -49,14 +53,14 @@ async def trace(context: Context, argument: str) -> None:
         "trace_heading",
         time=turn.time.astimezone(context.user.memory.zone),
         seconds=max(step.started + step.seconds for step in turn.steps),
-        cost=money(turn.cost, context.runtime.settings),
+        cost=money(turn.cost, context.settings),
     )
-    show(context, heading, *lines)
+    context.reporter.show(heading, *lines)
 
 
 def _line(context: Context, step: Step) -> str:
     values = vars(step) | {
-        "cost": money(step.cost, context.runtime.settings),
+        "cost": money(step.cost, context.settings),
         "purpose": purpose_name(step.purpose, context.reporter.language),
     }
     return context.reporter.say("trace_call" if step.purpose else "trace_tool", **values)

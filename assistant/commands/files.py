@@ -3,15 +3,16 @@
 import asyncio
 from typing import Any
 
-from assistant.commands.replies import day_of, offer, show
+from assistant.commands.command import Command, UsageError, on_yes
+from assistant.commands.replies import day_of
 from assistant.turn.direct_errand import says_yes, without_yes
-from assistant.user.context import Confirmation, Context
-from core.errors import Problem
+from assistant.user.context import Context
 from tools.files import SentFile, size_text
 
 _SHOWN = 50
 
 
+@Command("files", "attachments")
 async def files(context: Context, argument: str) -> None:
     verb, _, name = without_yes(argument).partition(" ")
     if verb.lower() == "remove":
@@ -24,30 +25,27 @@ async def _list(context: Context, part: str) -> None:
     say = context.reporter.say
     found = await asyncio.to_thread(context.user.files.listing, part)
     if not found:
-        show(context, say("file_unknown", name=part[:80]) if part else say("files_none"))
+        context.reporter.show(say("file_unknown", name=part[:80]) if part else say("files_none"))
         return
     more = [say("files_more", count=len(found) - _SHOWN)] if len(found) > _SHOWN else []
-    show(context, *(_line(context, file) for file in found[:_SHOWN]), *more, "", say("files_hint"))
+    context.reporter.show(*(_line(context, file) for file in found[:_SHOWN]), *more, "", say("files_hint"))
 
 
 async def _ask_to_remove(context: Context, name: str, confirmed: bool) -> None:
     user = context.user
-    await user.memory.confirmations.withdraw(
-        "remove_file"
-    )  # a bare /yes must never confirm an earlier request
+    await user.memory.confirmations.withdraw("remove_file")  # a bare /yes must not confirm an old one
     if not name:
-        raise Problem("usage", usage=Problem("usage_files"))
+        raise UsageError
     path = await asyncio.to_thread(user.files.find, name)
     if confirmed:
         await _remove(context, {"name": path.name})
         return
     file = await asyncio.to_thread(SentFile.at, path)
     context.reporter.notice("files_remove_ask", file=_line(context, file))
-    action = await user.memory.confirmations.propose("remove_file", {"name": path.name})
-    offer(context, "remove", f"/yes {action}")
-    offer(context, "cancel", f"/no {action}")
+    await context.ask_to_confirm("remove_file", {"name": path.name}, "remove")
 
 
+@on_yes("remove_file")
 async def _remove(context: Context, details: dict[str, Any]) -> None:
     await asyncio.to_thread(context.user.files.remove, details["name"])
     context.reporter.notice("files_removed", name=details["name"])
@@ -55,6 +53,3 @@ async def _remove(context: Context, details: dict[str, Any]) -> None:
 
 def _line(context: Context, file: SentFile) -> str:
     return f"{file.name} ({size_text(file.size, context.reporter.language)}, {day_of(context, file.time)})"
-
-
-CONFIRMATIONS: dict[str, Confirmation] = {"remove_file": _remove}

@@ -10,22 +10,20 @@ from typing import Any
 from assistant.backups import automatic
 from assistant.backups.forget import BackupCleaner, Cleaned
 from assistant.backups.forget_files import FilePlan, FileSearch, entry_text, kept_files
-from assistant.commands.forget_report import Report, counts, show_sections
+from assistant.commands.command import Command, UsageError, number_in, on_yes
+from assistant.commands.forget_report import ForgetReport, show_sections
 from assistant.commands.memory import message_line
-from assistant.commands.replies import number_in, offer, shortcut, show
 from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
 from core.decoding import decode
 from core.errors import Problem
-from core.events import File, from_json
 from core.periods import ALL_TIME
 from memory.archive.messages import ATTACHED
 from memory.forget.erase import file_mark
+from memory.forget.items import ForgetItems
 from memory.forget.matcher import TextMatcher
 from memory.forget.plan import ForgetPlan, Matches
 from memory.sql.database import OWNER
-from memory.sql.schema import journal_entries, messages
-from memory.sql.schema.web import web_cards
 from tools.journal.options import JournalOptions
 from tools.journal.user_folder import UserFolderSource
 from tools.library.catalogue import Book
@@ -37,37 +35,42 @@ _OPTION = re.compile(r"(?:^|\s)(?:--|—|–)(whole|file|book)(?=\s|$)")
 _SENT_FILE = re.compile(rf"({re.escape(ATTACHED)}(?:file|table): (.+), )[\d.]+ [KM]B")
 
 
+# Stopping midway would leave data half erased.
+@Command("forget", "privacy", cancellable=False, secret_argument=True)
 async def forget(context: Context, argument: str) -> None:
-    layers, say = context.user.memory, context.reporter.say
+    memory, say = context.user.memory, context.reporter.say
     options, text = _OPTION.findall(argument), _OPTION.sub("", without_yes(argument)).strip()
-    await layers.confirmations.withdraw("forget")  # a bare /yes must never confirm an earlier request
+    await memory.confirmations.withdraw("forget")  # a bare /yes must never confirm an earlier request
     matches, forms, remarks = await _find(context, text, options)
-    plan = await layers.forgetting.preview(matches)
+    plan = await memory.forgetting.preview(matches)
+    items = ForgetItems(plan)
     files, books = await _files_going(context, matches, plan), await _books(context, matches)
     found = bool(plan or files.changing or books)
     backups = Cleaned() if found else await _clean_backups(context, matches, rewrite=False)
     if not matches.text:  # what the messages said is still worth looking for in other words
-        text = " ".join(message.text[:500] for message in await layers.archive.get(matches.messages))
+        text = " ".join(message.text[:500] for message in await memory.archive.get(matches.messages))
     if not (found or backups.holding):
-        await layers.forgetting.record()  # an open page may show it in the reply to some command
+        await memory.forgetting.record()  # an open page may show it in the reply to some command
         unsearched = [say("forget_unsearched", reason=_backup_problem(context, p)) for p in backups.failures]
-        show(
-            context, say("forget_none" if remarks or unsearched else "forget_nothing"), *remarks, *unsearched
+        context.reporter.show(
+            say("forget_none" if remarks or unsearched else "forget_nothing"), *remarks, *unsearched
         )
     elif says_yes(argument):
         await _carry_out(context, matches, [forms, *remarks], quoting=True)
     else:
-        report = Report(context, matches.text, quoting=True)
-        lines = report.going(plan, files, books)
-        if await asyncio.to_thread(automatic.found, context.runtime.settings, context.runtime.database, "*"):
+        report = ForgetReport(context, matches.text, quoting=True)
+        lines = report.going(items, files, books)
+        if await asyncio.to_thread(automatic.found, context.settings, memory.database, "*"):
             lines.append(say("forget_backups_too" if found else "forget_backups_only"))
-        question = say("forget_ask", **counts(plan, files, books))
-        show_sections(context, lines, report.staying(plan), [forms, *remarks], [question])
-        await _offer(context, matches, remarks, partial=bool(plan.cuts or any(plan.related.values())))
+        question = say("forget_ask", **items.counts, files=len(files.changing) + len(books))
+        show_sections(context, lines, report.staying(items), [forms, *remarks], [question])
+        await _offer(context, matches, remarks, partial=bool(items.cut or items.related))
     if text and not {"file", "book"} & set(options):
-        await _suggest(context, text, {row.id for row in (*plan.touched(messages), *plan.related[messages])})
+        named = (*items.whole, *items.cut, *items.related)
+        await _suggest(context, text, {item.row.id for item in named if item.table == "messages"})
 
 
+@on_yes("forget")
 async def confirmed(context: Context, details: dict[str, Any]) -> None:
     remarks = details.pop("remarks", [])
     await _carry_out(context, Matches(**details), remarks, quoting=False)
@@ -75,14 +78,14 @@ async def confirmed(context: Context, details: dict[str, Any]) -> None:
 
 async def _find(context: Context, text: str, options: list[str]) -> tuple[Matches, str, list[str]]:
     """Also the other forms that matched, and the places where the text stays."""
-    layers, folder = context.user.memory, _folder(context)
+    memory, folder = context.user.memory, context.user.folder
     quoted = _QUOTED.fullmatch(text)
     if not (text := quoted[1].strip() if quoted else text):
-        raise Problem("usage", usage=Problem("usage_forget"))
+        raise UsageError
     if len(text) > LONGEST_TEXT:
         raise Problem("forget_too_long", limit=LONGEST_TEXT)
     if "book" in options:
-        matches = Matches(books=[number_in(text, "usage_forget")])
+        matches = Matches(books=[number_in(text)])
         if not await _books(context, matches):
             raise Problem("forget_no_book", number=text)
         return matches, "", []
@@ -92,11 +95,11 @@ async def _find(context: Context, text: str, options: list[str]) -> tuple[Matche
             raise Problem("file_unknown", name=text[:80])
         return Matches(files=named), "", []
     if re.fullmatch(r"(#\d{1,11}[\s,]*)+", text) and not quoted:
-        return await layers.forgetting.with_quotations(list(map(int, re.findall(r"\d+", text)))), "", []
+        return await memory.forgetting.with_quotations(list(map(int, re.findall(r"\d+", text)))), "", []
     context.reporter.progress("forget_searching")
     matches = Matches(text=text, exact=bool(quoted), whole="whole" in options)
     matcher = TextMatcher(text, matches.exact)
-    await layers.forgetting.find(matches, matcher)
+    await memory.forgetting.find(matches, matcher)
     files = await asyncio.to_thread(_search(context, matcher).plan, paths)
     matches.files = [str(path.relative_to(folder)) for path in files.changing]
     forms = ", ".join(f"{form} ({count})" for form, count in matcher.forms.most_common(_SHOWN))
@@ -105,7 +108,7 @@ async def _find(context: Context, text: str, options: list[str]) -> tuple[Matche
 
 
 async def _remarks(context: Context, matcher: TextMatcher, files: FilePlan) -> list[str]:
-    user, settings, say = context.user, context.runtime.settings, context.reporter.say
+    user, settings, say = context.user, context.settings, context.reporter.say
     lines = [say("forget_whole_file", name=path.name) for path in files.whole_only]
     lines += [say("forget_file_unread", name=path.name, reason=why) for path, why in files.unread.items()]
     for book in await user.library.holding(matcher.is_in):
@@ -131,16 +134,14 @@ async def _remarks(context: Context, matcher: TextMatcher, files: FilePlan) -> l
 
 
 async def _offer(context: Context, matches: Matches, remarks: list[str], partial: bool) -> None:
-    action = await context.user.memory.confirmations.propose("forget", vars(matches) | {"remarks": remarks})
-    offer(context, "forget", f"/yes {action}")
-    offer(context, "cancel", f"/no {action}")
+    await context.ask_to_confirm("forget", vars(matches) | {"remarks": remarks}, "forget")
     if partial and matches.text and not matches.whole:
         typed = f'"{matches.text}"' if matches.exact else matches.text
-        offer(context, "forget_whole", f"/forget --whole {typed}")
+        context.reporter.offer("forget_whole", f"/forget --whole {typed}")
 
 
 async def _carry_out(context: Context, matches: Matches, remarks: list[str], quoting: bool) -> None:
-    user, layers, say = context.user, context.user.memory, context.reporter.say
+    user, memory, say = context.user, context.user.memory, context.reporter.say
     troubles = []
 
     async def attempt(step: Awaitable[None], key: str) -> None:
@@ -150,21 +151,22 @@ async def _carry_out(context: Context, matches: Matches, remarks: list[str], quo
             troubles.append(say(key, reason=problem))
 
     books = await _books(context, matches)
-    async with layers.working.lock():  # a turn in progress could still write about it
-        plan = await layers.forgetting.remove(matches)
-        user.private_chat.clear()
+    async with memory.working.lock():  # a turn in progress could still write about it
+        plan = await memory.forgetting.remove(matches)
+        items = ForgetItems(plan)
+        user.private.clear()
         files = await _files_going(context, matches, plan)
         sent_books = [user.library.file_of(book) for book in books if user.library.was_sent(book)]
         marks = [
             file_mark(await asyncio.to_thread(path.read_bytes)) for path in filter(Path.exists, sent_books)
         ]
-        await layers.forgetting.record([*marks, *await asyncio.to_thread(files.carry_out)])
+        await memory.forgetting.record([*marks, *await asyncio.to_thread(files.carry_out)])
     for book in books:
         await attempt(user.library.remove(book.id), "forget_book_later")
-    await attempt(asyncio.to_thread(context.runtime.database.scrub), "forget_scrub_later")
-    await attempt(layers.working.drop_cached(), "forget_cache_later")
-    await attempt(layers.index.erase_forgotten(), "forget_index_later")
-    if plan.touched(journal_entries) or any(path.parent.name == "sent-journal" for path in files.changing):
+    await attempt(asyncio.to_thread(memory.database.scrub), "forget_scrub_later")
+    await attempt(memory.working.drop_cached(), "forget_cache_later")
+    await attempt(memory.index.erase_forgotten(), "forget_index_later")
+    if items.counts["entries"] or any(path.parent.name == "sent-journal" for path in files.changing):
         await attempt(user.journal.update_index(0), "forget_index_later")
     backups = await _clean_backups(context, matches, rewrite=True)
     troubles += [say("forget_backup_failed", reason=_backup_problem(context, p)) for p in backups.failures]
@@ -172,24 +174,23 @@ async def _carry_out(context: Context, matches: Matches, remarks: list[str], quo
         user.indexing.start()
     if plan.summaries:
         user.reflecting.start()
-    report = Report(context, matches.text, quoting)
-    lines = report.going(plan, files, books)
+    report = ForgetReport(context, matches.text, quoting)
+    lines = report.going(items, files, books)
     if backups.holding:
         lines.append(say("forget_backups_done", count=backups.holding))
-    done = say("forget_done", **counts(plan, files, books))
+    done = say("forget_done", **items.counts, files=len(files.changing) + len(books))
     show_sections(
-        context, [done], lines, report.staying(plan), [*remarks, *troubles, say("forget_out_of_reach")]
+        context, [done], lines, report.staying(items), [*remarks, *troubles, say("forget_out_of_reach")]
     )
 
 
 async def _files_going(context: Context, matches: Matches, plan: ForgetPlan) -> FilePlan:
     """Those that were named or hold the text, and those that came with a message that goes."""
-    user, folder = context.user, _folder(context)
+    user, folder = context.user, context.user.folder
     named = [folder / name for name in matches.files]
     matcher = matches.matcher()
     files = await asyncio.to_thread(_search(context, matcher).plan, named) if matcher else FilePlan({}, named)
-    events = [from_json(event) for card in plan.rows[web_cards] for event in card.events]
-    paths = [folder / "files/made" / Path(event.path).name for event in events if isinstance(event, File)]
+    paths = [folder / "files/made" / Path(path).name for path in ForgetItems(plan).made_files]
     going = {row.id for row in plan.said}
     for label, name in {found for row in plan.said for found in _SENT_FILE.findall(row.text)}:
         if not await user.memory.forgetting.mentions(label, beside=going):  # it may have been sent twice
@@ -206,9 +207,9 @@ async def _books(context: Context, matches: Matches) -> list[Book]:
 
 
 async def _clean_backups(context: Context, matches: Matches, rewrite: bool) -> Cleaned:
-    runtime, matcher, loop = context.runtime, matches.matcher(), asyncio.get_running_loop()
+    memory, matcher, loop = context.user.memory, matches.matcher(), asyncio.get_running_loop()
     search = _search(context, matcher) if matcher else None
-    cleaner = BackupCleaner(runtime.settings, runtime.database, context.user.memory.user, matches, search)
+    cleaner = BackupCleaner(context.settings, memory.database, memory.user, matches, search)
 
     def progress(done: int, total: int) -> None:
         loop.call_soon_threadsafe(lambda: context.reporter.progress("forget_backups", done=done, total=total))
@@ -220,24 +221,20 @@ def _backup_problem(context: Context, problem: Problem) -> Problem:
     return problem if context.user.memory.user == OWNER else Problem("forget_ask_owner")
 
 
-def _folder(context: Context) -> Path:
-    return context.runtime.folder_of(context.user.memory.user)
-
-
 def _search(context: Context, matcher: TextMatcher) -> FileSearch:
-    layout = JournalOptions(date_order=context.runtime.settings.journal_date_order)
-    return FileSearch(matcher, layout, context.user.memory.zone)
+    options = JournalOptions(date_order=context.settings.journal_date_order)
+    return FileSearch(matcher, options, context.user.memory.zone)
 
 
 async def _suggest(context: Context, text: str, named: set[int]) -> None:
     """The same thing may have been said in other words, or in the other language."""
-    layers = context.user.memory
+    memory = context.user.memory
     with suppress(Problem):
-        ids = [row for row in await layers.recall.alike(text) if row not in named][:3]
+        ids = [row for row in await memory.recall.alike(text) if row not in named][:3]
         # A word or two resembles any other word or two.
-        if similar := [message for message in await layers.archive.get(ids) if len(message.text.split()) > 2]:
-            show(
-                context, context.reporter.say("forget_similar"), *(message_line(context, m) for m in similar)
+        if similar := [message for message in await memory.archive.get(ids) if len(message.text.split()) > 2]:
+            context.reporter.show(
+                context.reporter.say("forget_similar"), *(message_line(context, m) for m in similar)
             )
             for message in similar:
-                shortcut(context, f"#{message.id}", f"/forget #{message.id}")
+                context.reporter.shortcut(f"#{message.id}", f"/forget #{message.id}")

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from assistant.commands.command import Command, UsageError
 from assistant.turn import attachments
 from assistant.user.context import Context
 from assistant.user.incoming import check
@@ -11,12 +12,12 @@ from core.prompts import paragraphs
 from tools.journal.user_folder import UserFolderSource
 
 
+@Command("note", "journal", takes_files=True)
 async def note(context: Context, text: str) -> None:
     incoming, journal = context.incoming, context.user.journal.builtin
     if not (text or incoming.attachments or incoming.attached):
-        raise Problem("usage", usage=Problem("usage_note"))
-    if context.private:
-        raise Problem("private_note")
+        raise UsageError
+    context.conversation.require_storage()
     if not await journal.has(incoming.key):  # a second delivery must not pay for its attachments again
         await journal.add(await _with_attachments(context, text), context.written_at, incoming.key)
     context.reporter.notice("journal_noted", day=context.today)
@@ -39,6 +40,7 @@ async def _with_attachments(context: Context, text: str) -> str:
     return entry
 
 
+@Command("myjournal", "journal", takes_files=True)
 async def myjournal(context: Context, argument: str) -> None:
     journal, reporter, sent = context.user.journal, context.reporter, context.incoming.attachments
     source = journal.source
@@ -54,8 +56,7 @@ async def myjournal(context: Context, argument: str) -> None:
             return
         if len(sent) != 1:
             raise Problem("myjournal_how")
-        if context.private:
-            raise Problem("private_note")
+        context.conversation.require_storage()
         await asyncio.to_thread(source.replace, sent[0].name, sent[0].data)
     reading = await journal.read(ALL_TIME)
     if entries := reading.entries:

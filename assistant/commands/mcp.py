@@ -5,8 +5,9 @@ import json
 import re
 
 from assistant import web_address
-from assistant.commands.replies import day_of, number_in, show
-from assistant.user.context import Command, Context
+from assistant.commands.command import Command, UsageError, number_in
+from assistant.commands.replies import day_of
+from assistant.user.context import Context
 from core.errors import Problem
 from core.loop import together
 from core.redaction import without_keys
@@ -18,12 +19,13 @@ _QUOTES = "\"'`«»“”‘’<>"
 _ADD = re.compile(r"(\S+)\s+(\S+)(?:\s+(?:([\w-]+):\s+)?((?:(?i:bearer|basic|token)\s+)?\S+))?")
 
 
+@Command("mcp", "mcp", secret_argument=True, takes_key=True)
 async def mcp(context: Context, argument: str) -> None:
     """No reply repeats what was typed, which may hold a key in any position."""
     action, rest = _first_word(argument)
     actions = {"": _list, "list": _list, "add": _add, "remove": _remove, "check": _check, "token": _token}
     if action not in actions:
-        raise Problem("usage", usage=Problem("usage_mcp"))
+        raise UsageError
     await actions[action](context, rest)
 
 
@@ -43,7 +45,7 @@ async def _list(context: Context, _: str) -> None:
     if made:
         lines += ["", say("mcp_tokens_heading"), *(_token_line(context, token) for token in made)]
     lines += ["", say("mcp_how", usage=Problem("mcp_usage_add"))]
-    show(context, *lines, say("mcp_how_file", path=servers.file) if servers.file else "")
+    context.reporter.show(*lines, say("mcp_how_file", path=servers.file) if servers.file else "")
 
 
 async def _add(context: Context, argument: str) -> None:
@@ -53,10 +55,10 @@ async def _add(context: Context, argument: str) -> None:
         (argument[: mark.start()].rstrip(), argument[mark.end() :].strip()) if mark else (argument, "")
     )
     if not (match := _ADD.fullmatch(given)):
-        raise Problem("usage", usage=Problem("mcp_usage_add"))
+        raise UsageError("mcp_usage_add")
     name, url, header, key = (part.strip(_QUOTES) for part in match.groups(""))
     if without_keys(name) != name:
-        raise Problem("usage", usage=Problem("mcp_usage_add"))
+        raise UsageError("mcp_usage_add")
     key = " ".join(key.split())
     headers = {header or "Authorization": key if header or " " in key else f"Bearer {key}"} if key else {}
     about = ServerConfig(name, url=url, headers=headers).without_secrets(about)
@@ -84,7 +86,7 @@ async def _check(context: Context, name: str) -> None:
 
     lines = await together(map(check, [await servers.named(name)] if name else found.entries))
     lines += [problem.say(reporter.language) for problem in found.problems]
-    show(context, *lines or [reporter.say("mcp_none")])
+    context.reporter.show(*lines or [reporter.say("mcp_none")])
 
 
 def _counts(offers: list[RemoteTool]) -> dict[str, int]:
@@ -102,7 +104,7 @@ async def _token(context: Context, argument: str) -> None:
     if action == "list":
         await _list(context, "")
         return
-    settings = context.runtime.settings
+    settings = context.settings
     try:
         origin = await asyncio.to_thread(web_address.find, settings)
     except Problem:  # `serve` is not running yet
@@ -110,11 +112,11 @@ async def _token(context: Context, argument: str) -> None:
     number, token = await _tokens(context).make(one_line(without_keys(argument), 60))
     server = {"type": "http", "url": f"{origin}/mcp", "headers": {"Authorization": f"Bearer {token}"}}
     config = json.dumps({"mcpServers": {"zapiski": server}}, indent=2)
-    show(context, context.reporter.say("mcp_token_made", number=number), "", config)
+    context.reporter.show(context.reporter.say("mcp_token_made", number=number), "", config)
 
 
 def _tokens(context: Context) -> Tokens:
-    return Tokens(context.runtime.database, context.user.memory.user)
+    return Tokens(context.user.memory.database, context.user.memory.user)
 
 
 def _token_line(context: Context, token: Token) -> str:
@@ -124,6 +126,3 @@ def _token_line(context: Context, token: Token) -> str:
         used=token.used and day_of(context, token.used),
     )
     return f"{token.id}. {token.label} ({dates})" if token.label else f"{token.id}. {dates}"
-
-
-COMMANDS: dict[str, Command] = {"mcp": mcp}

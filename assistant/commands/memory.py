@@ -3,7 +3,8 @@
 import math
 import re
 
-from assistant.commands.replies import day_of, excerpt, fact_line, number_in, offer, shortcut, show
+from assistant.commands.command import Command, UsageError, number_in
+from assistant.commands.replies import day_of, excerpt, fact_line
 from assistant.turn.agent import announce
 from assistant.user.context import Context
 from core.errors import Problem
@@ -18,7 +19,8 @@ _CHANGES_SHOWN = 10
 _DASHES = ("-", "–", "—")
 
 
-async def memory(context: Context, argument: str) -> None:
+@Command("memory", "memory")
+async def show_memory(context: Context, argument: str) -> None:
     if not argument or re.fullmatch(r"page \d{1,6}", argument):
         await _list_facts(context, int(argument[5:] or 1))
     elif argument.lower() == "retry":
@@ -42,10 +44,10 @@ async def _list_facts(context: Context, page: int) -> None:
     page = max(1, min(page, pages))
     _show_facts(context, facts[(page - 1) * _PAGE : page * _PAGE], "facts_none")
     if page < pages:
-        offer(context, "more", f"/memory page {page + 1}")
+        context.reporter.offer("more", f"/memory page {page + 1}")
     if failed := await context.user.memory.facts.count_failed():
         context.reporter.notice("facts_failed", count=failed)
-        shortcut(context, context.reporter.say("facts_retry"), "/memory retry")
+        context.reporter.shortcut(context.reporter.say("facts_retry"), "/memory retry")
 
 
 async def _retry_mining(context: Context) -> None:
@@ -59,63 +61,62 @@ async def _retry_mining(context: Context) -> None:
 
 
 async def _search_facts(context: Context, query: str) -> None:
-    layers = context.user.memory
-    await layers.index.catch_up("fact", context.reporter)
-    ids = [hit.row for hit in await layers.index.search("fact", Query(query[:1000], _PAGE))][: _PAGE // 2]
+    memory = context.user.memory
+    await memory.index.catch_up("fact", context.reporter)
+    ids = [hit.row for hit in await memory.index.search("fact", Query(query[:1000], _PAGE))][: _PAGE // 2]
     _show_facts(
-        context, sorted(await layers.facts.get(ids), key=lambda fact: ids.index(fact.id)), "nothing_found"
+        context, sorted(await memory.facts.get(ids), key=lambda fact: ids.index(fact.id)), "nothing_found"
     )
 
 
 def _show_facts(context: Context, facts: list[Fact], if_none: str) -> None:
     say = context.reporter.say
-    show(
-        context,
+    context.reporter.show(
         *(fact_line(fact, context.reporter) for fact in facts),
         "",
         say("facts_hint" if facts else if_none),
     )
     for fact in facts:
-        shortcut(context, fact.id, f"/memory {fact.id}")
+        context.reporter.shortcut(fact.id, f"/memory {fact.id}")
 
 
 async def _show_fact(context: Context, fact: Fact) -> None:
-    layers, say = context.user.memory, context.reporter.say
+    memory, say = context.user.memory, context.reporter.say
     lines = [fact_line(fact, context.reporter)]
-    for source in await layers.archive.get([fact.message_id]):
+    for source in await memory.archive.get([fact.message_id]):
         lines.append(
             say("fact_source", day=day_of(context, source.time), text=excerpt(source.text, fact.text, 300))
         )
-    if earlier := await layers.facts.before(fact.id):
+    if earlier := await memory.facts.before(fact.id):
         lines += ["", say("fact_earlier"), *(fact_line(old, context.reporter) for old in earlier)]
-    show(context, *lines, "", "" if fact.until else say("fact_hint", number=fact.id))
+    context.reporter.show(*lines, "", "" if fact.until else say("fact_hint", number=fact.id))
     if not fact.until:
-        offer(context, "fact_end", f"/memory {fact.id} -")
-    offer(context, "forget", f"/forget #{fact.message_id}")
+        context.reporter.offer("fact_end", f"/memory {fact.id} -")
+    context.reporter.offer("forget", f"/forget #{fact.message_id}")
 
 
 async def _correct(context: Context, fact: Fact, text: str) -> None:
-    layers, text = context.user.memory, " ".join(text.split())
+    memory, text = context.user.memory, " ".join(text.split())
     if fact.until:
         raise Problem("fact_over", number=fact.id)
     if text in _DASHES:
-        await layers.facts.end(fact.id, context.today)
+        await memory.facts.end(fact.id, context.today)
         context.reporter.notice("fact_ended", text=fact.text)
         return
     if text == fact.text:
         context.reporter.notice("fact_unchanged", number=fact.id)
         return
-    if context.private:
-        raise Problem("private_note")
+    context.conversation.require_storage()
     if len(text) > LONGEST_FACT:
         raise Problem("fact_too_long", limit=LONGEST_FACT)
     source = await context.store()  # the command is the new fact's source
-    corrected = await layers.facts.correct(fact, text, source.id, context.today)
+    corrected = await memory.facts.correct(fact, text, source.id, context.today)
     reply = context.reporter.say("fact_corrected", fact=fact_line(corrected, context.reporter))
-    await layers.archive.add_answer(source, reply)
-    show(context, reply)
+    await memory.archive.add_answer(source, reply)
+    context.reporter.show(reply)
 
 
+@Command("notes", "memory")
 async def notes(context: Context, argument: str) -> None:
     store, say = context.user.memory.notes, context.reporter.say
     if argument:
@@ -135,47 +136,46 @@ async def notes(context: Context, argument: str) -> None:
         )
         for v in latest
     ]
-    show(
-        context,
+    context.reporter.show(
         *(map(str, standing(history)) if standing(history) else [say("notes_none")]),
         "",
         say("notes_history"),
         *changes,
     )
     for version in latest:
-        shortcut(context, f"↩ #{version.id}", f"/notes undo {version.id}")
+        context.reporter.shortcut(f"↩ #{version.id}", f"/notes undo {version.id}")
 
 
 async def _change_note(context: Context, argument: str) -> Version:
     store, (first, *rest) = context.user.memory.notes, argument.split()
     first, text = first.lower(), " ".join(rest)
     if first == "undo":
-        return await store.undo(number_in(text.removeprefix("#"), "usage_notes") if text else None)
-    number = None if first == "add" else number_in(first.removesuffix("."), "usage_notes")
+        return await store.undo(number_in(text.removeprefix("#")) if text else None)
+    number = None if first == "add" else number_in(first.removesuffix("."))
     if not text:
-        raise Problem("usage", usage=Problem("usage_notes"))
+        raise UsageError
     if text in _DASHES:
         return await store.write(number, "")
-    if context.private:
-        raise Problem("private_note")
+    context.conversation.require_storage()
     return await store.write(number, text)
 
 
+@Command("why", "memory")
 async def why(context: Context, argument: str) -> None:
-    layers, say = context.user.memory, context.reporter.say
-    sources = context.user.private_sources if context.private else await layers.archive.latest_sources()
+    memory, say = context.user.memory, context.reporter.say
+    sources = await context.conversation.last_sources()
     if sources is None:
         raise Problem("why_no_answer")
-    recalled = sorted(await layers.archive.get(sources.get("messages", [])), key=lambda message: message.time)
+    recalled = sorted(await memory.archive.get(sources.get("messages", [])), key=lambda message: message.time)
     order = list(dict.fromkeys(sources.get("facts", [])))
-    facts = sorted(await layers.facts.get(order), key=lambda fact: order.index(fact.id))
+    facts = sorted(await memory.facts.get(order), key=lambda fact: order.index(fact.id))
     sections = {
         "why_messages": [message_line(context, message) for message in recalled],
         "why_facts": [fact_line(fact, context.reporter) for fact in facts],
         "why_sources": list(dict.fromkeys(sources.get("other", []))),
     }
     lines = [line for title, found in sections.items() if found for line in (say(title), *found, "")]
-    show(context, *lines, say("why_rest" if lines else "why_nothing"))
+    context.reporter.show(*lines, say("why_rest" if lines else "why_nothing"))
 
 
 def message_line(context: Context, message: StoredMessage, around: str = "") -> str:

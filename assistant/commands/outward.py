@@ -5,10 +5,10 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from assistant.commands.ask import converse
-from assistant.turn.exposure import PrivateMessage
+from assistant.commands.command import confirmations, on_yes
+from assistant.turn.run import converse
 from assistant.user import incoming
-from assistant.user.context import Confirmation, Context
+from assistant.user.context import Context
 from core import tokens
 from core.errors import Problem
 from core.prompts import paragraphs
@@ -17,6 +17,7 @@ from memory.archive.messages import attached
 from tools.mcp.remote_tools import shortened
 
 
+@on_yes("search")
 async def _search(context: Context, details: dict[str, Any]) -> None:
     web = context.user.web
     if web is None or web.name != details["service"]:
@@ -24,11 +25,12 @@ async def _search(context: Context, details: dict[str, Any]) -> None:
     await _question(context, details)
     context.reporter.progress("searching_web")
     pages = await web.search(json.loads(details["arguments"]))
-    share = context.runtime.settings.digest_tokens // max(1, len(pages))
+    share = context.settings.digest_tokens // max(1, len(pages))
     text = incoming.storable(paragraphs(*map(str, units_of(pages, share))))
     await _go_on(context, f"result of the web search {details['arguments']}", text or "Nothing was found.")
 
 
+@on_yes("mcp")
 async def _call_server(context: Context, details: dict[str, Any]) -> None:
     servers, reporter = context.user.servers, context.reporter
     name, tool, read_only = details["server"], details["tool"], details.get("read_only")
@@ -46,18 +48,17 @@ async def _call_server(context: Context, details: dict[str, Any]) -> None:
     if result.failed or not read_only:
         outcome = "mcp_call_failed" if result.failed else "mcp_call_done"
         reporter.notice(outcome, tool=tool, name=name, result=tokens.clip(said[:3000], 120))
-    text = await asyncio.to_thread(shortened, said, question[:2000], context.runtime.settings.digest_tokens)
+    text = await asyncio.to_thread(shortened, said, question[:2000], context.settings.digest_tokens)
     if text != said:
         reporter.notice("mcp_cut", name=name)
     await _go_on(context, f"{'error' if result.failed else 'result'} of {tool} on {name}", text)
 
 
+@on_yes("private_call")
 async def _private_call(context: Context, details: dict[str, Any]) -> None:
-    for message in context.user.private_chat:
-        if isinstance(message, PrivateMessage) and details["key"] in message.held:
-            kind, call = message.held.pop(details["key"])
-            return await CONFIRMATIONS[kind](context, call | {"question": message.text})
-    raise Problem("private_call_gone")
+    if not (call := context.user.private.proposed.pop(details["key"], None)):
+        raise Problem("private_call_gone")
+    await confirmations[call[0]](context, call[1])
 
 
 async def _question(context: Context, details: dict[str, Any]) -> str:
@@ -74,10 +75,3 @@ async def _go_on(context: Context, what: str, text: str) -> None:
         label = f"{what}, which the user has just confirmed and which their earlier request was waiting for"
         context.incoming = replace(context.incoming, attached=(attached(label, text),))
         await converse(context)
-
-
-CONFIRMATIONS: dict[str, Confirmation] = {
-    "search": _search,
-    "mcp": _call_server,
-    "private_call": _private_call,
-}

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from assistant.commands.replies import offer, shortcut, show
-from assistant.user.context import Command, Confirmation, Context
+from assistant.commands.command import Command, UsageError, on_yes
+from assistant.user.context import Context
 from core import zones
 from core.errors import Problem
 from core.periods import Period
@@ -36,16 +36,12 @@ _BRIEF = TimePhrase(every=(1, "day"), hours=(Hour(8, 0),))
 _REVIEW = TimePhrase(every=(1, "week"), weekdays=(6,), hours=(Hour(19, 0),))
 
 
-def _desk(context: Context) -> Planner:
+def _planner(context: Context) -> Planner:
     return Planner(context.user.memory, context.reporter)
 
 
 def _request(context: Context) -> ChangeRequest:
     return ChangeRequest(context.incoming.key, time=context.written_at)
-
-
-def _usage(name: str) -> Problem:
-    return Problem("usage", usage=Problem(f"usage_{name}"))
 
 
 def _verb(argument: str) -> tuple[str, str]:
@@ -61,17 +57,18 @@ def _numbers(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", text)] if is_list else []
 
 
+@Command("remind", "reminders")
 async def remind(context: Context, argument: str) -> None:
     if not argument:
         raise Problem("remind_examples")
-    if context.private:
-        raise Problem("private_note")
+    context.conversation.require_storage()
     phrase, text = split_phrase(argument)
-    await _desk(context).remind(text, phrase, _request(context))
+    await _planner(context).remind(text, phrase, _request(context))
 
 
+@Command("reminders", "reminders")
 async def reminders(context: Context, argument: str) -> None:
-    planner, (verb, rest) = _desk(context), _verb(argument)
+    planner, (verb, rest) = _planner(context), _verb(argument)
     numbers = _numbers(rest)
     one = re.fullmatch(r"[#№]?(\d{1,12})(?:\s+(.+))?", rest, re.DOTALL)
     if verb in ("", "list") and not rest:
@@ -86,23 +83,26 @@ async def reminders(context: Context, argument: str) -> None:
         when = f"{when} minutes" if verb == "snooze" and when.isdecimal() else when
         await planner.move(int(one[1]), read_phrase(when), _request(context), snooze=verb == "snooze")
     else:
-        raise _usage("reminders")
+        raise UsageError
 
 
 async def _list_reminders(context: Context, planner: Planner) -> None:
     say, active = context.reporter.say, await planner.reminders.active()
     if not active:
-        show(context, say("reminders_none"), say("remind_examples"))
+        context.reporter.show(say("reminders_none"), say("remind_examples"))
         return
     heading = say("reminders_heading", zone=zones.name(planner.zone))
-    show(context, heading, *map(planner.wording.line, active), "", say("reminders_hint", number=active[0].id))
+    context.reporter.show(
+        heading, *map(planner.wording.line, active), "", say("reminders_hint", number=active[0].id)
+    )
     planner.warn_if_undelivered()
     for reminder in active[:_BUTTONS]:
-        shortcut(context, say("plan_cancel", number=reminder.id), f"/reminders cancel {reminder.id}")
+        context.reporter.shortcut(say("plan_cancel", number=reminder.id), f"/reminders cancel {reminder.id}")
 
 
+@Command("tasks", "reminders")
 async def tasks(context: Context, argument: str) -> None:
-    planner, (verb, rest) = _desk(context), _verb(argument)
+    planner, (verb, rest) = _planner(context), _verb(argument)
     numbers = _numbers(rest)
     if verb in ("", "list") and not rest:
         await _list_tasks(context, planner)
@@ -111,10 +111,9 @@ async def tasks(context: Context, argument: str) -> None:
     elif verb == "undo" and numbers:
         await planner.reopen_tasks(numbers)
     elif verb == "done" or not rest or (numbers and verb != "add"):
-        raise _usage("tasks")
-    elif context.private:
-        raise Problem("private_note")
+        raise UsageError
     else:  # in "/tasks cancel the gym", the verb is part of the task
+        context.conversation.require_storage()
         lines = (rest if verb == "add" else argument).splitlines()
         texts = [re.sub(r"^\s*(?:[-*•–—]|\d+[.)])\s+", "", line) for line in lines if line.strip()]
         await planner.add_tasks(texts, _request(context))
@@ -123,16 +122,17 @@ async def tasks(context: Context, argument: str) -> None:
 async def _list_tasks(context: Context, planner: Planner) -> None:
     say, found = context.reporter.say, await planner.tasks.open()
     if not found:
-        show(context, say("tasks_none"), say("usage", usage=Problem("usage_tasks")))
+        context.reporter.show(say("tasks_none"), say("usage", usage=Problem("usage_tasks")))
         return
-    show(context, say("tasks_heading"), *task_lines(found), "", say("tasks_hint", number=found[0].id))
+    context.reporter.show(say("tasks_heading"), *task_lines(found), "", say("tasks_hint", number=found[0].id))
     for task in found[:_BUTTONS]:
-        shortcut(context, f"✓ {task.id}", f"/tasks done {task.id}")
+        context.reporter.shortcut(f"✓ {task.id}", f"/tasks done {task.id}")
 
 
+@Command("brief", "reminders")
 async def brief(context: Context, argument: str) -> None:
     """With a time it is switched on; with a day or nothing it is shown now."""
-    planner, (verb, rest) = _desk(context), _verb(argument)
+    planner, (verb, rest) = _planner(context), _verb(argument)
     if verb in ("on", "off") and not rest:
         await _switch(context, "brief", _BRIEF if verb == "on" else None)
     elif phrase := _time_in(rest if verb == "on" else argument):
@@ -142,9 +142,9 @@ async def brief(context: Context, argument: str) -> None:
         await _switch(context, "brief", replace(phrase, part=phrase.part or "morning"))
     else:
         days = days_ahead(argument, context.today) if argument else Period(context.today, context.today)
-        show(context, (await agenda(planner, context.user.calendar, days, BRIEF_TASKS)).text)
+        context.reporter.show((await agenda(planner, context.user.calendar, days, BRIEF_TASKS)).text)
         if not argument and not await _routine(planner, "brief"):
-            offer(context, "brief_offer", "/brief on")
+            context.reporter.offer("brief_offer", "/brief on")
 
 
 def _time_in(argument: str) -> TimePhrase | None:
@@ -155,21 +155,22 @@ def _time_in(argument: str) -> TimePhrase | None:
     return phrase if phrase.hours or phrase.every else None
 
 
+@Command("weekly", "reminders")
 async def weekly(context: Context, argument: str) -> None:
-    planner, (verb, rest) = _desk(context), _verb(argument)
+    planner, (verb, rest) = _planner(context), _verb(argument)
     if not argument:
         if review := await _routine(planner, "review"):
             planner.confirm_set(review)
         else:
             context.reporter.notice("weekly_is_off")
-            offer(context, "weekly_offer", "/weekly on")
+            context.reporter.offer("weekly_offer", "/weekly on")
     elif verb in ("on", "off") and not rest:
         await _switch(context, "review", _REVIEW if verb == "on" else None)
     else:
         phrase = read_phrase(rest if verb == "on" else argument)
         weekdays = phrase.weekdays or _REVIEW.weekdays
         if len(weekdays) > 1 or phrase.every not in (None, _REVIEW.every):
-            raise _usage("weekly")
+            raise UsageError
         hours = phrase.hours if phrase.has_time else _REVIEW.hours
         await _switch(context, "review", replace(phrase, every=_REVIEW.every, weekdays=weekdays, hours=hours))
 
@@ -179,10 +180,10 @@ async def _routine(planner: Planner, kind: Kind) -> Reminder | None:
 
 
 async def _switch(context: Context, kind: Kind, phrase: TimePhrase | None) -> None:
-    planner = _desk(context)
+    planner = _planner(context)
     if phrase:
         if phrase.shift or phrase.delay:
-            raise _usage("brief" if kind == "brief" else "weekly")
+            raise UsageError
         await planner.remind("", phrase, _request(context), kind)
         if kind == "review":
             context.reporter.notice("weekly_costs")
@@ -192,19 +193,23 @@ async def _switch(context: Context, kind: Kind, phrase: TimePhrase | None) -> No
         context.reporter.notice("routine_off", text=Problem(f"{kind}_title"))
 
 
+@on_yes("reminder_move")
 async def _move(context: Context, details: dict[str, Any]) -> None:
     request = ChangeRequest(time=datetime.fromisoformat(details["asked"]))
-    await _desk(context).move(details["number"], read_phrase(details["when"]), request)
+    await _planner(context).move(details["number"], read_phrase(details["when"]), request)
 
 
+@on_yes("reminder_cancel")
 async def _cancel(context: Context, details: dict[str, Any]) -> None:
-    await _desk(context).cancel(details["number"])
+    await _planner(context).cancel(details["number"])
 
 
+@on_yes("task_done")
 async def _finish(context: Context, details: dict[str, Any]) -> None:
-    await _desk(context).finish_tasks([details["number"]], context.written_at)
+    await _planner(context).finish_tasks([details["number"]], context.written_at)
 
 
+@on_yes("event")
 async def _add_event(context: Context, details: dict[str, Any]) -> None:
     user, entry = context.user, CalendarEvent.from_json(details)
     if user.calendar is None:
@@ -213,22 +218,9 @@ async def _add_event(context: Context, details: dict[str, Any]) -> None:
         await user.calendar.add(entry)
     except Problem as problem:  # it may have been added all the same, and a second try will find that out
         context.reporter.tell(problem)
-        offer(context, "event_retry", f"/yes {await user.memory.confirmations.propose('event', details)}")
+        context.reporter.offer(
+            "event_retry", f"/yes {await user.memory.confirmations.propose('event', details)}"
+        )
         return
-    when = _desk(context).wording.span(entry)
+    when = _planner(context).wording.span(entry)
     context.reporter.notice("event_added", title=entry.title, when=when, zone=zones.name(user.memory.zone))
-
-
-COMMANDS: dict[str, Command] = {
-    "remind": remind,
-    "reminders": reminders,
-    "tasks": tasks,
-    "brief": brief,
-    "weekly": weekly,
-}
-CONFIRMATIONS: dict[str, Confirmation] = {
-    "reminder_move": _move,
-    "reminder_cancel": _cancel,
-    "task_done": _finish,
-    "event": _add_event,
-}

@@ -3,10 +3,10 @@
 import re
 from datetime import datetime
 
-from assistant.commands.replies import day_of, number_in, offer, shortcut, show
-from assistant.user.context import Command, Context
+from assistant.commands.command import Command, UsageError, number_in
+from assistant.commands.replies import day_of
+from assistant.user.context import Context
 from core import clock
-from core.errors import Problem
 from memory.practice.card_queue import CardQueue
 from memory.practice.cards import Card, Cards
 from memory.practice.english import spelt_out
@@ -36,27 +36,29 @@ def _cards(context: Context) -> Cards:
     return Cards(context.user.memory.database, context.user.memory.user)
 
 
+@Command("english", "english")
 async def english(context: Context, argument: str) -> None:
     if argument and fold(argument) not in _SWITCH:
-        raise Problem("usage", usage=Problem("usage_english"))
-    sieve = CardQueue(context.user.memory.database, context.user.memory.user)
-    on = _SWITCH[fold(argument)] if argument else not await sieve.is_on()
-    await sieve.switch(on)
+        raise UsageError
+    queue = CardQueue(context.user.memory.database, context.user.memory.user)
+    on = _SWITCH[fold(argument)] if argument else not await queue.is_on()
+    await queue.switch(on)
     await _quiz(context).stop_listening()
     context.reporter.notice("english_on" if on else "english_off")
-    if on and context.private:
+    if on and not context.conversation.persistent:
         context.reporter.notice("english_private")
     if on:
-        shortcut(context, context.reporter.say("english_leave"), "/english off")
+        context.reporter.shortcut(context.reporter.say("english_leave"), "/english off")
 
 
+@Command("review", "english")
 async def review(context: Context, argument: str) -> None:
     argument = fold(argument)
     if argument in _STOP:
         await _stop(context)
-    elif context.private:
-        raise Problem("review_private")
-    elif argument:
+        return
+    context.conversation.require_storage("review_private")
+    if argument:
         await _press(context, argument)
     else:
         await _ask_next(context)
@@ -65,7 +67,7 @@ async def review(context: Context, argument: str) -> None:
 async def _press(context: Context, argument: str) -> None:
     action = _ACTION.fullmatch(argument)
     if action is None:
-        raise Problem("usage", usage=Problem("usage_review"))
+        raise UsageError
     question = await _quiz(context).current()
     if question is None or (action[2] and int(action[2]) != question.number):
         _stale(context)
@@ -81,7 +83,7 @@ async def _press(context: Context, argument: str) -> None:
 async def intercept(context: Context) -> bool:
     """Whether this ordinary message was the answer to a quiz question, and has been dealt with."""
     quiz, incoming = _quiz(context), context.incoming
-    if context.private:
+    if not context.conversation.persistent:
         return False
     if incoming.key and await quiz.has_taken(incoming.key):  # delivered again after a crash
         question = await quiz.current()
@@ -131,15 +133,14 @@ async def _ask_next(context: Context) -> None:
         else:
             reporter.notice("cards_none")
         return
-    show(
-        context,
+    context.reporter.show(
         reporter.say(f"review_ask_{question.card.kind}", due=question.due),
         question.card.cue,
         "",
         reporter.say("review_how", minutes=LISTENING.seconds // 60),
     )
-    shortcut(context, reporter.say("review_show"), f"/review show {question.number}")
-    shortcut(context, reporter.say("review_stop"), "/review stop")
+    context.reporter.shortcut(reporter.say("review_show"), f"/review show {question.number}")
+    context.reporter.shortcut(reporter.say("review_stop"), "/review stop")
 
 
 async def _reveal(context: Context, question: Question, verdict: str = "") -> None:
@@ -147,10 +148,12 @@ async def _reveal(context: Context, question: Question, verdict: str = "") -> No
     if await _quiz(context).show(question.number, context.incoming.key) is None:
         _stale(context)
         return
-    show(context, say(verdict) if verdict else "", *_back(context, question.card), "", say("review_grade"))
+    context.reporter.show(
+        say(verdict) if verdict else "", *_back(context, question.card), "", say("review_grade")
+    )
     for action in (*GRADES, "drop"):
-        shortcut(context, say(f"review_{action}"), f"/review {action} {question.number}")
-    shortcut(context, say("review_stop"), "/review stop")
+        context.reporter.shortcut(say(f"review_{action}"), f"/review {action} {question.number}")
+    context.reporter.shortcut(say("review_stop"), "/review stop")
 
 
 async def _grade(context: Context, question: Question, grade: Grade, verdict: str = "") -> None:
@@ -160,7 +163,7 @@ async def _grade(context: Context, question: Question, grade: Grade, verdict: st
         _stale(context)
         return
     praise = [say(verdict), *_back(context, card)] if verdict else []
-    show(context, *praise, say("review_graded", when=_when(context, card.due)))
+    context.reporter.show(*praise, say("review_graded", when=_when(context, card.due)))
     await _ask_next(context)
 
 
@@ -171,7 +174,7 @@ async def _stop(context: Context) -> None:
 
 def _stale(context: Context) -> None:
     context.reporter.notice("review_stale")
-    offer(context, "review_continue", "/review")
+    context.reporter.offer("review_continue", "/review")
 
 
 def _back(context: Context, card: Card) -> list[str]:
@@ -188,11 +191,12 @@ def _when(context: Context, due: datetime) -> str:
     return day_of(context, due)
 
 
+@Command("cards", "english")
 async def cards(context: Context, argument: str) -> None:
     if numbers := _DELETE.fullmatch(fold(argument)):
         await _delete(context, list(map(int, re.findall(r"\d+", numbers[1]))))
     else:
-        await _list(context, max(1, number_in(argument, "usage_cards")) if argument else 1)
+        await _list(context, max(1, number_in(argument)) if argument else 1)
 
 
 async def _list(context: Context, page: int) -> None:
@@ -207,11 +211,11 @@ async def _list(context: Context, page: int) -> None:
         f"{card.id}. {card.cue} → {card.answer} ({_when(context, card.due)})"
         for card in found[(page - 1) * _PAGE : page * _PAGE]
     ]
-    show(context, say("cards_count", count=len(found), due=due), *lines, "", say("cards_hint"))
+    context.reporter.show(say("cards_count", count=len(found), due=due), *lines, "", say("cards_hint"))
     if page < pages:
-        offer(context, "more", f"/cards {page + 1}")
+        context.reporter.offer("more", f"/cards {page + 1}")
     if due:
-        offer(context, "review_start", "/review")
+        context.reporter.offer("review_start", "/review")
 
 
 async def _delete(context: Context, ids: list[int]) -> None:
@@ -220,6 +224,3 @@ async def _delete(context: Context, ids: list[int]) -> None:
         context.reporter.notice("card_deleted", cue=card.cue, answer=card.answer)
     if missing := sorted(set(ids) - {card.id for card in removed}):
         context.reporter.notice("card_missing", numbers=", ".join(map(str, missing)))
-
-
-COMMANDS: dict[str, Command] = {"english": english, "review": review, "cards": cards}

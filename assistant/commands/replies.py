@@ -3,29 +3,9 @@
 from datetime import datetime
 
 from assistant.user.context import Context
-from core.errors import Problem
-from core.events import Choice, Notice, Reporter
+from core.events import Reporter
 from memory.facts import Fact
 from memory.search.terms import fold, stems
-
-
-def show(context: Context, *lines: str) -> None:
-    context.reporter.emit(Notice("\n".join(lines).strip()))
-
-
-def offer(context: Context, label: str, command: str) -> None:
-    context.reporter.emit(Choice(context.reporter.say(label), command))
-
-
-def shortcut(context: Context, label: object, command: str) -> None:
-    """A button for something that the reply's text already explains."""
-    context.reporter.emit(Choice(str(label), command, button_only=True))
-
-
-def number_in(argument: str, usage: str) -> int:
-    if not (argument.isdecimal() and len(argument) < 12):
-        raise Problem("usage", usage=Problem(usage))
-    return int(argument)
 
 
 def day_of(context: Context, moment: datetime) -> str:

@@ -2,14 +2,12 @@
 
 import asyncio
 
-from assistant.commands.replies import shortcut, show
-from assistant.user.context import Command, Context
+from assistant.commands.command import Command, UsageError
+from assistant.user.context import Context
 from core import clock, zones
 from core.errors import Problem
 from memory.accounts.access import INVITATION_DAYS, Access
 from memory.sql.database import OWNER
-
-OWNERS_COMMANDS = ("invite", "users")
 
 
 def link(bot_name: str, code: str) -> str:
@@ -17,40 +15,42 @@ def link(bot_name: str, code: str) -> str:
 
 
 def _access(context: Context) -> Access:
-    if context.user.memory.user != OWNER:
-        raise Problem("owner_only")
-    return Access(context.runtime.database, "telegram", context.runtime.settings.telegram_users)
+    return Access(context.user.memory.database, "telegram", context.settings.telegram_users)
 
 
+@Command("invite", "telegram", owner_only=True)
 async def invite(context: Context, argument: str) -> None:
     access = _access(context)
     if argument.lower() == "cancel":
         context.reporter.notice("invitations_cancelled", count=await access.cancel_invitations())
     elif argument:
-        raise Problem("usage", usage=Problem("usage_invite"))
+        raise UsageError
     elif name := await access.bot_name():
         context.reporter.notice("invitation", link=link(name, await access.invite()), days=INVITATION_DAYS)
     else:
         raise Problem("invitation_needs_bot")
 
 
+@Command("users", "telegram", owner_only=True)
 async def users(context: Context, argument: str) -> None:
     access, say = _access(context), context.reporter.say
     match argument.split():
         case [word, account] if word.lower() == "remove":
             return await _remove(context, access, account)
         case [_, *_]:
-            raise Problem("usage", usage=Problem("usage_users"))
+            raise UsageError
     accounts = await access.accounts()
     lines = [
         f"{a.id} {a.name}".strip() + (f" ({say('users_owner')})" if a.user == OWNER else "") for a in accounts
     ]
     if count := await access.open_invitations():
         lines += ["", say("users_invitations", count=count)]
-    show(context, *lines, "", say("users_hint" if accounts else "users_none"))
+    context.reporter.show(*lines, "", say("users_hint" if accounts else "users_none"))
     for each in accounts:
-        if each.user != OWNER and each.id not in context.runtime.settings.telegram_users:
-            shortcut(context, say("users_remove", name=each.name[:30] or each.id), f"/users remove {each.id}")
+        if each.user != OWNER and each.id not in context.settings.telegram_users:
+            context.reporter.shortcut(
+                say("users_remove", name=each.name[:30] or each.id), f"/users remove {each.id}"
+            )
     return None
 
 
@@ -59,7 +59,7 @@ async def _remove(context: Context, access: Access, wanted: str) -> None:
     account = next((a for a in accounts if a.id == wanted), None)
     if account is None:
         raise Problem("users_unknown", id=wanted[:40])
-    if account.id in context.runtime.settings.telegram_users:
+    if account.id in context.settings.telegram_users:
         raise Problem("users_listed", id=account.id)
     # From Telegram this would lock the owner out, or let a thief of the account do it.
     if account.user == OWNER and (context.incoming.key or "").startswith("telegram:"):
@@ -70,6 +70,7 @@ async def _remove(context: Context, access: Access, wanted: str) -> None:
     )
 
 
+@Command("timezone", "telegram")
 async def timezone(context: Context, place: str) -> None:
     user, zone = context.user, context.user.memory.zone
     if place:
@@ -78,11 +79,8 @@ async def timezone(context: Context, place: str) -> None:
             raise Problem("zone_unknown", place=place[:60])
         zone = found
         await user.memory.profile.set_zone(zone)
-        context.runtime.follow_zone(user, zone)
+        await user.refresh()
     now = f"{clock.now().astimezone(zone):%H:%M}"
     context.reporter.notice("zone_set" if place else "zone_shown", zone=zones.name(zone), time=now)
     if place and zones.is_fixed(zone):
         context.reporter.notice("zone_fixed")
-
-
-COMMANDS: dict[str, Command] = {"timezone": timezone, "invite": invite, "users": users}

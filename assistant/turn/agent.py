@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from assistant.turn import exposure
-from assistant.turn import prompt as layout
 from assistant.turn.answer_stream import AnswerStream
 from assistant.turn.direct_errand import DirectErrand
+from assistant.turn.prompt import Prompt, as_message, build_prompt, delay_hint, read_persona, turn_context
 from assistant.user import practice
 from assistant.user.context import Context
 from core import tokens
 from core.errors import AbortTurn, EmptyReply, PermanentModelError, Problem
-from core.events import Choice, Reporter, Text
+from core.events import Reporter, Text
 from core.loop import Limits, Loop
 from core.messages import Message, Request, ToolCall
 from core.model import Model
@@ -23,61 +23,61 @@ from core.tools import Tool, new_call_id
 from helper import agent
 from helper.chunks import SourceText
 from helper.digest import CHECKED, Digest, DigestBuilder
-from helper.errand import Errand, HeldCalls
+from helper.errand import Errand
 from helper.exposure import View
 from helper.quotes.checker import quotable_in
 from helper.toolsets.journal import DEFAULT_DAYS, JournalToolset
 from memory import guard
 from memory.archive.messages import StoredMessage
+from memory.conversation_store import Sources
 from memory.notes import Version
 from memory.recall.search import Recalled, Seen
 from tools.planner.planner import just_fired
 
 LIMITS = Limits(steps=6, seconds=3600, tokens=100_000)
 AUTOMATIC_RECALL, ASKED_RECALL = 500, 2000  # tokens
-_PRIVATE_MESSAGES = 60
 _FOLLOW_UP = 6  # messages after a digest
 
 
 @dataclass
 class Turn:
     context: Context
-    message: StoredMessage  # in a private chat it is in no table, and its id is 0
+    message: StoredMessage
     main: Model
     helper: Model
-    layout: layout.Prompt
+    prompt: Prompt
     steps: list[Message]  # tool calls and their results so far
     outside: bool  # the model has read text that the user did not write
     agreed: bool  # to whatever reading may cost
-    sources: dict[str, list[Any]] = field(default_factory=lambda: {"messages": [], "facts": [], "other": []})
+    sources: Sources = field(default_factory=lambda: {"messages": [], "facts": [], "other": []})
     _in_view: list[int] = field(default_factory=list)
     _recalled: str = ""  # unasked
     _searched_memory: bool = False  # and found something
-    _held: HeldCalls = field(default_factory=dict)
+    _held: list[dict[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.stream = AnswerStream(self.context.reporter)
-        said = (*self.layout.stored, self.message)
+        said = (*self.prompt.stored, self.message)
         self.stream.allow([SourceText("", stored.text) for stored in said if stored.role == "user"])
         # A follow-up, or a turn that is taken up again, quotes from a digest whose originals are gone.
-        recent = [*self.layout.history, *self.context.user.private_chat][-_FOLLOW_UP:]
+        recent = [*self.prompt.history, *self.context.conversation.unstored][-_FOLLOW_UP:]
         digests = [m.text for m in (*recent, *self.steps) if m.role == "tool"]
         if any(CHECKED in digest for digest in digests):
-            self.stream.check_against([unit for digest in digests for unit in quotable_in(digest)])
+            self.stream.check_against([text for digest in digests for text in quotable_in(digest)])
 
     async def run(self, direct: DirectErrand | None) -> None:
         context, memory = self.context, self.context.user.memory
         tools = [Tool(self.recall), Tool(self.edit_notes), Tool(self.ask_helper)]
         calendar = prompt("assistant", "calendar") if context.user.calendar else ""
         rules = paragraphs(
-            context.runtime.persona(),
+            read_persona(context.settings),
             prompt("assistant", "rules"),
             calendar,
             await context.user.servers.overview(),
         )
-        system = (rules, self.layout.memory)
-        history = (*self.layout.history, *context.user.private_chat)
-        newest = layout.as_message(self.message)
+        system = (rules, self.prompt.memory)
+        history = (*self.prompt.history, *context.conversation.unstored)
+        newest = as_message(self.message)
         # Recall has to know beforehand which messages the guard will leave in view.
         self._fit(Request(system, (*history, newest), tuple(tool.spec for tool in tools)), self.main.budget)
         # Before recall, which may have to wait for the message's vector.
@@ -85,9 +85,9 @@ class Turn:
         self._recalled = await self._recall_unasked() if not (direct and direct.periods) else ""
         language = {"en": "English", "ru": "Russian"}[context.reporter.language]
         hint = prompt("assistant", "command", language=language) if direct else ""
-        delay = layout.delay_hint(self.message, memory.zone)
-        newest_context = layout.turn_context(
-            memory.zone, delay, self.layout.changes, self._recalled, hint, *other_hints
+        delay = delay_hint(self.message, memory.zone)
+        newest_context = turn_context(
+            memory.zone, delay, self.prompt.changes, self._recalled, hint, *other_hints
         )
         if direct and not self.steps:
             await self._open(direct)
@@ -97,7 +97,7 @@ class Turn:
         )
         self.stream.pause()
         if reply.stop == "refused":
-            context.reporter.emit(Choice(context.reporter.say("start_afresh"), "/new"))
+            context.reporter.offer("start_afresh", "/new")
             raise PermanentModelError("model_refused")
         if not reply.message.text.strip():  # a "let me look" before a call is not an answer
             if {call.name for message in self.steps for call in message.calls} != {"edit_notes"}:
@@ -105,11 +105,11 @@ class Turn:
             if not self.stream.text.strip():
                 self.stream.say(context.reporter.say("understood"))
         self.stream.name_places(self.sources["other"])
-        self.sources["facts"] += self.layout.facts
-        if context.private:
-            self._remember_privately(newest)
-        else:
-            await memory.archive.add_answer(self.message, self.stream.text.strip(), self.sources)
+        self.sources["facts"] += self.prompt.facts
+        exchange = [newest, *self.steps, Message("assistant", self.stream.text.strip())]
+        await context.conversation.add_answer(self.message, exchange, self.sources)
+        if not context.conversation.persistent:
+            context.reporter.notice("private_reminder")
         if reply.stop == "length":
             context.reporter.notice("answer_too_long")
 
@@ -127,13 +127,13 @@ class Turn:
         """Keep a standing instruction to yourself when the user wants you to behave differently from now on.
         Give `text` to add a note, with `number` to replace one, or `number` alone to remove it."""
         memory, reporter = self.context.user.memory, self.context.reporter
-        if self.context.private:
+        if not self.context.conversation.persistent:
             return "Not saved: nothing is stored in a private chat."
         if self.outside:  # the idea may have come from a web page or a forward
             details = {"number": number or None, "text": text, "message": self.message.id}
             action = await memory.confirmations.propose("note", details)
             reporter.notice("note_proposed" if text else "note_removal_proposed", text=text, number=number)
-            reporter.emit(Choice(reporter.say("confirm"), f"/yes {action}"))
+            reporter.offer("confirm", f"/yes {action}")
             return "Not saved yet: the user has been asked to confirm it."
         version = await memory.notes.write(number or None, text, self.message.id)
         announce(version, reporter)
@@ -171,18 +171,19 @@ class Turn:
         )
 
     def _errand(self, task: str) -> Errand:
-        settings = self.context.runtime.settings
+        settings = self.context.settings
         short, long = (
             min(self.main.room(cap), self.main.budget // 2, self.helper.budget // 2)
             for cap in (settings.digest_tokens, settings.long_digest_tokens)
         )
-        words = layout.as_message(self.message, trimmed=True).text
+        words = as_message(self.message, trimmed=True).text
         services, reporter = self.context.user.helper_services, self.context.reporter
         digest = DigestBuilder(short, long)
         allowance = math.inf if self.agreed else settings.confirm_above
         return Errand(
             self.helper,
             services,
+            self.context.conversation,
             digest,
             reporter,
             task,
@@ -196,12 +197,13 @@ class Turn:
         )
 
     def _view(self) -> View:
-        chat = (*self.layout.history, *self.context.user.private_chat)
+        chat = (*self.prompt.history, *self.context.conversation.unstored)
         view = exposure.view_of(
-            [*chat, layout.as_message(self.message), *self.steps],
+            [*chat, as_message(self.message), *self.steps],
+            unstored=self.context.conversation.unstored,
             outside=self.outside,
-            memory=self.layout.memory,
-            changes=self.layout.changes,
+            memory=self.prompt.memory,
+            changes=self.prompt.changes,
             recalled=self._recalled,
         )
         view.private |= self._searched_memory
@@ -215,9 +217,9 @@ class Turn:
         return digest.text
 
     def _recent(self) -> str:
-        said = [message for message in self.layout.stored if message.is_spoken]
+        said = [message for message in self.prompt.stored if message.is_spoken]
         long = [message for message in said if len(message.text) > guard.LARGE][-3:]
-        private = [m for m in self.context.user.private_chat if m.role != "tool" and not m.calls]
+        private = [m for m in self.context.conversation.unstored if m.role != "tool" and not m.calls]
         lines: list[tuple[StoredMessage | Message, str]] = [
             *((m, m.who) for m in said),
             *((m, m.role.title()) for m in private),
@@ -241,11 +243,11 @@ class Turn:
         return fitted
 
     def _seen(self) -> Seen:
-        return Seen([*self._in_view, self.message.id], self.layout.facts)
+        return Seen([*self._in_view, self.message.id], self.prompt.facts)
 
     async def _recall_unasked(self) -> str:
         memory, reporter = self.context.user.memory, self.context.reporter
-        said = [message for message in self.layout.stored if message.is_spoken]
+        said = [message for message in self.prompt.stored if message.is_spoken]
         before = "\n".join(message.text[: 300 if message.role == "user" else 120] for message in said[-4:])
         try:
             await memory.index.check(reporter, warm_up=False)
@@ -279,25 +281,9 @@ class Turn:
             replace(step[0], text="", native=None),
             *(replace(m, text="") if m.call_id in recalls else m for m in step[1:]),
         ]
-        if self.context.private:
-            self.steps += lasting
-            return step
-        ids = await self.context.user.memory.archive.add_step(self.message, lasting, self.outside)
+        ids = await self.context.conversation.add_step(self.message, lasting, self.outside)
         self.steps += [replace(message, id=row) for message, row in zip(lasting, ids, strict=True)]
         return [m if m.call_id in recalls else replace(m, id=row) for m, row in zip(step, ids, strict=True)]
-
-    def _remember_privately(self, newest: Message) -> None:
-        self.context.user.private_sources = self.sources
-        self.context.reporter.notice("private_reminder")
-        chat = self.context.user.private_chat
-        chat += [
-            exposure.PrivateMessage("user", newest.text, held=self._held),
-            *self.steps,
-            Message("assistant", self.stream.text.strip()),
-        ]
-        if len(chat) > _PRIVATE_MESSAGES:
-            starts = [n for n, message in enumerate(chat) if message.role == "user"]
-            del chat[: starts[len(starts) // 2]]
 
 
 def announce(version: Version, reporter: Reporter) -> None:
@@ -307,23 +293,23 @@ def announce(version: Version, reporter: Reporter) -> None:
     reporter.notice(
         "note_saved" if version.text else "note_removed", number=version.number, text=version.text
     )
-    reporter.emit(Choice(reporter.say("undo"), f"/notes undo {version.id}", button_only=True))
+    reporter.shortcut(reporter.say("undo"), f"/notes undo {version.id}")
 
 
 async def answer(context: Context, message: StoredMessage, direct: DirectErrand | None, agreed: bool) -> None:
     """Answer a message, going on from wherever an earlier try got to. The caller holds the user's lock."""
     user = context.user
-    so_far = [] if context.private else (await user.memory.archive.turn(message))[1:]
+    so_far = await context.conversation.steps(message)
     if so_far and so_far[-1].is_answer:
         context.reporter.emit(Text(so_far[-1].text))
         return
     if not (direct and direct.periods):
         await user.memory.recall.expect(message.text)
     main, helper = await user.open_models()
-    prompt_so_far = await layout.build_prompt(user.memory, message.conversation, message.id or None)
+    prompt_so_far = await build_prompt(user.memory, message.conversation, message.id or None)
     outside = any(stored.is_outside for stored in (*prompt_so_far.stored, message, *so_far))
-    outside |= any(exchange.outside for exchange in exposure.exchanges(user.private_chat))
-    steps = [layout.as_message(stored) for stored in so_far]
+    outside |= any(exchange.outside for exchange in exposure.exchanges(context.conversation.unstored))
+    steps = [as_message(stored) for stored in so_far]
     await Turn(context, message, main, helper, prompt_so_far, steps, outside, agreed).run(direct)
     _warn_about_costs(context)
 
@@ -331,10 +317,8 @@ async def answer(context: Context, message: StoredMessage, direct: DirectErrand 
 def _warn_about_costs(context: Context) -> None:
     models = context.user.models
     assert models
-    for service in (models.main,) if models.helper.name == models.main.name else (models.main, models.helper):
-        if service.price is ASSUMED:
-            context.tell_once(
-                "price_unknown", model=service.name, path=context.runtime.settings.home / "models.toml"
-            )
+    for model in (models.main,) if models.helper.name == models.main.name else (models.main, models.helper):
+        if model.price is ASSUMED:
+            context.tell_once("price_unknown", model=model.name, path=context.settings.home / "models.toml")
     if models.helper_is_dear:
         context.tell_once("helper_is_main")

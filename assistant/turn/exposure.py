@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from core.messages import Message
 from helper.digest import OUTSIDE, WAITING, is_private
-from helper.errand import HeldCalls
 from helper.exposure import View, phrases, terms
 
 RECENT = 2  # exchanges that the helper is shown
@@ -15,13 +14,6 @@ _OWN_FILE = re.compile(r"^\[Attached (?:file|photo|recording)\b", re.MULTILINE)
 _FRAMING = re.compile(
     r"\d{4}-\d\d-\d\d|</?\w+>|\b(?:User|Assistant|(?:New |Changed )?[Ff]act)\b|no longer true"
 )
-
-
-@dataclass(frozen=True)
-class PrivateMessage(Message):
-    """A message of a private chat. Calls that wait for a yes are kept with it, and so go when it goes."""
-
-    held: HeldCalls = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,8 +54,17 @@ def exchanges(messages: Sequence[Message]) -> list[Exchange]:
     return found
 
 
-def view_of(messages: Sequence[Message], *, outside: bool, memory: str, changes: str, recalled: str) -> View:
-    """`messages` end with the turn in progress. `memory`, `changes` and `recalled` are as in its prompt.
+def view_of(
+    messages: Sequence[Message],
+    *,
+    unstored: Sequence[Message],
+    outside: bool,
+    memory: str,
+    changes: str,
+    recalled: str,
+) -> View:
+    """`messages` end with the turn in progress. `memory`, `changes` and `recalled` are as in its prompt,
+    and `unstored` are those of a private chat.
 
     Every prompt holds some memory, and old material stays in the window for long. If that alone counted,
     all research would need a yes. So it counts when its words turn up in a call.
@@ -84,7 +85,7 @@ def view_of(messages: Sequence[Message], *, outside: bool, memory: str, changes:
     remembered = terms(_FRAMING.sub(" ", "\n".join(exact)))
     remembered |= phrases(_FRAMING.sub(" ", f"{memory}\n{recalled}"))
     for number, each in enumerate(earlier):
-        if number < len(earlier) - RECENT or isinstance(each.question, PrivateMessage):
+        if number < len(earlier) - RECENT or each.question in unstored:
             remembered |= phrases(each.question.text)
     view = View(private, outside, remembered)
     view.add_public(now.question.text)

@@ -4,7 +4,10 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from zoneinfo import ZoneInfo
 
+from assistant.settings import Settings
 from core import clock, tokens, zones
+from core.decoding import decode
+from core.errors import Problem
 from core.messages import Message
 from core.prompts import defuse, paragraphs, prompt, tagged
 from helper.extraction.summary import CACHE_LIFETIME, compact
@@ -130,3 +133,14 @@ def turn_context(zone: ZoneInfo, *parts: str) -> str:
     """What rides in the newest turn only."""
     now = f"Now: {clock.now().astimezone(zone):%A %Y-%m-%d %H:%M} ({zones.name(zone)})"
     return "\n".join(["<context>", now, *filter(None, parts), "</context>"])
+
+
+def read_persona(settings: Settings) -> str:
+    """Read on every turn, so that an edit needs no restart."""
+    path = settings.persona or settings.home / "persona.md"
+    if not settings.persona and not path.exists():
+        return prompt("assistant", "persona")
+    try:
+        return decode(path.read_bytes()).replace("\r\n", "\n").strip()
+    except OSError as error:
+        raise Problem("bad_file", path=f"ZAPISKI_PERSONA ({path})", reason=error.strerror) from error

@@ -1,11 +1,9 @@
 """Money as the user sees it."""
 
 from assistant.settings import Settings
-from assistant.user.context import Context
 from core.errors import Problem
 from core.events import Reporter
 from core.texts import Language, catalogue, say
-from core.trace import Step
 from memory.spending.ledger import CapUsage, Ledger
 
 
@@ -20,19 +18,12 @@ def purpose_name(purpose: str, language: Language) -> str:
     return say(key, language) if (key := f"purpose_{purpose}") in catalogue() else purpose
 
 
-def cap_line(standing: CapUsage, settings: Settings) -> Problem:
-    spent, cap = money(standing.spent, settings), money(standing.cap, settings)
-    return Problem(f"standing_{standing.name}", spent=spent, cap=cap)
-
-
-async def close_turn(context: Context, steps: list[Step]) -> None:
-    """Keep the turn's trace, and warn of a cap that is near."""
-    if not context.private:
-        await context.user.memory.traces.add(context.stored.id if context.stored else 0, steps)
-    await warn_of_caps(context.user.ledger, context.runtime.settings, context.reporter)
+def cap_line(usage: CapUsage, settings: Settings) -> Problem:
+    spent, cap = money(usage.spent, settings), money(usage.cap, settings)
+    return Problem(f"standing_{usage.name}", spent=spent, cap=cap)
 
 
 async def warn_of_caps(ledger: Ledger, settings: Settings, reporter: Reporter) -> None:
     """Of each, once in its day or month."""
-    for standing in await ledger.new_warnings():
-        reporter.notice("cap_near", standing=cap_line(standing, settings))
+    for usage in await ledger.new_warnings():
+        reporter.notice("cap_near", standing=cap_line(usage, settings))

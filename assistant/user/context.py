@@ -1,44 +1,30 @@
 """One incoming message, and what is needed to deal with it."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Any
 
+from assistant.settings import Settings
+from assistant.user.incoming import Incoming
+from assistant.user.practice import expects_english
 from assistant.user.services import UserServices
-from assistant.wiring import Runtime
 from core import clock
 from core.events import Reporter
 from core.prompts import paragraphs
+from core.texts import language_of
 from memory.archive.messages import Origin, StoredMessage
+from memory.conversation_store import ConversationStore
 
-
-@dataclass(frozen=True)
-class Attachment:
-    kind: Literal["voice", "photo", "document"]  # a video note counts as a voice
-    name: str
-    data: bytes = field(repr=False)
-    seconds: int = 0
-
-
-@dataclass(frozen=True)
-class Incoming:
-    text: str
-    forwarded_from: str | None = None
-    key: str | None = None  # the channel's own id for it, which makes a second delivery harmless
-    attachments: tuple[Attachment, ...] = ()
-    attached: tuple[str, ...] = ()  # text that is not the sender's own, made by `memory.archive.attached`
-    by_program: bool = False  # sent on the user's behalf, so it answers no question put to them
-    written_at: datetime | None = None  # for a message that may have waited to be delivered
+_WORDS_TO_SWITCH = 3  # an "ok" in a Russian chat is not a change of language
 
 
 @dataclass
 class Context:
-    runtime: Runtime
+    settings: Settings
     user: UserServices
-    reporter: Reporter
+    conversation: ConversationStore
     incoming: Incoming
-    private: bool
+    reporter: Reporter
     stored: StoredMessage | None = None
 
     @property
@@ -52,22 +38,29 @@ class Context:
         return self.written_at.astimezone(self.user.memory.zone).date()
 
     async def store(self) -> StoredMessage:
-        """Commit the message to the archive, unless the chat is private."""
-        memory, incoming = self.user.memory, self.incoming
+        incoming = self.incoming
         origin: Origin = "typed" if incoming.forwarded_from is None else "forwarded"
-        speaker = incoming.forwarded_from or ""
-        text = paragraphs(incoming.text, *incoming.attached)
-        if self.private:
-            conversation = await memory.working.conversation()
-            return StoredMessage(0, conversation, 0, None, self.written_at, "user", origin, speaker, text)
-        self.stored = await memory.archive.begin_turn(text, origin, speaker, incoming.key, self.written_at)
-        return self.stored
+        text, speaker = paragraphs(incoming.text, *incoming.attached), incoming.forwarded_from or ""
+        message = await self.conversation.begin_turn(text, origin, speaker, incoming.key, self.written_at)
+        self.stored = message if self.conversation.persistent else None
+        return message
+
+    async def ask_to_confirm(self, kind: str, details: dict[str, Any], label: str = "confirm") -> None:
+        self.reporter.ask(await self.user.memory.confirmations.propose(kind, details), label)
+
+    async def follow_language(self, words: str) -> None:
+        """Switch the product's texts to the language of the user's own words."""
+        user, written = self.user, language_of(words)
+        if not written or written == user.language or self.incoming.forwarded_from is not None:
+            return
+        is_doubtful = user.language and written == "en"
+        if is_doubtful and (len(words.split()) < _WORDS_TO_SWITCH or await expects_english(user.memory)):
+            return
+        await user.memory.profile.set_language(written)
+        user.speak(written)
+        self.reporter = replace(self.reporter, language=written)
 
     def tell_once(self, key: str, /, **values: object) -> None:
         if key not in self.user.told:
             self.user.told.add(key)
             self.reporter.notice(key, **values)
-
-
-Command = Callable[[Context, str], Awaitable[None]]  # takes what follows its name
-Confirmation = Callable[[Context, dict[str, Any]], Awaitable[None]]  # takes the stored action's details

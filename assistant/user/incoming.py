@@ -1,10 +1,38 @@
-"""What is done to a message before it is stored."""
+"""A message as a channel hands it over, and what is done to it before it is stored."""
+
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
 
 from core.errors import Problem
+from core.events import Event
 
 LONGEST_MESSAGE = 4_000_000  # characters; the index addresses 2**23 within one
 MOST_A_MINUTE = 150  # messages from one user; Telegram forwards up to 100 at a time
 MOST_WAITING = 500
+
+
+@dataclass(frozen=True)
+class Attachment:
+    kind: Literal["voice", "photo", "document"]  # a video note counts as a voice
+    name: str
+    data: bytes = field(repr=False)
+    seconds: int = 0
+
+
+@dataclass(frozen=True)
+class Incoming:
+    text: str
+    forwarded_from: str | None = None
+    key: str | None = None  # the channel's own id for it, which makes a second delivery harmless
+    attachments: tuple[Attachment, ...] = ()
+    attached: tuple[str, ...] = ()  # text that is not the sender's own, made by `messages.attached`
+    by_program: bool = False  # sent on the user's behalf, so it answers no question put to them
+    written_at: datetime | None = None  # for a message that may have waited to be delivered
+
+
+Respond = Callable[[Incoming, int], AsyncGenerator[Event, None]]  # also takes the user's id
 
 
 def storable(text: str) -> str:

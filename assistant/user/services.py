@@ -1,20 +1,22 @@
 """All that belongs to one user while the process runs, and the work done for them after a reply."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from assistant.models import Models
 from assistant.user import practice
 from core.errors import Problem
-from core.events import SILENT, Reporter
-from core.messages import Message
+from core.events import SILENT, Event, Reporter
 from core.model import Model
+from core.texts import Language
 from core.worker import Worker
 from helper.errand import HelperServices
 from helper.extraction.facts import mine
 from helper.extraction.summary import prepare, summarise
+from memory.conversation_store import ConversationStore, PrivateConversation, StoredConversation
 from memory.layers import Memory
 from memory.spending.ledger import Ledger
 from tools.files import Files
@@ -31,24 +33,47 @@ _BOOKS_PATIENCE = 90.0  # seconds that a question waits for new books to be inde
 class UserServices:
     memory: Memory
     ledger: Ledger
-    journal: Journal
+    open_journal: Callable[[Memory], Journal]
     library: Library
     web: Web | None
     models: Models | None
     files: Files
     calendar: Calendar | None
     servers: Servers
-    private_chat: list[Message] = field(default_factory=list)  # never stored
-    private_sources: dict[str, list[Any]] | None = None  # of the last private answer
+    folder: Path
+    default_zone: ZoneInfo
+    language: Language | None = None  # None until they have written a word
     told: set[str] = field(default_factory=set)  # notices that are worth saying only once
 
     def __post_init__(self) -> None:
+        self.journal = self.open_journal(self.memory)
+        self.private = PrivateConversation(self.memory)
+        self.conversation: ConversationStore = self.private  # until `refresh` has read the profile
         # Separate, so that a slow model never holds up the index, nor a thick book either of them.
         self.indexing = Worker("Indexing", self._index)
         self.reflecting = Worker("Work on facts and the summary", self._reflect)
         self.library_sync = Worker("Reading the books", self.library.sync)
         self.workers = (self.reflecting, self.indexing, self.library_sync)
-        self.news = asyncio.Event()  # set after posting an announcement, to wake the channel
+        self.notified = asyncio.Event()  # set after posting a notification, to wake the channel
+
+    async def refresh(self) -> ConversationStore:
+        """Follow the profile, which another process may have changed."""
+        preferences = await self.memory.profile.get()
+        zone = preferences.zone or self.default_zone
+        if zone.key != self.memory.zone.key:
+            self.memory.move_to(zone)
+            self.journal = self.open_journal(self.memory)
+        if preferences.language:
+            self.speak(preferences.language)
+        if not preferences.private:
+            self.private.clear()
+        self.conversation = self.private if preferences.private else StoredConversation(self.memory)
+        return self.conversation
+
+    def speak(self, language: Language) -> None:
+        self.language = language
+        for worker in self.workers:
+            worker.language = language
 
     @property
     def helper_services(self) -> HelperServices:
@@ -110,3 +135,7 @@ class UserServices:
             await attempt(practice.collect(helper, memory))
         if failures:
             raise failures[0]
+
+
+OpenUser = Callable[[int], Awaitable[UserServices]]  # with zone, language and privacy applied
+Notify = Callable[[int, Sequence[Event]], Awaitable[None]]  # stores, then wakes the channel

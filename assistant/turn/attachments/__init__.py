@@ -9,18 +9,15 @@ from typing import Literal
 
 from assistant.turn.attachments import documents, extraction, voice
 from assistant.user import incoming
-from assistant.user.context import Attachment, Context
-from assistant.user.practice import expects_english
+from assistant.user.context import Context
+from assistant.user.incoming import Attachment
 from core import tokens
 from core.errors import NoSpeech, Problem
 from core.loop import together
 from core.prompts import paragraphs
 from core.redaction import without_keys
-from core.texts import language_of
 from helper.extraction.photo import describe
-from memory.archive.messages import ATTACHED, StoredMessage, attached
-from memory.sql.schema import messages
-from memory.sql.store import Rows, Store, reads
+from memory.archive.messages import ATTACHED, attached
 from tools import speech
 from tools.files import safe_name
 from tools.library.formats.limits import FILE_MB, MB
@@ -30,7 +27,6 @@ log = logging.getLogger(__name__)
 _VOICE_NOTES = (".ogg", ".oga", ".opus")
 _PICTURES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif", ".heic")
 _FORWARD = f"{ATTACHED}message forwarded"
-_WORDS_TO_SWITCH = 3
 _LONG_RECORDING = 1000  # tokens: some five minutes of speech
 Taker = Callable[[Context, Attachment], Awaitable[str]]
 
@@ -51,12 +47,12 @@ def from_path(path: Path) -> Attachment:
 
 
 async def take_in(context: Context) -> bool:
-    """Put the attachments into `session.incoming` as text. False if nothing is left to answer."""
+    """Put the attachments into `context.incoming` as text. False if nothing is left to answer."""
     files = context.incoming.attachments
     context.incoming = replace(context.incoming, attachments=())
     voices = [file for file in files if file.kind == "voice"]
     others = [file for file in files if file.kind != "voice"]
-    if earlier := await _stored_earlier(context):  # it holds all the text, which has been paid for
+    if earlier := await context.conversation.delivered(context.incoming.key):  # its text has been paid for
         if voices and (heard := earlier.own_words.removeprefix(context.incoming.text).strip()):
             context.reporter.notice("speech_heard", text=heard)
         return True
@@ -137,7 +133,7 @@ async def _hear(context: Context, file: Attachment) -> str:
 async def _hear_recording(context: Context, file: Attachment) -> str:
     """Sound that was sent as a file may be a lecture or a call, so it is not the sender's own words."""
     text = _clean(await voice.hear(context, file))
-    if tokens.count(text) > _LONG_RECORDING and not context.private:
+    if tokens.count(text) > _LONG_RECORDING and context.conversation.persistent:
         return await documents.keep_transcript(context, file.name, text)
     context.reporter.notice("speech_heard", text=text)
     return attached(f"recording: {safe_name(file.name)}", text)
@@ -156,13 +152,7 @@ async def _see(context: Context, file: Attachment) -> str:
 async def _add_speech(context: Context, transcripts: list[str]) -> None:
     if not (said := paragraphs(*transcripts)):
         return
-    memory, language = context.user.memory, language_of(said)
-    if language == "en" and await expects_english(memory):  # an exercise, not a change of language
-        language = None
-    convincing = context.incoming.forwarded_from is None and len(said.split()) >= _WORDS_TO_SWITCH
-    if language and language != context.reporter.language and convincing:
-        await memory.profile.set_language(language)
-        context.reporter = replace(context.reporter, language=language)
+    await context.follow_language(said)
     context.reporter.notice("speech_heard", text=said)
     context.incoming = replace(context.incoming, text=paragraphs(context.incoming.text, said))
 
@@ -180,16 +170,3 @@ def _named(file: Attachment, problem: Problem) -> Problem:
     if file.kind == "document":
         return Problem("attachment_failed", name=safe_name(file.name), reason=problem)
     return problem if isinstance(problem, NoSpeech) else Problem(f"{file.kind}_failed", reason=problem)
-
-
-class _Deliveries(Store):
-    @reads
-    def find(self, db: Rows, key: str) -> StoredMessage | None:
-        row = db.first(messages, messages.c.key == key)
-        return StoredMessage.of(row) if row else None
-
-
-async def _stored_earlier(context: Context) -> StoredMessage | None:
-    if context.private or not context.incoming.key:
-        return None
-    return await _Deliveries(context.runtime.database, context.user.memory.user).find(context.incoming.key)

@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from assistant.user.context import Attachment, Context
+from assistant.user.context import Context
+from assistant.user.incoming import Attachment
 from core.errors import Problem
 from core.events import File
 from helper.digest import DigestBuilder
@@ -30,9 +31,9 @@ async def take(context: Context, file: Attachment) -> str:
             "file_unsupported", documents=", ".join(READERS), tables=", ".join(sorted(tables.SUFFIXES))
         )
     user, question = context.user, context.incoming.text
-    if context.private:
-        if is_table or not question:
-            raise Problem("private_table" if is_table else "private_book")
+    if is_table or not question:
+        context.conversation.require_storage("private_table" if is_table else "private_book")
+    if not context.conversation.persistent:
         return await _read_at_once(context, name, file.data)
     # A book from a channel or a library's bot comes with a blurb, which is not the user's question.
     blurb = context.incoming.forwarded_from is not None and book_suffix(name) in _EBOOKS
@@ -64,10 +65,18 @@ async def _read_at_once(context: Context, name: str, data: bytes) -> str:
         await asyncio.to_thread(path.write_bytes, data)
         units = units_of(await open_document(path, name, context.reporter), name)
     main, helper = await context.user.open_models()
-    settings = context.runtime.settings
+    settings = context.settings
     limit = min(main.room(settings.long_digest_tokens), main.budget // 2, helper.budget // 2)
     question, digest = context.incoming.text, DigestBuilder(limit, limit)
-    errand = Errand(helper, context.user.helper_services, digest, context.reporter, question, question)
+    errand = Errand(
+        helper,
+        context.user.helper_services,
+        context.conversation,
+        digest,
+        context.reporter,
+        question,
+        question,
+    )
     reader = errand.reader("document")
     if (cost := await reader.estimate(units)) > settings.confirm_above:  # it could not wait for a yes
         raise Problem("private_costly", cost=cost)

@@ -4,7 +4,8 @@ import asyncio
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from assistant.user.context import Attachment, Context
+from assistant.user.context import Context
+from assistant.user.incoming import Attachment
 from core.decoding import decode
 from core.errors import Problem
 from core.prompts import paragraphs

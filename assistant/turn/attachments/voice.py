@@ -4,7 +4,8 @@ import asyncio
 from urllib.parse import urlsplit
 
 from assistant.settings import Settings
-from assistant.user.context import Attachment, Context
+from assistant.user.context import Context
+from assistant.user.incoming import Attachment
 from core.errors import NoSpeech, Problem
 from core.model import SpendTracker
 from core.prices import ASSUMED_PER_MINUTE, find_price, load_prices
@@ -18,7 +19,7 @@ _HOSTED_MODEL, _LOCAL_MODEL = "gpt-transcribe", "small"
 async def hear(context: Context, file: Attachment) -> str:
     if file.seconds > LONGEST_MINUTES * 60:
         raise Problem("speech_too_long", limit=LONGEST_MINUTES)
-    transcriber = await asyncio.to_thread(choose_transcriber, context.runtime.settings, context.user.ledger)
+    transcriber = await asyncio.to_thread(choose_transcriber, context.settings, context.user.ledger)
     context.reporter.progress("speech_listening")
     if text := await transcriber.transcribe(file.data, file.seconds, context.reporter):
         return text

@@ -1,0 +1,148 @@
+"""Where a turn is kept: in the archive, or for a private chat in this process's memory alone."""
+
+import uuid
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Protocol
+
+from core.errors import NotStored
+from core.events import File
+from core.messages import Message
+from core.trace import Step
+from memory.archive.messages import Origin, StoredMessage
+from memory.layers import Memory
+from memory.web_views import WebViews
+
+Sources = dict[str, list[Any]]  # what an answer drew on: "messages", "facts" and "other"
+_PRIVATE_MESSAGES = 60
+
+
+class ConversationStore(Protocol):
+    persistent: bool
+    unstored: list[Message]  # the history that the window does not hold
+
+    async def begin_turn(
+        self, text: str, origin: Origin, speaker: str, key: str | None, time: datetime
+    ) -> StoredMessage: ...
+
+    async def steps(self, turn: StoredMessage) -> list[StoredMessage]:
+        """What an earlier try at this turn got done."""
+
+    async def add_step(self, turn: StoredMessage, step: Sequence[Message], outside: bool) -> list[int | None]:
+        """Tool calls with their results. Returns their ids in the archive."""
+
+    async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:
+        """`exchange` is the whole turn as the model saw it, and ends with the answer."""
+
+    async def add_report(self, turn: StoredMessage | None, trace: list[Step], files: list[File]) -> None:
+        """For /trace, and so that the web app can show the files and /forget can find them."""
+
+    async def delivered(self, key: str | None) -> StoredMessage | None:
+        """The message, if the channel has handed it over before."""
+
+    async def last_question(self) -> StoredMessage | None: ...
+
+    async def last_sources(self) -> Sources | None: ...
+
+    async def propose(self, kind: str, details: dict[str, Any]) -> int:
+        """A confirmation whose details hold words of this conversation."""
+
+    def require_storage(self, key: str = "private_note") -> None:
+        """Raises NotStored, with this text, in a private chat."""
+
+
+class StoredConversation(ConversationStore):
+    persistent = True
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory, self._archive = memory, memory.archive
+        self.unstored = []
+
+    async def begin_turn(
+        self, text: str, origin: Origin, speaker: str, key: str | None, time: datetime
+    ) -> StoredMessage:
+        return await self._archive.begin_turn(text, origin, speaker, key, time)
+
+    async def steps(self, turn: StoredMessage) -> list[StoredMessage]:
+        return (await self._archive.turn(turn))[1:]
+
+    async def add_step(self, turn: StoredMessage, step: Sequence[Message], outside: bool) -> list[int | None]:
+        return [*await self._archive.add_step(turn, step, outside)]
+
+    async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:
+        await self._archive.add_answer(turn, exchange[-1].text, sources)
+
+    async def add_report(self, turn: StoredMessage | None, trace: list[Step], files: list[File]) -> None:
+        memory, message = self._memory, turn.id if turn else 0
+        if files:
+            conversation = turn.conversation if turn else await memory.working.conversation()
+            await WebViews(memory.database, memory.user).add_card(conversation, message, files)
+        if trace:
+            await memory.traces.add(message, trace)
+
+    async def delivered(self, key: str | None) -> StoredMessage | None:
+        return await self._archive.with_key(key) if key else None
+
+    async def last_question(self) -> StoredMessage | None:
+        return await self._archive.latest("user")
+
+    async def last_sources(self) -> Sources | None:
+        return await self._archive.latest_sources()
+
+    async def propose(self, kind: str, details: dict[str, Any]) -> int:
+        return await self._memory.confirmations.propose(kind, details)
+
+    def require_storage(self, key: str = "private_note") -> None:
+        pass
+
+
+class PrivateConversation(ConversationStore):
+    persistent = False
+
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        self.clear()
+
+    def clear(self) -> None:
+        self.unstored = []
+        self.proposed: dict[str, tuple[str, dict[str, Any]]] = {}
+        self._sources: Sources | None = None
+
+    async def begin_turn(
+        self, text: str, origin: Origin, speaker: str, key: str | None, time: datetime
+    ) -> StoredMessage:
+        conversation = await self._memory.working.conversation()
+        return StoredMessage(0, conversation, 0, None, time, "user", origin, speaker, text)
+
+    async def steps(self, turn: StoredMessage) -> list[StoredMessage]:
+        return []
+
+    async def add_step(self, turn: StoredMessage, step: Sequence[Message], outside: bool) -> list[int | None]:
+        return [None] * len(step)
+
+    async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:
+        self._sources = sources
+        self.unstored += exchange
+        if len(self.unstored) > _PRIVATE_MESSAGES:
+            starts = [n for n, message in enumerate(self.unstored) if message.role == "user"]
+            del self.unstored[: starts[len(starts) // 2]]
+
+    async def add_report(self, turn: StoredMessage | None, trace: list[Step], files: list[File]) -> None:
+        pass
+
+    async def delivered(self, key: str | None) -> None:
+        return None
+
+    async def last_question(self) -> None:
+        return None
+
+    async def last_sources(self) -> Sources | None:
+        return self._sources
+
+    async def propose(self, kind: str, details: dict[str, Any]) -> int:
+        """The details stay in memory, and the stored confirmation only points to them."""
+        self.proposed[key := uuid.uuid4().hex] = (kind, details)
+        return await self._memory.confirmations.propose("private_call", {"key": key})
+
+    def require_storage(self, key: str = "private_note") -> None:
+        raise NotStored(key)
