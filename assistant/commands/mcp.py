@@ -13,7 +13,8 @@ from core.loop import together
 from core.redaction import without_keys
 from memory.accounts.tokens import Token, Tokens
 from tools.mcp.remote_tools import RemoteTool
-from tools.mcp.server_config import ServerConfig, one_line
+from tools.mcp.server_config import ServerConfig
+from tools.text import one_line
 
 _QUOTES = "\"'`«»“”‘’<>"
 _ADD = re.compile(r"(\S+)\s+(\S+)(?:\s+(?:([\w-]+):\s+)?((?:(?i:bearer|basic|token)\s+)?\S+))?")
