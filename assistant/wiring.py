@@ -2,20 +2,20 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
-from assistant import models
+from assistant import dispatch, models
 from assistant.backups.automatic import make_home, open_database
 from assistant.settings import Settings
+from assistant.turn.prompt import read_persona
+from assistant.user.backend import Backend
+from assistant.user.incoming import Incoming
 from assistant.user.services import UserServices
-from core.decoding import decode
 from core.errors import Problem
 from core.events import SILENT, Event, Reporter
 from core.prices import load_prices
-from core.prompts import prompt
 from memory.accounts.users import zone_of
 from memory.layers import Memory
 from memory.search.index import Connection
@@ -52,12 +52,13 @@ class Runtime:
             raise Problem(
                 "bad_file", path=f"ZAPISKI_HOME ({settings.home})", reason=error.strerror
             ) from error
-        self.persona()
+        read_persona(settings)  # a bad path is better reported now than at the first message
         self.database = open_database(settings)
         pin_entry_times(self.database, settings.timezone)
         self._cache = self._open_cache()
         self._index = Connection(self.database, self._open_searcher)
         self.users: dict[int, UserServices] = {}
+        self.backend = Backend(settings, self.database, self.open_user, self.respond, self.notify)
 
     @contextmanager
     def watched_by(self, emit: Callable[[Event], None]) -> Iterator[None]:
@@ -68,16 +69,6 @@ class Runtime:
         finally:
             self._reporter = before
 
-    def persona(self) -> str:
-        """Read on every turn, so that an edit needs no restart."""
-        path = self.settings.persona or self.settings.home / "persona.md"
-        if not self.settings.persona and not path.exists():
-            return prompt("assistant", "persona")
-        try:
-            return decode(path.read_bytes()).replace("\r\n", "\n").strip()
-        except OSError as error:
-            raise Problem("bad_file", path=f"ZAPISKI_PERSONA ({path})", reason=error.strerror) from error
-
     def user(self, user: int = OWNER) -> UserServices:
         if user not in self.users:
             settings, database = self.settings, self.database
@@ -87,7 +78,8 @@ class Runtime:
             own = () if user == OWNER else (settings.user_daily_cap, settings.user_monthly_cap)
             caps = Caps(settings.daily_cap, settings.monthly_cap, settings.timezone, *own)
             ledger = Ledger(database, user, caps)
-            sent = self.folder_of(user) / "books"
+            folder = self._folder_of(user)
+            sent = folder / "books"
             books = settings.books if user == OWNER else sent
             # A folder elsewhere that is missing may be an unmounted disk, and must not become an empty one.
             if books.is_relative_to(settings.home):
@@ -97,37 +89,45 @@ class Runtime:
             self.users[user] = UserServices(
                 memory,
                 ledger,
-                self.open_journal(memory),
+                self._open_journal,
                 library,
                 self._web(ledger),
                 self.models,
-                Files(self.folder_of(user) / "files"),
+                Files(folder / "files"),
                 self._calendar(user),
                 Servers(database, user, settings.mcp_config or settings.home / "mcp.json"),
+                folder,
+                settings.timezone,
             )
+            for worker in self.users[user].workers:
+                worker.language = settings.language
         return self.users[user]
 
-    def folder_of(self, user: int) -> Path:
+    async def open_user(self, user: int) -> UserServices:
+        await self.user(user).refresh()
+        return self.users[user]
+
+    def respond(self, incoming: Incoming, user: int = OWNER) -> AsyncGenerator[Event, None]:
+        return dispatch.reply(self.settings, self.user(user), incoming)
+
+    async def notify(self, user: int, events: Sequence[Event]) -> None:
+        await self.user(user).memory.notifications.post(events)
+        self.users[user].notified.set()
+
+    def _folder_of(self, user: int) -> Path:
         return self.settings.home / "users" / str(user)
 
-    def follow_zone(self, person: UserServices, zone: ZoneInfo | None) -> None:
-        """Make the user's dates those of the zone in their profile."""
-        zone = zone or self.settings.timezone
-        if zone.key != person.memory.zone.key:
-            person.memory.move_to(zone)
-            person.journal = self.open_journal(person.memory)
-
-    def open_journal(self, memory: Memory) -> Journal:
+    def _open_journal(self, memory: Memory) -> Journal:
         builtin = BuiltinJournal(self.database, memory.user, memory.zone)
         return Journal(
             builtin, self._journal_source(memory), JournalSearch(self.database, memory.user, memory.index)
         )
 
     async def close(self) -> None:
-        for person in self.users.values():
-            for worker in person.workers:
+        for user in self.users.values():
+            for worker in user.workers:
                 await worker.stop()
-            await person.servers.close()
+            await user.servers.close()
         if self.models:
             await self.models.main.close()
             await self.models.helper.close()
@@ -139,18 +139,18 @@ class Runtime:
         settings = self.settings
         if memory.user != OWNER or not settings.journal:
             whose = settings.journal_user if memory.user == OWNER else ""
-            layout = JournalOptions(date_order=settings.journal_date_order, user=whose)
-            return UserFolderSource(self.folder_of(memory.user), layout, memory.zone)
+            options = JournalOptions(date_order=settings.journal_date_order, user=whose)
+            return UserFolderSource(self._folder_of(memory.user), options, memory.zone)
         from tools.journal.sources import open_source
 
-        layout = JournalOptions(
+        options = JournalOptions(
             settings.journal_table,
             settings.journal_date_column,
             settings.journal_text_column,
             settings.journal_date_order,
             settings.journal_user,
         )
-        return open_source(settings.journal, layout, memory.zone)
+        return open_source(settings.journal, options, memory.zone)
 
     def _calendar(self, user: int) -> Calendar | None:
         settings = self.settings

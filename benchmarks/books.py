@@ -5,10 +5,8 @@ python -m benchmarks.books DATA [sizes] [xquad]
 
 import argparse
 import asyncio
-import csv
 import os
 import statistics
-import tempfile
 import time
 import zlib
 from collections.abc import AsyncIterator
@@ -22,14 +20,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant import settings
-from benchmarks.recall import RememberingEncoder
-from benchmarks.recall_data import xquad
-from memory.queues.leases import Leases
-from memory.search.edge import EdgeVectors
+from benchmarks.recall import RememberingEncoder, memory_of
+from benchmarks.recall_data import diary, xquad
 from memory.search.encoder import Encoder
-from memory.search.engine import Engine
-from memory.search.index import Connection, Index
-from memory.sql.database import OWNER, Database
 from tools.library.catalogue import Catalogue
 from tools.library.folder import Folders
 from tools.library.library import Library
@@ -88,26 +81,11 @@ async def opened(name: str, encoder: Encoder) -> AsyncIterator[System]:
 
         yield Baseline(encoder)
         return
-    with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder)
-        (home / "books").mkdir()
-        database = Database("", home)
-        index = Connection(database, lambda: Engine(encoder, EdgeVectors(home / "index", "i", encoder.size)))
-        stores = Catalogue(database, OWNER), Index(database, OWNER, index), Leases(database, OWNER)
-        try:
-            yield Ours(Library(Folders(home / "books", home / "books"), *stores))
-        finally:
-            index.close()
-            database.close()
-
-
-def prose(data: Path) -> list[str]:
-    """An English diary and a Russian one, which the books are cut from."""
-    texts = []
-    for name in ("pepys_1660_1661.csv", "lamzdorf_1886_1890_ru.csv"):
-        with (data / "journals" / name).open(encoding="utf-8", newline="") as file:
-            texts.append("\n\n".join(row["text"] for row in csv.DictReader(file)))
-    return texts
+    async with memory_of(encoder, []) as memory:
+        books = memory.database.home / "books"
+        books.mkdir()
+        catalogue = Catalogue(memory.database, memory.user)
+        yield Ours(Library(Folders(books, books), catalogue, memory.index, memory.leases))
 
 
 def book(texts: list[str], number: int, pages: int) -> list[str]:
@@ -128,7 +106,8 @@ def memory() -> str:
 
 
 async def measure_sizes(name: str, options: argparse.Namespace) -> None:
-    texts, encoder = prose(options.data), Weighing(options.random_vectors)
+    texts = ["\n\n".join(diary(options.data, language)) for language in ("en", "ru")]
+    encoder = Weighing(options.random_vectors)
     asked = [(xquad(options.data, language)) for language in ("ru", "en")]
     queries = [asked[n % 2][n % len(asked[0])][1][0] for n in range(options.queries)]
     async with opened(name, encoder) as system:

@@ -4,7 +4,6 @@ python -m benchmarks.journal DATA
 """
 
 import argparse
-import csv
 import os
 import re
 import resource
@@ -21,6 +20,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from benchmarks.recall_data import diary
 from core import clock, tokens
 from core.messages import Usage
 from core.prices import load_prices
@@ -94,8 +94,7 @@ def ask(api: Any, home: Path, journal: Path, days: int) -> Run:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    with (parser.parse_args().data / "journals" / "pepys_1660_1661.csv").open(encoding="utf-8") as file:
-        texts = [row["text"] for row in csv.DictReader(file)]
+    texts = diary(parser.parse_args().data, "en")
     today = clock.today(ZoneInfo("UTC"))
     print("| Days | Rows | Main in | Helper | $ | Seconds | Peak MB | Helper again | Naive in | $ |")
     with tempfile.TemporaryDirectory() as scratch, Anthropic() as api:

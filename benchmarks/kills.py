@@ -7,7 +7,6 @@ tags that it is asked about, so each reply says which messages it answers.
 """
 
 import argparse
-import importlib
 import os
 import random
 import re
@@ -22,11 +21,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-# By name, because the tests have no type annotations.
-standins, harness = map(importlib.import_module, ("tests.standins", "tests.harness"))
+from benchmarks.common import harness, settings_for, standins, telegram_settings
 
 _TAG = re.compile(r"note-(\d+)-(\d+)")
-_PATIENCE = 300  # seconds
+_TIMEOUT = 300  # seconds
 
 
 class Run:
@@ -40,19 +38,8 @@ class Run:
         self.busy_kills = 0
         self._seed = seed
         harness.Script(api).main = self._answer
-        environment = {
-            "ZAPISKI_HOME": str(folder / "home"),
-            "ZAPISKI_BOOKS": str(folder / "home/books"),
-            "ZAPISKI_WEB_SEARCH": "off",
-            "ZAPISKI_DAILY_CAP": "1000",
-            "ZAPISKI_MONTHLY_CAP": "1000",
-            "ANTHROPIC_API_KEY": api.key,
-            "ANTHROPIC_BASE_URL": api.url,
-            "TELEGRAM_BOT_TOKEN": telegram.token,
-            "ZAPISKI_TELEGRAM_API_URL": telegram.url,
-            "ZAPISKI_TELEGRAM_USERS": ",".join(map(str, self.written)),
-        }
-        self._command = harness.Command(environment, folder)
+        bot = telegram_settings(telegram, self.written)
+        self._command = harness.Command(settings_for(api, folder) | bot, folder)
 
     def life(self, messages: int, kill: bool) -> None:
         """One process: it starts, is written to, and is killed or left to finish."""
@@ -133,7 +120,7 @@ class Run:
 
 
 def _wait(condition: Callable[[], bool]) -> bool:
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _TIMEOUT
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)
     return condition()

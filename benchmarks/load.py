@@ -3,11 +3,10 @@
 python -m benchmarks.load [--users 50] [--turns 4] [--model-seconds 1]
 
 Telegram and the model are the tests' stand-ins; SQLite, the index and the embedding model are real. A reply
-is timed from the message to its arrival in the chat, so it includes the 0.4 s wait for a burst.
+is timed from the message to its arrival in the chat, so it includes the 0.4 s wait for further messages.
 """
 
 import argparse
-import importlib
 import os
 import statistics
 import subprocess
@@ -17,9 +16,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-# By name, because the tests have no type annotations.
-standins, harness = map(importlib.import_module, ("tests.standins", "tests.harness"))
-_PATIENCE = 300  # seconds without any reply
+from benchmarks.common import harness, settings_for, standins, telegram_settings
+
+_TIMEOUT = 300  # seconds without any reply
 
 
 def converse(telegram: Any, users: range, turns: int) -> list[float]:
@@ -36,7 +35,7 @@ def converse(telegram: Any, users: range, turns: int) -> list[float]:
     for user in users:
         write(user)
     while asked:
-        sent = telegram.wait_for(seen + 1, _PATIENCE)[seen]
+        sent = telegram.wait_for(seen + 1, _TIMEOUT)[seen]
         seen += 1
         if not sent["text"].startswith("Noted"):
             sys.exit(f"not an answer: {sent['text']}")
@@ -59,19 +58,7 @@ def main() -> None:
         standins.Anthropic() as api,
     ):
         harness.Script(api).main = standins.Say("Noted.", delay=options.model_seconds)
-        environment = {
-            "ZAPISKI_HOME": f"{folder}/home",
-            "ZAPISKI_BOOKS": f"{folder}/home/books",
-            "ZAPISKI_WEB_SEARCH": "off",
-            "ZAPISKI_WEB_PORT": "0",
-            "ZAPISKI_DAILY_CAP": "1000",
-            "ZAPISKI_MONTHLY_CAP": "1000",
-            "ANTHROPIC_API_KEY": api.key,
-            "ANTHROPIC_BASE_URL": api.url,
-            "TELEGRAM_BOT_TOKEN": telegram.token,
-            "ZAPISKI_TELEGRAM_API_URL": telegram.url,
-            "ZAPISKI_TELEGRAM_USERS": ",".join(map(str, users)),
-        }
+        environment = settings_for(api, Path(folder)) | telegram_settings(telegram, users)
         command = harness.Command(environment, Path(folder))
         serve = subprocess.Popen([command.program, "serve"], **command.options({}))
         try:

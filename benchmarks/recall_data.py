@@ -1,4 +1,4 @@
-"""LoCoMo, XQuAD and filler text, as messages and questions."""
+"""LoCoMo, XQuAD, two diaries and filler text, as messages and questions."""
 
 import csv
 import json
@@ -55,15 +55,20 @@ def xquad(data: Path, language: str) -> list[tuple[ImportedMessage, list[str]]]:
     ]
 
 
+def diary(data: Path, language: str) -> list[str]:
+    """The entries of Pepys's diary, or of Lamzdorf's."""
+    name = "pepys_1660_1661.csv" if language == "en" else "lamzdorf_1886_1890_ru.csv"
+    with (data / "journals" / name).open(encoding="utf-8", newline="") as file:
+        return [row["text"] for row in csv.DictReader(file)]
+
+
 def filler(data: Path, count: int) -> Iterator[ImportedMessage]:
     """Chat-sized runs of words from two diaries and two books, in sittings of 20 over LoCoMo's years."""
     texts = [
         decode((data / "books" / name).read_bytes())
         for name in ("lefevre_reminiscences_utf8.txt", "james_talks_to_teachers.md")
     ]
-    for name in ("pepys_1660_1661.csv", "lamzdorf_1886_1890_ru.csv"):
-        with (data / "journals" / name).open(encoding="utf-8", newline="") as file:
-            texts += [row["text"] for row in csv.DictReader(file)]
+    texts += [*diary(data, "en"), *diary(data, "ru")]
     words, dice = " ".join(texts).split(), random.Random(0)
     start, span = datetime(2022, 1, 1, tzinfo=UTC), timedelta(days=760)
     for n in range(count):

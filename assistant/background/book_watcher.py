@@ -5,12 +5,14 @@ import logging
 from contextlib import aclosing, suppress
 from functools import partial
 
+from assistant.user.backend import Backend
 from assistant.user.services import UserServices
-from assistant.wiring import Runtime
 from core.errors import Problem
 from core.events import Notice, Progress, Reporter
 from core.loop import together
-from core.texts import Language, for_guest
+from core.texts import for_guest
+from core.waiting import cancel_all
+from memory.accounts.users import all_users
 from memory.sql.database import OWNER
 from tools.library import notifications
 
@@ -20,33 +22,33 @@ LOOK_SECONDS = 1.0
 _QUIET_MILLISECONDS = 300
 
 
-async def watch_books(runtime: Runtime, reporter: Reporter) -> None:
+async def watch_books(backend: Backend, reporter: Reporter) -> None:
     watches: dict[int, asyncio.Task[object]] = {}
     try:
         while True:
-            for user in watches.keys() - runtime.users.keys():
-                watches.pop(user).cancel()
-            for user, person in runtime.users.items():
-                if user not in watches:
-                    jobs = [_watch(person), _report(person, reporter, runtime.settings.language)]
-                    watches[user] = asyncio.create_task(together(jobs))
-                elif watches[user].done():
-                    watches[user].result()
+            with suppress(Problem):  # the database is down, which the sync reports
+                ids = await asyncio.to_thread(all_users, backend.database)
+                await cancel_all(watches.pop(removed) for removed in watches.keys() - ids)
+                for new in ids - watches.keys():
+                    user = await backend.open_user(new)
+                    watches[new] = asyncio.create_task(
+                        together([_watch(user), _report(backend, user, reporter)])
+                    )
+            for watch in filter(asyncio.Task.done, watches.values()):
+                watch.result()
             await asyncio.sleep(LOOK_SECONDS)
     finally:
-        for watch in watches.values():
-            watch.cancel()
-        await asyncio.gather(*watches.values(), return_exceptions=True)
+        await cancel_all(watches.values())
 
 
-async def _watch(person: UserServices) -> None:
+async def _watch(user: UserServices) -> None:
     from watchfiles import awatch
 
-    for_guest.set(person.memory.user != OWNER)
+    for_guest.set(user.memory.user != OWNER)
     while True:
-        person.library_sync.start()
+        user.library_sync.start()
         watch = awatch(
-            person.library.folder,
+            user.library.folder,
             step=_QUIET_MILLISECONDS,
             rust_timeout=int(RESCAN_SECONDS * 1000),
             yield_on_timeout=True,
@@ -57,38 +59,37 @@ async def _watch(person: UserServices) -> None:
                 async for changes in watch:
                     if not changes:  # start afresh, since the folder itself may have been replaced
                         break
-                    person.library_sync.start()
+                    user.library_sync.start()
         except (OSError, RuntimeError) as error:  # no such folder, or the system is out of watches
-            log.debug("%s cannot be watched: %s", person.library.folder, error)
+            log.debug("%s cannot be watched: %s", user.library.folder, error)
             await asyncio.sleep(RESCAN_SECONDS)
 
 
-async def _report(person: UserServices, console: Reporter, language: Language) -> None:
+async def _report(backend: Backend, user: UserServices, console: Reporter) -> None:
     """Follows every sync of this process, whoever started it."""
-    for_guest.set(person.memory.user != OWNER)
-    catalogue, activity = person.library.catalogue, person.library.activity
-    with suppress(Problem):  # what was done before `serve` started is no news
+    for_guest.set(user.memory.user != OWNER)
+    catalogue, activity = user.library.catalogue, user.library.activity
+    with suppress(Problem):  # books finished before `serve` started get no notification
         await catalogue.announce([book for book in await catalogue.books() if book.finished])
     shown: Progress | None = None
-    put_off = False
+    was_stuck = False
     while True:
         await activity.started.wait()
         await asyncio.sleep(LOOK_SECONDS)
         if not (working := activity.running):
             activity.started.clear()
-        problem = person.library_sync.problem
+        problem = user.library_sync.problem
         if working and activity.progress and activity.progress != shown:
             console.emit(shown := activity.progress)
-        with suppress(Problem):  # the database is down, which the sync reports; the news will keep
+        with suppress(Problem):  # the database is down, which the sync reports; the next pass tries again
             books = await catalogue.books()
-            reporter = Reporter((await person.memory.profile.get()).language or language)
+            reporter = backend.reporter(await backend.open_user(user.memory.user))
             if due := notifications.due(books, working):
                 await catalogue.announce(due, partial(notifications.message, reporter=reporter))
-                person.news.set()
+                user.notified.set()
             if not working:
                 stuck = bool(problem) and any(not book.finished for book in books)
-                if stuck and not put_off:
+                if stuck and not was_stuck:
                     notice = Notice(reporter.say("shelving_put_off", reason=problem))
-                    await person.memory.notifications.post([notice])
-                    person.news.set()
-                put_off = stuck
+                    await backend.notify(user.memory.user, [notice])
+                was_stuck = stuck

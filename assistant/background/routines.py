@@ -3,17 +3,15 @@
 import logging
 from datetime import timedelta
 
-from assistant import dispatch
 from assistant.commands.planner import BRIEF_TASKS
-from assistant.user.context import Incoming
+from assistant.user.backend import Backend
+from assistant.user.incoming import Incoming
 from assistant.user.services import UserServices
-from assistant.wiring import Runtime
 from core import clock
 from core.errors import Problem
 from core.events import Choice, Event, Notice, Text
 from core.periods import Period
 from core.prompts import paragraphs
-from core.transcript import Transcript
 from tools.planner.agenda import agenda
 from tools.planner.planner import Planner
 from tools.planner.reminders import Reminder
@@ -23,9 +21,10 @@ REVIEW = "/journal 7"
 _LATE = timedelta(minutes=5)
 
 
-async def write(runtime: Runtime, person: UserServices, planner: Planner, number: int) -> None:
-    """It stays owed until it is announced, so that one which a crash cut short is taken up again."""
-    async with person.memory.leases.lease(f"routine {number}"):
+async def write(backend: Backend, user: UserServices, number: int) -> None:
+    """A routine stays owed until its notification is stored, so one cut short by a crash is rerun."""
+    planner = Planner(user.memory, backend.reporter(user))
+    async with user.memory.leases.lease(f"routine {number}"):
         routine = await planner.reminders.get(number)
         if routine.owed_at is None:  # another process has written it
             return
@@ -35,39 +34,38 @@ async def write(runtime: Runtime, person: UserServices, planner: Planner, number
             heading = f"{heading} {late}"
         try:
             if routine.kind == "brief":
-                events = await _brief(person, planner, heading)
+                events = await _brief(user, planner, heading)
             else:
-                events = await _review(runtime, person, planner, routine, heading)
+                events = await _review(backend, user, planner, routine, heading)
         except Problem:
-            raise  # the database is away, and a later try will do
+            raise  # the database is down, and the scheduler will try again
         except Exception as error:  # it would fail in the same way every second
             log.exception("The %s failed", routine.kind)
             events = [
                 Notice(paragraphs(heading, planner.reporter.say("unexpected", error=type(error).__name__)))
             ]
         await planner.reminders.deliver(routine, events)
-    person.news.set()
+    user.notified.set()
 
 
-async def _brief(person: UserServices, planner: Planner, heading: str) -> list[Event]:
+async def _brief(user: UserServices, planner: Planner, heading: str) -> list[Event]:
     today = clock.today(planner.zone)
-    found = await agenda(planner, person.calendar, Period(today, today), BRIEF_TASKS)
+    found = await agenda(planner, user.calendar, Period(today, today), BRIEF_TASKS)
     return [Notice(paragraphs(heading, found.text))]
 
 
 async def _review(
-    runtime: Runtime, person: UserServices, planner: Planner, routine: Reminder, heading: str
+    backend: Backend, user: UserServices, planner: Planner, routine: Reminder, heading: str
 ) -> list[Event]:
     say = planner.reporter.say
     again = Choice(say("weekly_now"), REVIEW)
-    if (await person.memory.profile.get()).private:  # the answer would be stored on its way to the user
+    if not (await user.refresh()).persistent:  # the answer would be stored on its way to the user
         return [Notice(say("weekly_private")), again]
     # With the same key, a finished answer is read back from the archive and not paid for twice.
     incoming = Incoming(REVIEW, key=f"review {routine.id} {routine.owed_at:%Y-%m-%d %H:%M}")
-    said = Transcript([event async for event in dispatch.reply(runtime, incoming, person.memory.user)])
-    if (
-        said.failure or not said.answer.strip()
-    ):  # by the time that it is read, /retry may mean another message
+    said = await backend.take_turn(incoming, user.memory.user)
+    if said.failure or not said.answer.strip():
+        # Not /retry, which by the time this is read may mean another message.
         return [Notice(paragraphs(heading, said.remarks)), *said.files, again]
     answer = Text(paragraphs(f"**{heading}**", said.answer.strip()))
     return [answer, *map(Notice, said.notices), *said.files, *said.choices]

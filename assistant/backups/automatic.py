@@ -1,12 +1,9 @@
 """The backups that nobody asks for: daily, before a migration and before a restore."""
 
-import asyncio
-import logging
-import threading
 from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from filelock import FileLock
 
@@ -15,20 +12,14 @@ from assistant.backups.tarball import clear_scratch
 from assistant.settings import Settings
 from core import clock
 from core.errors import DatabaseDamaged, Problem
-from core.events import Notice
 from memory.sql.database import Database, name_of
 
-if TYPE_CHECKING:
-    from assistant.wiring import Runtime
-
-log = logging.getLogger(__name__)
 Occasion = Literal["daily", "before-upgrade", "before-restore"]
-_LOOK_SECONDS = 1800.0
 _KEPT_AFTER_CHANGE = timedelta(days=30)
 
 
 def open_database(settings: Settings) -> Database:
-    """One that has to be migrated is backed up first."""
+    """A database that has to be migrated is backed up first."""
     make_home(settings)
     clear_scratch(settings.home, settings.backup_folder)
 
@@ -53,7 +44,7 @@ def make_home(settings: Settings) -> None:
 def keep(
     settings: Settings, database: Database, occasion: Occasion, checkpoint: Callable[[], None] = lambda: None
 ) -> Path | None:
-    """Make one in the backup folder, unless they are turned off, and drop those that are too old."""
+    """Make a backup in the backup folder, unless backups are off, and drop those that are too old."""
     if not settings.backups_kept:
         return None
     stamp = f"{clock.now().astimezone(settings.timezone):%Y-%m-%d-%H%M%S.%f}"[:-3]
@@ -78,49 +69,3 @@ def backup_lock(settings: Settings) -> FileLock:
 def found(settings: Settings, database: Database, occasion: str) -> list[Path]:
     """Newest first. Only this installation's: an empty new one must not push out those of a lost one."""
     return sorted(settings.backup_folder.glob(f"[0-9]*-{occasion}-{name_of(database)}.tar.gz"), reverse=True)
-
-
-async def daily(runtime: "Runtime") -> None:
-    """Until it is cancelled."""
-    settings, database, stopping, told = runtime.settings, runtime.database, threading.Event(), False
-
-    def checkpoint() -> None:
-        if stopping.is_set():
-            raise asyncio.CancelledError
-
-    def if_due() -> None:
-        today = str(clock.today(settings.timezone))
-        with explained(settings.backup_folder):
-            if not any(path.name.startswith(today) for path in found(settings, database, "daily")):
-                keep(settings, database, "daily", checkpoint)
-
-    try:
-        while True:
-            try:
-                await asyncio.to_thread(if_due)
-                told = False
-            except Problem as problem:
-                failure = Problem("backup_daily_failed", reason=problem)
-                log.warning("%s", failure)
-                told = told or await _tell_owner(runtime, failure)
-            except Exception:  # the bot that shares this process must go on
-                log.exception("The daily backup failed")
-            await _pause()
-    finally:
-        stopping.set()
-
-
-async def _pause() -> None:
-    await asyncio.sleep(_LOOK_SECONDS)
-
-
-async def _tell_owner(runtime: "Runtime", failure: Problem) -> bool:
-    """Nobody reads the log until the backup is needed."""
-    try:
-        owner = runtime.user()
-        language = (await owner.memory.profile.get()).language or runtime.settings.language
-        await owner.memory.notifications.post([Notice(failure.say(language))])
-    except Problem:
-        return False
-    owner.news.set()
-    return True

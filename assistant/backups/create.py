@@ -10,7 +10,6 @@ from assistant.backups import tarball
 from assistant.settings import Settings
 from core import clock
 from core.errors import Problem
-from core.texts import say
 from memory.backup import snapshot
 from memory.sql.database import FILE, Database
 
@@ -24,7 +23,7 @@ class BackupContents:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """A full disk or a missing folder, as a sentence."""
+    """Turn an OSError, such as a full disk, into a Problem that names the path."""
     try:
         yield
     except OSError as error:
@@ -40,11 +39,10 @@ def make(
         made = _gather(settings)
         taken = snapshot.take(database, scratch / FILE, checkpoint)
         made.messages = taken.messages
-        manifest = tarball.Manifest(
-            tarball.FORMAT, taken.revision, clock.now().isoformat(), say("backup_left_out", "en")
-        )
         with explained(target):
-            tarball.pack(target, manifest, {FILE: scratch / FILE, **made.files}, checkpoint)
+            tarball.pack(
+                target, taken.revision, clock.now(), {FILE: scratch / FILE, **made.files}, checkpoint
+            )
     return made
 
 

@@ -12,12 +12,10 @@ from assistant.backups.forget_files import FileSearch, kept_files
 from assistant.backups.restore import open_copy
 from assistant.settings import Settings
 from core.errors import Problem
-from core.texts import say
-from memory.backup.reapply_forget import forget_in_backup, forgotten_files
+from memory.backup.reapply_forget import book_paths, forget_in_backup, forgotten_files, is_same_user
 from memory.forget.erase import file_mark
 from memory.forget.plan import Matches
 from memory.sql.database import FILE, OWNER, Database, revisions
-from memory.sql.schema import books, users
 from memory.sql.store import Rows
 from tools.library.folder import SENT
 
@@ -55,22 +53,17 @@ class BackupCleaner:
         with closing(open_copy(scratch, backup)) as copy:
             with self.database.transaction(write=False) as here, copy.transaction(write=True) as there:
                 live, old = Rows(here, self.user), Rows(there, self.user)
-                then = old.first(users)
-                # After a restore from elsewhere, a guest's number was someone else's.
-                if not then or (self.user != OWNER and then.created_at != live.first(users).created_at):
+                if not is_same_user(live, old):
                     return False
-                before = {row.path.removeprefix(SENT) for row in old.find(books)}
+                before = _book_names(old)
                 count = forget_in_backup(live, old, self.matches)
-                gone = before - {row.path.removeprefix(SENT) for row in old.find(books)}
+                gone = before - _book_names(old)
                 marks = forgotten_files(live)
             count += self._clean_files(scratch, marks, gone)
             if not (count and rewrite):
                 return bool(count)
             copy.scrub()
-        manifest = tarball.Manifest(
-            tarball.FORMAT, revisions()[-1], made.isoformat(), say("backup_left_out", "en")
-        )
-        tarball.pack(backup, manifest, {name: scratch / name for name in (FILE, *names)}, lambda: None)
+        tarball.pack(backup, revisions()[-1], made, {name: scratch / name for name in (FILE, *names)})
         return True
 
     def _clean_files(self, scratch: Path, marks: set[int], books_gone: set[str]) -> int:
@@ -85,10 +78,14 @@ class BackupCleaner:
             plan = self.search.plan(filter(differs, kept_files(folder)))
             plan.deleted += plan.whole_only
             count += len(plan.carry_out())
-        shelves = [folder / "books", *([scratch / "books"] if self.user == OWNER else [])]
-        book_files = {shelf / name for shelf in shelves for name in books_gone}
-        for path in {path for top in (folder, *shelves) for path in top.rglob("*") if path.is_file()}:
+        libraries = [folder / "books", *([scratch / "books"] if self.user == OWNER else [])]
+        book_files = {library / name for library in libraries for name in books_gone}
+        for path in {path for top in (folder, *libraries) for path in top.rglob("*") if path.is_file()}:
             if differs(path) and (path in book_files or file_mark(path.read_bytes()) in marks):
                 path.unlink()
                 count += 1
         return count
+
+
+def _book_names(db: Rows) -> set[str]:
+    return {path.removeprefix(SENT) for path in book_paths(db)}

@@ -60,7 +60,7 @@ def entry_text(entry: Entry) -> str:
 @dataclass(frozen=True)
 class FileSearch:
     matcher: TextMatcher
-    layout: JournalOptions  # of a journal that was sent
+    options: JournalOptions  # of a journal that was sent
     zone: ZoneInfo
 
     def plan(self, paths: Iterable[Path]) -> FilePlan:
@@ -106,4 +106,4 @@ class FileSearch:
         return [each for each in expected if each[1]] == [each for each in found if each[1]]
 
     def _entries(self, path: Path) -> list[Entry]:
-        return open_source(str(path), self.layout, self.zone).read(ALL_TIME).entries
+        return open_source(str(path), self.options, self.zone).read(ALL_TIME).entries

@@ -11,13 +11,13 @@ import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 
 from core.errors import Problem
+from core.texts import say
 from memory.sql.database import FILE, revisions
 
 FORMAT = 1
@@ -25,14 +25,6 @@ MANIFEST = "zapiski-backup.json"
 _TOPS = (FILE, "persona.md", "models.toml", "books", "users")
 _SCRATCH = ".backup-"
 _DRAFT_LINK = "draft-folder"
-
-
-@dataclass(frozen=True)
-class Manifest:
-    format: int
-    revision: str  # of the database, from which a later version migrates it
-    made: str
-    left_out: str  # for whoever opens the file
 
 
 @contextmanager
@@ -55,16 +47,24 @@ def clear_scratch(*folders: Path) -> None:
                     shutil.rmtree(old)
 
 
-def pack(target: Path, manifest: Manifest, files: Mapping[str, Path], checkpoint: Callable[[], None]) -> None:
-    """The target appears whole or not at all."""
+def pack(
+    target: Path,
+    revision: str,
+    made: datetime,
+    files: Mapping[str, Path],
+    checkpoint: Callable[[], None] = lambda: None,
+) -> None:
+    """The target appears whole or not at all. A later version migrates the database from `revision`."""
+    left_out = say("backup_left_out", "en")  # for whoever opens the file
+    manifest = {"format": FORMAT, "revision": revision, "made": made.isoformat(), "left_out": left_out}
     with scratch_in(target.parent) as scratch:
-        # Where it is, so that the draft is cleared after a kill even if no backup goes there again.
+        # A link to the draft's folder, so it is cleared after a kill even if no backup goes there again.
         (files[FILE].parent / _DRAFT_LINK).symlink_to(scratch.resolve())
         draft = scratch / "draft"
         draft.touch(mode=0o600)
         with draft.open("wb") as raw:
             with tarfile.open(fileobj=raw, mode="w:gz", compresslevel=3) as tar:
-                text = json.dumps(asdict(manifest), indent=2).encode()
+                text = json.dumps(manifest, indent=2).encode()
                 tar.addfile(_member(MANIFEST, len(text), time.time()), io.BytesIO(text))
                 for name, path in files.items():
                     checkpoint()

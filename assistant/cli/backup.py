@@ -7,19 +7,15 @@ from pathlib import Path
 import click
 
 from assistant.backups import automatic, create
-from assistant.backups import restore as restoring
+from assistant.backups.restore import restore
+from assistant.channels.terminal.output import Status
 from assistant.settings import Settings
 from core.errors import Problem
-from core.events import Event, Notice, Reporter
-
-
-def _print(event: Event) -> None:
-    if isinstance(event, Notice):
-        click.echo(event.text)
+from core.events import Reporter
 
 
 def back_up(settings: Settings, file: Path, yes: bool) -> None:
-    reporter = Reporter(settings.language, _print)
+    reporter = Reporter(settings.language, Status().print_notices)
     with create.explained(file):
         if file.exists() and not file.is_file():
             raise Problem("backup_not_a_file", path=file)
@@ -35,10 +31,10 @@ def back_up(settings: Settings, file: Path, yes: bool) -> None:
         reporter.notice("backup_elsewhere", paths=", ".join(outside))
 
 
-def restore(settings: Settings, file: Path, yes: bool) -> None:
-    reporter = Reporter(settings.language, _print)
+def restore_backup(settings: Settings, file: Path, yes: bool) -> None:
+    reporter = Reporter(settings.language, Status().print_notices)
 
     def agreed() -> bool:
         return yes or (sys.stdin.isatty() and click.confirm(reporter.say("restore_ask")))
 
-    restoring.restore(settings, file, agreed, reporter)
+    restore(settings, file, agreed, reporter)

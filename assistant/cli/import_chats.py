@@ -21,35 +21,35 @@ _AT_ONCE = 500
 
 
 async def import_history(
-    person: UserServices, path: Path, me: str, reporter: Reporter, own_bot: str = ""
+    user: UserServices, path: Path, me: str, reporter: Reporter, own_bot: str = ""
 ) -> None:
-    reading = ImportState(person.memory.zone, me, own_bot)
+    state = ImportState(user.memory.zone, me, own_bot)
     share = 0.0
 
     def on_progress(fraction: float) -> None:
         nonlocal share
         share = fraction
 
-    records = _prepared(read_history(path, reading, on_progress), reading)
+    records = _prepared(read_history(path, state, on_progress), state)
     total = added = forgotten = edited = mine = 0
     chats, others = set(), Counter[str]()
     while batch := await asyncio.to_thread(lambda: list(islice(records, _AT_ONCE))):
-        done = await person.memory.imports.add(batch, user_named=bool(me))
+        done = await user.memory.imports.add(batch, user_named=bool(me))
         total, added = total + len(batch), added + done.new
         forgotten, edited = forgotten + done.forgotten, edited + done.edited
         mine += sum(record.role == "user" for record in batch)
         chats |= {record.chat for record in batch}
         others.update(record.speaker for record in batch if record.role == "other" and not record.forwarded)
         reporter.progress("import_progress", count=total, percent=int(100 * share))
-    if reading.own_chat:
-        reporter.notice("import_own_chat", count=reading.own_chat)
-    elif not total and not reading.without_text:
-        reason = reading.faults[0] if reading.faults else ""
+    if state.own_chat:
+        reporter.notice("import_own_chat", count=state.own_chat)
+    elif not total and not state.without_text:
+        reason = state.faults[0] if state.faults else ""
         raise Problem("import_unknown_because" if reason else "import_unknown", name=path.name, reason=reason)
-    for fault in reading.faults:
+    for fault in state.faults:
         reporter.tell(fault)
     known = total - added - forgotten - edited
-    counts = {"known": known, "forgotten": forgotten, "empty": reading.without_text, "bad": reading.bad}
+    counts = {"known": known, "forgotten": forgotten, "empty": state.without_text, "bad": state.bad}
     reporter.notice("import_done", added=added, chats=len(chats), **counts)
     if edited:
         reporter.notice("import_edited", count=edited)
@@ -57,15 +57,15 @@ async def import_history(
         reporter.notice("import_who", names=", ".join(name for name, _ in others.most_common(5)))
 
 
-def _prepared(records: Iterator[ImportedMessage], reading: ImportState) -> Iterator[ImportedMessage]:
+def _prepared(records: Iterator[ImportedMessage], state: ImportState) -> Iterator[ImportedMessage]:
     """Cleaned like any other message. The same words twice in one second are two messages."""
     repeats, moment = Counter[str](), None
     for record in records:
         text = without_keys(incoming.storable(record.text)).strip()
         if not text:
-            reading.without_text += 1
+            state.without_text += 1
         elif len(text) > incoming.LONGEST_MESSAGE:
-            reading.fault(str(record.time), Problem("message_too_long", limit=incoming.LONGEST_MESSAGE))
+            state.fault(str(record.time), Problem("message_too_long", limit=incoming.LONGEST_MESSAGE))
         else:
             if moment != (moment := (record.chat, round(record.time.timestamp()))):
                 repeats.clear()
@@ -80,11 +80,11 @@ def _prepared(records: Iterator[ImportedMessage], reading: ImportState) -> Itera
             repeats[key] += 1
 
 
-async def mining_estimate(person: UserServices) -> tuple[int, float]:
+async def mining_estimate(user: UserServices) -> tuple[int, float]:
     """How many imported messages wait to be mined, and roughly what that would cost."""
-    count, characters = await person.memory.imports.unmined()
-    if not person.models:
+    count, characters = await user.memory.imports.unmined()
+    if not user.models:
         raise Problem("import_needs_model")
-    return count, person.models.helper.price.model_copy(update={"step_above": None}).of(
+    return count, user.models.helper.price.model_copy(update={"step_above": None}).of(
         facts.estimate(count, characters)
     )

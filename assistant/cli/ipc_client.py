@@ -1,4 +1,4 @@
-"""The side of `zapiski ask`. It imports next to nothing, which is the point of it."""
+"""Hands `zapiski ask`'s message to a running `serve`. It imports very little, so that it starts fast."""
 
 import json
 import socket
@@ -10,7 +10,7 @@ from assistant.channels.ipc import SOCKET, fingerprint, line
 from assistant.channels.terminal.output import Status, print_transcript
 from assistant.settings import Settings
 from assistant.user.incoming import LONGEST_MESSAGE
-from core.events import Event, Failure, Progress, from_json
+from core.events import Event, Failure, from_json
 from core.texts import say
 from core.transcript import Transcript
 
@@ -28,19 +28,21 @@ class IpcClient:
     @classmethod
     def open(cls, settings: Settings) -> "IpcClient | None":
         """None unless a `serve` with these settings agrees. Nothing of the message has been sent by then."""
-        link = cls(socket.socket(socket.AF_UNIX), settings)
+        client = cls(socket.socket(socket.AF_UNIX), settings)
         with suppress(OSError):
-            link._connection.settimeout(_GREETING_SECONDS)
-            link._connection.connect(str(settings.home / SOCKET))
-            link._connection.sendall(line({"settings": fingerprint(settings), "language": settings.language}))
-            if link._lines.readline() == line(True):
-                link._connection.settimeout(None)
-                return link
-        link.close()
+            client._connection.settimeout(_GREETING_SECONDS)
+            client._connection.connect(str(settings.home / SOCKET))
+            client._connection.sendall(
+                line({"settings": fingerprint(settings), "language": settings.language})
+            )
+            if client._lines.readline() == line(True):
+                client._connection.settimeout(None)
+                return client
+        client.close()
         return None
 
     def send(self, text: str) -> None:
-        with suppress(OSError):  # `turn` will say so
+        with suppress(OSError):  # `turn` reports the broken connection
             self._connection.sendall(line(text))
 
     def turn(self) -> Iterator[Event]:
@@ -51,7 +53,7 @@ class IpcClient:
             yield Failure(say("serve_gone", self._settings.language))
 
     def background(self) -> Iterator[Event]:
-        with suppress(OSError, ValueError):  # what is left undone is marked on the rows
+        with suppress(OSError, ValueError):  # unfinished work is resumed at the next start
             yield from self._events()
 
     def close(self) -> None:
@@ -65,37 +67,36 @@ class IpcClient:
 
 def ask(settings: Settings, text: str) -> bool:
     """Have `serve` answer, and wait for its background work. False if there is none to do it."""
-    if len(text) > LONGEST_MESSAGE or not (link := IpcClient.open(settings)):
+    if len(text) > LONGEST_MESSAGE or not (client := IpcClient.open(settings)):
         return False
     status = Status()
     try:
-        link.send(text)
-        transcript = _on_screen(link) if sys.stdout.isatty() else _plainly(link, status)
-        for event in link.background():
+        client.send(text)
+        transcript = _on_screen(client) if sys.stdout.isatty() else _plainly(client, status)
+        for event in client.background():
             status(event)
     finally:
         status.clear()
-        link.close()
+        client.close()
     if transcript.failure:
         raise SystemExit(1)
     return True
 
 
-def _on_screen(link: IpcClient) -> Transcript:
+def _on_screen(client: IpcClient) -> Transcript:
     from assistant.channels.terminal.render import live_turn  # while the model is already at work
 
     with live_turn() as view:
-        for event in link.turn():
+        for event in client.turn():
             view.add(event)
     return view.transcript
 
 
-def _plainly(link: IpcClient, status: Status) -> Transcript:
+def _plainly(client: IpcClient, status: Status) -> Transcript:
     transcript = Transcript()
-    for event in link.turn():
+    for event in client.turn():
         transcript.add(event)
-        if isinstance(event, Progress):
-            status(event)
+        status.show_progress(event)
     status.clear()
     print_transcript(transcript)
     return transcript

@@ -23,7 +23,7 @@ _USER = click.option("--user", metavar="TELEGRAM_ID", default="", help="For this
 def _with_settings(action: Callable[["Settings"], None], first_run: bool = False, cwd: bool = True) -> None:
     from assistant import settings
 
-    os.umask(0o077)  # what we write is a diary
+    os.umask(0o077)  # our files hold a diary, so only their owner may read them
     for stream in (sys.stdout, sys.stderr):  # under cron or systemd the locale may be ASCII
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -58,11 +58,11 @@ def _start(settings: "Settings", action: Callable[["Subcommands"], Awaitable[Any
     tune_process()
     import asyncio
 
-    from assistant.cli.subcommands import open_console
+    from assistant.cli.subcommands import open_subcommands
 
     async def run() -> None:
-        async with open_console(settings) as console:
-            await action(console)
+        async with open_subcommands(settings) as cli:
+            await action(cli)
 
     asyncio.run(run())
 
@@ -73,7 +73,7 @@ def _ask(text: str, files: tuple[Path, ...] = ()) -> None:
     def ask(settings: "Settings") -> None:
         # A file may be one that only this process can read, such as a pipe.
         if files or not ipc_client.ask(settings, text):
-            _start(settings, lambda console: console.ask(text, files))
+            _start(settings, lambda cli: cli.ask(text, files))
 
     _with_settings(ask)
 
@@ -89,14 +89,14 @@ def _fail(text: str, status: int) -> NoReturn:
 def main(context: click.Context) -> None:
     """A personal assistant that remembers. With no command, it opens the chat."""
     if context.invoked_subcommand is None:
-        _run(lambda console: console.chat(as_json=False), first_run=True)
+        _run(lambda cli: cli.chat(as_json=False), first_run=True)
 
 
 @main.command()
 @_JSON
 def chat(as_json: bool) -> None:
     """Chat. Piped input is one message on each line."""
-    _run(lambda console: console.chat(as_json))
+    _run(lambda cli: cli.chat(as_json))
 
 
 @main.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
@@ -115,7 +115,7 @@ def ask(text: tuple[str, ...], files: tuple[Path, ...]) -> None:
 @main.command()
 def serve() -> None:
     """Run the Telegram bot, the web app, reminders and daily backups."""
-    _run(lambda console: console.serve())
+    _run(lambda cli: cli.serve())
 
 
 @main.command()
@@ -126,7 +126,7 @@ def serve() -> None:
 @_JSON
 def recall(query: tuple[str, ...], budget: int | None, as_json: bool) -> None:
     """Show what memory would hand the model. Without QUERY, read one on each line."""
-    _run(lambda console: console.recall(" ".join(query), budget, as_json))
+    _run(lambda cli: cli.recall(" ".join(query), budget, as_json))
 
 
 @main.command("import")
@@ -137,7 +137,7 @@ def recall(query: tuple[str, ...], budget: int | None, as_json: bool) -> None:
 @_USER
 def import_history(file: Path, me: str, facts: bool, yes: bool, user: str) -> None:
     """Bring in old chats: a Telegram Desktop, ChatGPT or Claude export, or JSON Lines."""
-    _run(lambda console: console.import_history(file, me, facts, yes, user))
+    _run(lambda cli: cli.import_history(file, me, facts, yes, user))
 
 
 @main.command()
@@ -145,7 +145,7 @@ def import_history(file: Path, me: str, facts: bool, yes: bool, user: str) -> No
 @_USER
 def export(folder: Path | None, user: str) -> None:
     """Write all that is stored as JSON and Markdown, into a new folder."""
-    _run(lambda console: console.export(folder, user))
+    _run(lambda cli: cli.export(folder, user))
 
 
 @main.command()
@@ -153,9 +153,9 @@ def export(folder: Path | None, user: str) -> None:
 @click.option("--yes", is_flag=True, help="Replace FILE if it exists.")
 def backup(file: Path, yes: bool) -> None:
     """Save everyone's data in one file, such as zapiski.tar.gz. Keys are left out."""
-    from assistant.cli import backup as commands
+    from assistant.cli.backup import back_up
 
-    _with_settings(lambda settings: commands.back_up(settings, file, yes))
+    _with_settings(lambda settings: back_up(settings, file, yes))
 
 
 @main.command()
@@ -163,9 +163,9 @@ def backup(file: Path, yes: bool) -> None:
 @click.option("--yes", is_flag=True, help="Replace the data that is here.")
 def restore(file: Path, yes: bool) -> None:
     """Bring back a backup, into whichever database is set."""
-    from assistant.cli import backup as commands
+    from assistant.cli.backup import restore_backup
 
-    _with_settings(lambda settings: commands.restore(settings, file, yes))
+    _with_settings(lambda settings: restore_backup(settings, file, yes))
 
 
 @main.command()
@@ -181,10 +181,8 @@ def doctor() -> None:
 @main.command()
 def mcp() -> None:
     """Be an MCP server on standard input and output."""
-    from assistant.channels.mcp import stdio
-
     # A coding assistant starts it inside any repository, whose .env could name commands to run.
-    _run(lambda console: stdio.run(console.runtime), cwd=False)
+    _run(lambda cli: cli.mcp(), cwd=False)
 
 
 @main.command()
@@ -201,13 +199,13 @@ def books() -> None:
 @books.command("sync")
 def sync_books() -> None:
     """Index new and changed books, and drop those that are gone."""
-    _run(lambda console: console.list_books(sync=True))
+    _run(lambda cli: cli.list_books(sync=True))
 
 
 @books.command("list")
 def list_books() -> None:
     """List the books, and the files that could not be read."""
-    _run(lambda console: console.list_books(sync=False))
+    _run(lambda cli: cli.list_books(sync=False))
 
 
 @books.command("search")
@@ -218,7 +216,7 @@ def list_books() -> None:
 @_JSON
 def search_books(query: tuple[str, ...], as_json: bool, **within: str) -> None:
     """Find passages, best first."""
-    _run(lambda console: console.search_books(" ".join(query), as_json, within))
+    _run(lambda cli: cli.search_books(" ".join(query), as_json, within))
 
 
 @main.group()
@@ -232,4 +230,4 @@ def journal() -> None:
 @_JSON
 def entries(first: str | None, last: str | None, as_json: bool) -> None:
     """Print the entries as they were read."""
-    _run(lambda console: console.entries(first, last, as_json))
+    _run(lambda cli: cli.entries(first, last, as_json))

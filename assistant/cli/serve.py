@@ -5,9 +5,11 @@ import gc
 import importlib
 import signal
 
-from assistant.background import book_watcher, scheduler
-from assistant.backups import automatic
-from assistant.channels.ipc import server as handover
+from starlette.routing import Route
+
+from assistant.background import book_watcher, daily_backup, scheduler
+from assistant.channels.ipc import server
+from assistant.channels.mcp.http import McpEndpoint
 from assistant.wiring import Runtime
 from core import tokens
 from core.events import Reporter
@@ -17,28 +19,28 @@ from memory.accounts.users import all_users
 
 async def serve(runtime: Runtime, reporter: Reporter) -> None:
     web = await asyncio.to_thread(importlib.import_module, "assistant.channels.web.server")
+    backend = runtime.backend
+    mcp = McpEndpoint(backend)
+    routes, channels = [Route("/mcp", mcp)], []
     if runtime.settings.telegram_bot_token:
         # aiogram takes seconds to import.
         telegram = await asyncio.to_thread(importlib.import_module, "assistant.channels.telegram.bot")
-        bot = telegram.Telegram(runtime, reporter)
-        channels = [web.run(runtime, reporter, bot.routes), bot.run()]
+        bot = telegram.TelegramChannel(backend, reporter)
+        routes += bot.routes
+        channels.append(bot.run())
     else:
-        channels = [web.run(runtime, reporter)]
         reporter.notice("serve_no_telegram")
     if not runtime.models:
         reporter.notice("serve_no_model")
-    people = [runtime.user(user) for user in all_users(runtime.database)]
-
-    for person in people:
-        person.resume_work()
-    backups = automatic.daily(runtime)
-    channels += [handover.run(runtime), _warm_up(runtime)]
-    running = asyncio.create_task(
-        together([book_watcher.watch_books(runtime, reporter), scheduler.run(runtime), backups, *channels])
-    )
+    for user in all_users(runtime.database):
+        (await runtime.open_user(user)).resume_work()
+    jobs = [book_watcher.watch_books(backend, reporter), scheduler.run(backend), daily_backup.run(backend)]
+    channels += [web.run(backend, reporter, routes), server.run(backend)]
+    running = asyncio.create_task(together([*jobs, *channels, _warm_up(runtime)]))
     for stop in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(stop, running.cancel)
     await asyncio.wait([running])
+    await mcp.aclose()
     if not running.cancelled():
         running.result()
 

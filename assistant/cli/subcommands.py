@@ -10,36 +10,38 @@ from pathlib import Path
 
 import click
 
+from assistant.backups.create import explained
 from assistant.channels.terminal import output, pipe
 from assistant.cli import import_chats
-from assistant.cli.export import Export, copy_sent
+from assistant.cli.chat import chat
 from assistant.commands.books import list_books
 from assistant.settings import Settings
 from assistant.turn import attachments
 from assistant.turn.agent import AUTOMATIC_RECALL
 from assistant.user import billing
-from assistant.user.context import Incoming
-from assistant.user.incoming import storable
+from assistant.user.incoming import Incoming, storable
 from assistant.user.services import UserServices
 from assistant.wiring import Runtime
 from core import clock
 from core.errors import Problem
-from core.events import Notice, Reporter
+from core.events import Reporter
 from core.periods import Period, parse_period
 from memory.accounts.users import link_accounts
+from memory.export import Export, copy_sent
+from memory.sql.database import OWNER
 from tools.journal.journal import heading
 
 _PASSAGES = 10
 
 
 @asynccontextmanager
-async def open_console(settings: Settings) -> AsyncIterator["Subcommands"]:
+async def open_subcommands(settings: Settings) -> AsyncIterator["Subcommands"]:
     status = output.Status()
     runtime = Runtime(settings)
     try:
-        language = (await runtime.user().memory.profile.get()).language or settings.language
+        user = await runtime.open_user(OWNER)
         with runtime.watched_by(status):
-            yield Subcommands(runtime, status, Reporter(language, status))
+            yield Subcommands(runtime, user, status, runtime.backend.reporter(user, status))
     finally:
         status.clear()
         await runtime.close()
@@ -48,37 +50,32 @@ async def open_console(settings: Settings) -> AsyncIterator["Subcommands"]:
 @dataclass
 class Subcommands:
     runtime: Runtime
+    owner: UserServices
     status: output.Status
     reporter: Reporter
 
-    def __post_init__(self) -> None:
-        self.person = self.runtime.user()
-
-    def _print(self, text: str) -> None:
-        self.status.clear()
-        print(output.printable(text), flush=True)
+    def _preload_models(self) -> None:
+        if self.runtime.models:
+            self.runtime.models.preload()
 
     async def chat(self, as_json: bool) -> None:
-        if sys.stdin.isatty() and sys.stdout.isatty() and not as_json:
-            from assistant.channels.terminal import interactive
-
-            with self.runtime.watched_by(lambda event: None):
-                await interactive.chat(self.runtime)
-        else:
-            await pipe.chat(self.runtime, as_json, self.status)
-        await self.person.finish_work(self.reporter)
+        self._preload_models()
+        await chat(self.runtime, as_json, self.status)
+        await self.owner.finish_work(self.reporter)
 
     async def ask(self, text: str, files: Sequence[Path] = ()) -> None:
+        if files or not text.lstrip().startswith("/"):
+            self._preload_models()
         incoming = Incoming(text, attachments=tuple(map(attachments.from_path, files)))
         if sys.stdout.isatty():
             from assistant.channels.terminal import interactive
 
-            answered = await interactive.show_turn(self.runtime, incoming)
+            answered = await interactive.show_turn(self.runtime.backend, self.runtime.watched_by, incoming)
         else:
-            transcript = await pipe.take_turn(self.runtime, incoming, self.status)
+            transcript = await pipe.take_turn(self.runtime.backend, incoming, self.status)
             answered = not transcript.failure
             output.print_transcript(transcript)
-        await self.person.finish_work(self.reporter)
+        await self.owner.finish_work(self.reporter)
         if not answered:
             raise SystemExit(1)
 
@@ -87,8 +84,16 @@ class Subcommands:
 
         await serve.serve(self.runtime, self.reporter)
 
+    async def mcp(self) -> None:
+        from assistant.channels.mcp.server import build
+
+        self._preload_models()
+        await build(self.runtime.backend, lambda request: OWNER).run_stdio_async()
+        # A client kills a server that lingers, and the next start resumes the work.
+        await self.owner.reflecting.wait(seconds=1)
+
     async def recall(self, query: str, budget: int | None, as_json: bool) -> None:
-        memory = self.person.memory
+        memory = self.owner.memory
         await memory.index.catch_up("fact", self.reporter)
         await memory.index.catch_up("message", self.reporter)
 
@@ -102,7 +107,7 @@ class Subcommands:
             if as_json:
                 output.print_json(query=question, context=found.text)
             else:
-                self._print(found.text or self.reporter.say("nothing_found"))
+                self.status.print(found.text or self.reporter.say("nothing_found"))
 
         if query:
             await show(query)
@@ -111,54 +116,53 @@ class Subcommands:
                 await show(line)
 
     async def import_history(self, file: Path, me: str, facts: bool, yes: bool, account: str) -> None:
-        person = self._person_of(account)
-        reporter = Reporter(
-            self.reporter.language, lambda e: self._print(e.text) if isinstance(e, Notice) else self.status(e)
-        )
+        user = self._user_of(account)
+        reporter = Reporter(self.reporter.language, self.status.print_notices)
         own_bot = self.runtime.settings.telegram_bot_token.partition(":")[0]
-        await import_chats.import_history(person, file, me, reporter, own_bot)
-        await person.memory.index.catch_up("message", self.reporter)
+        await import_chats.import_history(user, file, me, reporter, own_bot)
+        await user.memory.index.catch_up("message", self.reporter)
         if not facts:
             return
-        count, cost = await import_chats.mining_estimate(person)
+        count, cost = await import_chats.mining_estimate(user)
         reporter.notice("import_estimate", count=count, cost=cost)
         if count and (yes or (sys.stdin.isatty() and click.confirm(reporter.say("go_on")))):
-            await person.memory.imports.allow_mining()
+            await user.memory.imports.allow_mining()
         elif count:
             reporter.notice("import_not_mined")
             return
-        person.reflecting.start()
-        await person.finish_work(self.reporter)
-        reporter.notice("import_mined", count=len(await person.memory.facts.current()))
-        if person is self.person:  # a guest's warning is for the guest
-            await billing.warn_of_caps(person.ledger, self.runtime.settings, reporter)
+        user.reflecting.start()
+        await user.finish_work(self.reporter)
+        reporter.notice("import_mined", count=len(await user.memory.facts.current()))
+        if user is self.owner:  # a guest's warning is for the guest
+            await billing.warn_of_caps(user.ledger, self.runtime.settings, reporter)
 
     async def export(self, folder: Path | None, account: str) -> None:
-        memory = self._person_of(account).memory
-        zone = memory.zone
+        user = self._user_of(account)
+        memory, zone = user.memory, user.memory.zone
         folder = folder or Path(f"zapiski-export-{clock.now().astimezone(zone):%Y-%m-%d-%H%M%S}")
         count = await Export(self.runtime.database, memory.user).write(folder, zone)
-        await asyncio.to_thread(copy_sent, self.runtime.folder_of(memory.user), folder)
-        self._print(self.reporter.say("export_done", count=count, folder=folder))
+        with explained(folder):
+            await asyncio.to_thread(copy_sent, user.folder, folder)
+        self.status.print(self.reporter.say("export_done", count=count, folder=folder))
 
-    def _person_of(self, account: str) -> UserServices:
+    def _user_of(self, account: str) -> UserServices:
         if not account:
-            return self.person
+            return self.owner
         users = link_accounts(self.runtime.database, "telegram", list(self.runtime.settings.telegram_users))
         if account not in users:
             raise Problem("user_not_listed", account=account)
         return self.runtime.user(users[account])
 
     async def list_books(self, sync: bool) -> None:
-        library = self.person.library
+        library = self.owner.library
         if sync:
             await library.sync(self.reporter)
         books = await library.catalogue.books()
         empty = self.reporter.say("library_empty" if sync else "library_not_synced", folder=library.folder)
-        self._print(list_books(books, self.reporter) or empty)
+        self.status.print(list_books(books, self.reporter) or empty)
 
     async def search_books(self, query: str, as_json: bool, within: dict[str, str]) -> None:
-        library = self.person.library
+        library = self.owner.library
         await library.sync(self.reporter)
         passages = await library.search(storable(query), _PASSAGES, None, **within)
         self.status.clear()
@@ -168,23 +172,23 @@ class Subcommands:
                     title=passage.title, author=passage.author, place=passage.place, text=passage.text
                 )
             else:
-                self._print(f"{passage.source}\n{passage.text}\n")
+                self.status.print(f"{passage.source}\n{passage.text}\n")
         if not passages:
             self.reporter.notice("library_empty", folder=library.folder)
 
     async def entries(self, first: str | None, last: str | None, as_json: bool) -> None:
-        today = clock.today(self.person.memory.zone)
+        today = clock.today(self.owner.memory.zone)
         period = Period(
             parse_period(first, today).first if first else date.min,
             parse_period(last, today).last if last else date.max,
         )
         if period.first > period.last:
             raise Problem("days_reversed")
-        reading = await self.person.journal.read(period)
-        for entry in reading.entries:
+        result = await self.owner.journal.read(period)
+        for entry in result.entries:
             if as_json:
                 output.print_json(date=entry.day.isoformat(), text=entry.text, fields=entry.fields)
             else:
-                self._print(f"{heading(entry)}\n{entry.text}\n")
-        for warning in reading.warnings:
+                self.status.print(f"{heading(entry)}\n{entry.text}\n")
+        for warning in result.warnings:
             self.reporter.tell(warning)

@@ -7,7 +7,6 @@ No model is called: the bills are those of a stand-in that follows Anthropic's c
 
 import argparse
 import asyncio
-import csv
 import shutil
 import statistics
 import tempfile
@@ -17,10 +16,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks.common import standins, telegram_settings
 from benchmarks.cost import chats, stores, timing
 from benchmarks.cost.peer import Peer
-from benchmarks.cost.provider import Provider, provider, standins
-from benchmarks.recall_data import locomo
+from benchmarks.cost.provider import Provider, provider
+from benchmarks.recall_data import diary, locomo
 from helper.extraction.summary import MOST_TURNS
 
 SECTIONS = ("prompt", "bill", "journal", "latency", "start", "growth", "stall", "memory")
@@ -101,8 +101,7 @@ class Run:
         return f"{chats.plain_tokens(self.api.main(first)):,}"
 
     def journal(self) -> None:
-        with (self.data / "journals/pepys_1660_1661.csv").open(encoding="utf-8", newline="") as file:
-            entries = chats.journal_entries(" ".join(entry["text"] for entry in csv.DictReader(file)))
+        entries = chats.journal_entries(" ".join(diary(self.data, "en")))
         main, helper = asyncio.run(chats.journal_question(self.api, self.folder(), entries))
         theirs = None
         if peer := self.peer():
@@ -162,11 +161,7 @@ class Run:
         chat = chats.chat_of(self.said, self.answered, self.turns, (10, 10))
         with ExitStack() as stack:
             telegram = stack.enter_context(standins.Telegram())
-            bot = {
-                "TELEGRAM_BOT_TOKEN": telegram.token,
-                "ZAPISKI_TELEGRAM_API_URL": telegram.url,
-                "ZAPISKI_TELEGRAM_USERS": "42",
-            }
+            bot = telegram_settings(telegram, [42])
             serve = stack.enter_context(
                 timing.serving(self.api, self.store(SIZES[-1]), self.environment | bot)
             )

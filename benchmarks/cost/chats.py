@@ -2,17 +2,19 @@
 
 import json
 import re
-import sqlite3
 from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, closing
+from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from benchmarks.cost.provider import Billed, Provider, harness
+from benchmarks import common
+from benchmarks.common import harness
+from benchmarks.cost.provider import Billed, Provider
+from benchmarks.journal import write_table
 from core import tokens
 from memory.archive.imports import ImportedMessage
 from memory.recall.search import Recall
@@ -34,29 +36,12 @@ def messages(text: str, size: int) -> Iterator[str]:
 
 
 def chat_of(said: str, answered: str, turns: int = TURNS, sizes: tuple[int, int] = (SAID, ANSWERED)) -> Chat:
-    return [
-        (question, answer)
-        for _, question, answer in zip(
-            range(turns), messages(said, sizes[0]), messages(answered, sizes[1]), strict=False
-        )
-    ]
+    return list(islice(zip(messages(said, sizes[0]), messages(answered, sizes[1]), strict=True), turns))
 
 
 def settings_for(api: Provider, folder: Path) -> dict[str, str]:
-    (folder / "books").mkdir(parents=True, exist_ok=True)
-    return {
-        "ZAPISKI_HOME": str(folder / "home"),
-        "ZAPISKI_BOOKS": str(folder / "books"),
-        "ZAPISKI_BACKUPS_KEPT": "0",
-        "ZAPISKI_TIMEZONE": "UTC",
-        "ZAPISKI_LANGUAGE": "en",
-        "ZAPISKI_WEB_SEARCH": "off",
-        "ZAPISKI_WEB_PORT": "0",
-        "ZAPISKI_DAILY_CAP": "1000",
-        "ZAPISKI_MONTHLY_CAP": "1000",
-        "ANTHROPIC_API_KEY": api.server.key,
-        "ANTHROPIC_BASE_URL": api.server.url,
-    }
+    fixed = {"ZAPISKI_BACKUPS_KEPT": "0", "ZAPISKI_TIMEZONE": "UTC", "ZAPISKI_LANGUAGE": "en"}
+    return common.settings_for(api.server, folder) | fixed
 
 
 @asynccontextmanager
@@ -144,16 +129,13 @@ async def chat_bill(
 
 def journal_entries(text: str) -> list[str]:
     """A year of them."""
-    return [entry for entry, _ in zip(messages(text, JOURNAL_TOKENS // 365 + 1), range(365), strict=False)]
+    return list(islice(messages(text, JOURNAL_TOKENS // 365 + 1), 365))
 
 
 async def journal_question(api: Provider, folder: Path, entries: list[str]) -> tuple[int, int]:
     """What the main model and the helper are sent, in tokens, when the model asks for the whole year."""
     today, first = datetime.now(UTC).date(), len(api.bills)
-    with closing(sqlite3.connect(folder / "diary.db")) as diary, diary:
-        diary.execute("CREATE TABLE diary (date TEXT, text TEXT)")
-        rows = [(str(today - timedelta(days=n)), entry) for n, entry in enumerate(reversed(entries))]
-        diary.executemany("INSERT INTO diary VALUES (?, ?)", rows)
+    write_table(folder / "diary.db", entries, len(entries), today)
     api.answer = harness.using("ask_helper", then=lambda _: "It was a mixed year.", task="The last 365 days")
     async with running(api, folder, ZAPISKI_JOURNAL=f"sqlite:///{folder / 'diary.db'}") as bot:
         transcript = await bot.say("What has changed in me over the past year, going by my diary?")

@@ -9,13 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from benchmarks.common import harness, standins
 from core import tokens
 from core.messages import Usage
 from core.prices import Price
 
-standins, harness, wire = map(
-    importlib.import_module, ("tests.standins", "tests.harness", "tests.standins.anthropic_api")
-)
+wire = importlib.import_module("tests.standins.anthropic_api")
 MODEL = "claude-opus-5-5"
 READ, WRITE = 0.05, 1.25  # what a cached token costs, beside a plain one
 _TURNS_TO_A_FACT = 5
@@ -43,7 +42,6 @@ class Provider:
     def __init__(self, server: Any) -> None:
         self.server = server
         self.answer: Any = "OK"  # the main model's: a reply, or a function of the request
-        self.finds_facts = True
         self.bills: list[Billed] = []
         self._arrived = 0.0
         self._mined = 0
@@ -87,7 +85,7 @@ class Provider:
             return tokens.clip(call.last_user[-20_000:].replace("<", "("), 3000 if role != "summary" else 600)
         self._mined += 1
         said = re.findall(r"User, message (\d+), [\d-]+: (.*)", call.text)
-        if not self.finds_facts or self._mined % _TURNS_TO_A_FACT:
+        if self._mined % _TURNS_TO_A_FACT:
             return '{"facts": []}'
         quote = " ".join(said[-1][1].split()[:8])
         return json.dumps({"facts": [{"message": int(said[-1][0]), "quote": quote, "text": quote}]})

@@ -54,17 +54,17 @@ class Serve:
         self._settings = settings.load(variables)
 
     def wait_until_ready(self) -> None:
-        while not (link := IpcClient.open(self._settings)):
+        while not (client := IpcClient.open(self._settings)):
             assert self.process.poll() is None, "`serve` has ended"
             time.sleep(0.2)
-        link.close()
+        client.close()
 
     def say(self, text: str) -> None:
-        link = IpcClient.open(self._settings)
-        assert link
-        with closing(link):
-            link.send(text)
-            transcript = Transcript([*link.turn(), *link.background()])
+        client = IpcClient.open(self._settings)
+        assert client
+        with closing(client):
+            client.send(text)
+            transcript = Transcript([*client.turn(), *client.background()])
         assert transcript.answer and not transcript.remarks, transcript
 
 

@@ -3,7 +3,7 @@ import contextlib
 
 import pytest
 
-from assistant.channels.telegram.bot import Telegram as Channel
+from assistant.channels.telegram.bot import TelegramChannel
 from assistant.channels.web import server
 from core.events import Reporter
 from tests.assistant.channels.telegram.conftest import (
@@ -36,17 +36,21 @@ def worker(start, serving, telegram):
         bot = start(**usual | settings)
         runtime, listener = bot.runtime, server._listen(bot.runtime.settings)
         bot.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        channel, printed = Channel(runtime, Reporter()), []
+        channel, printed = TelegramChannel(runtime.backend, Reporter()), []
         for user in (1, 2):
             await runtime.user(user).memory.profile.set_zone(runtime.settings.timezone)
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(server, "_listen", lambda _: listener)  # with a public URL it prints no port
-            web = asyncio.create_task(server.run(runtime, Reporter(emit=printed.append), channel.routes))
+            web = asyncio.create_task(
+                server.run(runtime.backend, Reporter(emit=printed.append), channel.routes)
+            )
             await until(lambda: printed)
         tasks = [web, asyncio.create_task(channel.run())]
         telegram.proxy = telegram.proxy or (lambda update: bot.url)
         try:
-            await until(lambda: channel._chats and (channel._relay._client or not runtime.settings.redis_url))
+            await until(
+                lambda: channel._chats and (channel._pubsub._client or not runtime.settings.redis_url)
+            )
             yield bot
         finally:
             for task in tasks:

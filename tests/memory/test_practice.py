@@ -6,11 +6,11 @@ from datetime import timedelta
 
 import pytest
 
-from assistant.cli.export import Export
 from assistant.user import practice
 from core import clock
 from memory.accounts.users import link_accounts
 from memory.archive.messages import Archive, attached
+from memory.export import Export
 from memory.practice.card_queue import CardQueue, is_worth_a_call
 from memory.practice.cards import Cards, NewCard
 from memory.practice.grading import mark

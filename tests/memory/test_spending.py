@@ -78,7 +78,7 @@ async def test_a_providers_refusal_is_logged_without_what_it_quotes(start, model
 async def test_the_owner_is_warned_of_what_a_guest_spends_and_the_guest_is_not(start, model, time_machine):
     time_machine("2026-03-10T12:00Z")
     bot = start(ZAPISKI_USER_DAILY_CAP="100", ZAPISKI_LANGUAGE="en")
-    scheduler = Scheduler(bot.runtime)
+    scheduler = Scheduler(bot.runtime.backend)
     guest = bot.runtime.user(link_accounts(bot.runtime.database, "telegram", ["1", "2"])["2"])
     await guest.ledger.reserve("model", "facts", 4.2)
     assert not (await bot.say("Hello there", guest.ledger.user)).notices

@@ -2,36 +2,26 @@
 
 import asyncio
 import importlib
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from typing import Any
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from assistant.wiring import Runtime
+from assistant.user.backend import Backend
 from core.errors import Problem
-from memory.accounts.admission import admitted
+from core.waiting import cancel_all
 from memory.accounts.tokens import holder_of
 
 _USER = "zapiski.user"  # in the request's scope, where no client can write
 _LARGEST_REQUEST = 1024 * 1024
 
 
-@asynccontextmanager
-async def endpoint(runtime: Runtime) -> AsyncIterator[ASGIApp]:
-    """An ASGI app that checks the bearer token itself. Host and Origin are the caller's to check."""
-    door = _TokenGate(runtime)
-    try:
-        yield door
-    finally:
-        await door.close()
+class McpEndpoint:
+    """An ASGI app that checks the bearer token itself. Host and Origin are the web server's to check."""
 
-
-class _TokenGate:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
         self._running: asyncio.Task[None] | None = None
         self._app: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
 
@@ -40,20 +30,18 @@ class _TokenGate:
         try:
             user = None
             if scheme.lower() == "bearer":
-                holder = await asyncio.to_thread(holder_of, self._runtime.database, token.strip())
-                user = await admitted(self._runtime, holder)
+                holder = await asyncio.to_thread(holder_of, self._backend.database, token.strip())
+                user = await self._backend.admitted(holder)
             app = await self._started() if user else self._refusal()
         except Problem:  # its text names the database, and the caller may be a stranger
             app = JSONResponse({"error": "temporarily_unavailable"}, 503)
         await app({**scope, _USER: user}, receive, send)
 
-    async def close(self) -> None:
-        if self._running:
-            self._running.cancel()
-            await asyncio.wait([self._running])
+    async def aclose(self) -> None:
+        await cancel_all([self._running] if self._running else [])
 
     def _refusal(self) -> ASGIApp:
-        why = Problem("mcp_token_needed").say(self._runtime.settings.language)
+        why = Problem("mcp_token_needed").say(self._backend.settings.language)
         body = {"error": "invalid_token", "error_description": why}
         return JSONResponse(body, 401, {"WWW-Authenticate": "Bearer"})
 
@@ -70,7 +58,7 @@ class _TokenGate:
         module = await asyncio.to_thread(importlib.import_module, "assistant.channels.mcp.server")
         from mcp.server.transport_security import TransportSecuritySettings
 
-        server = module.build(self._runtime, lambda request: request.scope[_USER])
+        server = module.build(self._backend, lambda request: request.scope[_USER])
         # With no sessions, each request stands on its own token, and a revoked one stops at once.
         server.streamable_http_app(
             stateless_http=True,

@@ -13,7 +13,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from assistant.channels.mcp.handlers import McpHandlers
-from assistant.wiring import Runtime
+from assistant.user.backend import Backend
 from core.errors import Problem
 from core.events import Event, Progress, Reporter
 from core.prompts import prompt
@@ -26,24 +26,22 @@ _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world
 _ACTS = ToolAnnotations(read_only_hint=False, open_world_hint=True)
 
 
-def build(runtime: Runtime, user_of: Callable[[Any], int]) -> MCPServer[Any]:
+def build(backend: Backend, user_of: Callable[[Any], int]) -> MCPServer[Any]:
     """`user_of` is given the HTTP request, or None on stdio."""
     server: MCPServer[Any] = MCPServer(
         "zapiski", instructions=prompt("assistant", "mcp_server"), version=version("zapiski"), log_level=None
     )
 
-    async def visit(context: Context, job: Callable[[McpHandlers], Awaitable[str]]) -> str:
-        person = runtime.user(user_of(context.request_context.request))
-        for_guest.set(person.memory.user != OWNER)
-        news: asyncio.Queue[Event] = asyncio.Queue()
-        reporter = Reporter(runtime.settings.language, news.put_nowait)
-        reporting = None
+    async def handle(context: Context, job: Callable[[McpHandlers], Awaitable[str]]) -> str:
+        user_id, reporting = user_of(context.request_context.request), None
+        for_guest.set(user_id != OWNER)
+        events: asyncio.Queue[Event] = asyncio.Queue()
+        reporter = Reporter(backend.settings.language)
         try:
-            preferences = await person.memory.profile.get()
-            runtime.follow_zone(person, preferences.zone)
-            reporter = Reporter(preferences.language or reporter.language, news.put_nowait)
-            reporting = asyncio.create_task(_report(context, news, reporter.say("mcp_working")))
-            return await job(McpHandlers(runtime, person, reporter, preferences.private))
+            user = await backend.open_user(user_id)
+            reporter = backend.reporter(user, events.put_nowait)
+            reporting = asyncio.create_task(_report(context, events, reporter.say("mcp_working")))
+            return await job(McpHandlers(backend, user, reporter))
         except Problem as problem:
             raise ToolError(problem.say(reporter.language)) from None
         finally:
@@ -61,40 +59,40 @@ def build(runtime: Runtime, user_of: Callable[[Any], int]) -> MCPServer[Any]:
     async def recall(query: str, context: Context, period: str = "") -> str:
         """Search the user's long-term memory: facts about them and all their earlier conversations, with
         dates. `period` limits the dates, in plain words such as "last March"."""
-        return await visit(context, lambda it: it.recall(query, period))
+        return await handle(context, lambda it: it.recall(query, period))
 
     @tool(_ADDS)
     async def remember(text: str, context: Context) -> str:
         """Keep something in the user's long-term memory. Write one self-contained statement in the user's
         voice and language, such as "I deploy on Fridays". Only for what the user said or asked to keep."""
-        return await visit(context, lambda it: it.remember(text))
+        return await handle(context, lambda it: it.remember(text))
 
     @tool(_READS)
     async def search_books(query: str, context: Context, book: str = "", author: str = "") -> str:
         """Find passages in the user's own library, by meaning or exact wording, each with its book and
         place. `book` and `author` narrow the search."""
-        return await visit(context, lambda it: it.search_books(query, book, author))
+        return await handle(context, lambda it: it.search_books(query, book, author))
 
     @tool(_READS)
     async def read_journal(context: Context, period: str = "last 7 days", page: int = 1) -> str:
         """Read the user's journal entries of a period, oldest first: "last 5 days", "March 2024",
         "2026-03-01..2026-03-15". A long period comes in pages; to have one analysed, use `ask`."""
-        return await visit(context, lambda it: it.read_journal(period, page))
+        return await handle(context, lambda it: it.read_journal(period, page))
 
     @tool(_ACTS)
     async def ask(text: str, context: Context) -> str:
         """Send a message to the user's personal assistant, which can analyse their journal and books, and
         get its answer. It costs the user money and joins their conversation, so prefer the other tools."""
-        return await visit(context, lambda it: it.ask(text))
+        return await handle(context, lambda it: it.ask(text))
 
     return server
 
 
-async def _report(context: Context, news: asyncio.Queue[Event], text: str) -> None:
+async def _report(context: Context, events: asyncio.Queue[Event], text: str) -> None:
     for step in count(1):
         with suppress(TimeoutError):
             async with asyncio.timeout(HEARTBEAT):
-                while not isinstance(event := await news.get(), Progress):
+                while not isinstance(event := await events.get(), Progress):
                     pass
                 text = event.text
         await context.report_progress(step, message=text)

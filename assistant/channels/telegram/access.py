@@ -1,4 +1,4 @@
-"""Meets those who have no chat: lets in whoever brings a link, and turns away strangers and groups."""
+"""Admits a stranger who has an invitation link, and refuses other strangers and groups."""
 
 import asyncio
 import re
@@ -11,7 +11,7 @@ from assistant.channels.telegram import api
 from assistant.channels.telegram.onboarding import language_of_app
 from assistant.commands.users import link
 from assistant.user import incoming
-from assistant.wiring import Runtime
+from assistant.user.backend import Backend
 from core.events import Notice, Reporter
 from core.texts import say
 from memory.accounts.access import Access
@@ -22,21 +22,21 @@ _QUIET_SECONDS = 60  # between two refusals in one chat
 
 
 class AccessGate:
-    def __init__(self, runtime: Runtime, bot: Bot, overall: api.RateLimiter, reporter: Reporter) -> None:
-        self.access = Access(runtime.database, api.CHANNEL, runtime.settings.telegram_users)
+    def __init__(self, backend: Backend, bot: Bot, limiter: api.RateLimiter, reporter: Reporter) -> None:
+        self.access = Access(backend.database, api.CHANNEL, backend.settings.telegram_users)
         self.bot_name = ""
-        self._runtime = runtime
+        self._backend = backend
         self._bot = bot
-        self._overall = overall
+        self._limiter = limiter
         self._reporter = reporter
         self._refusals: asyncio.Queue[tuple[int, str]] = asyncio.Queue(20)
         self._refused_at: dict[tuple[int, str], float] = {}
 
     async def run(self) -> None:
-        """Apart from the polling, so that strangers cannot hold up users."""
+        """Sends the refusals. It is a task of its own, so that strangers cannot hold up users."""
         while True:
             chat, text = await self._refusals.get()
-            await self._overall.wait()
+            await self._limiter.wait()
             with suppress(*api.FAULTS):
                 await self._bot.send_message(chat, text, parse_mode=None)
 
@@ -44,8 +44,8 @@ class AccessGate:
         code = await self.access.invite(for_owner=True)
         self._reporter.notice("telegram_pair", link=link(self.bot_name, code))
 
-    async def knock(self, message: types.Message, sender: types.User) -> bool:
-        """A stranger's private message. True if it lets them in."""
+    async def admit(self, message: types.Message, sender: types.User) -> bool:
+        """Handle a stranger's private message. True if it held a valid invitation."""
         if not (start := _START.fullmatch(message.text or "")):
             return False
         name = name_of(sender)
@@ -57,16 +57,14 @@ class AccessGate:
         if account.user == OWNER:
             self._reporter.notice("telegram_paired", name=name, id=account.id)
         else:  # a link can be passed on, so the owner hears who used it
-            owner = self._runtime.user()
-            language = (await owner.memory.profile.get()).language or self._runtime.settings.language
-            await owner.memory.notifications.post(
-                [Notice(say("telegram_joined", language, name=name, id=account.id))]
+            owner = self._backend.reporter(await self._backend.open_user(OWNER))
+            await self._backend.notify(
+                OWNER, [Notice(owner.say("telegram_joined", name=name, id=account.id))]
             )
-            owner.news.set()
         return True
 
-    def in_group(self, message: types.Message, sender: types.User) -> None:
-        """Others would read the answer, so no model and no memory is ever asked."""
+    def refuse_in_group(self, message: types.Message, sender: types.User) -> None:
+        """Everyone in a group would read the answer, so neither the model nor memory is used there."""
         text, earlier = message.text or message.caption or "", message.reply_to_message
         replied = earlier and earlier.from_user and earlier.from_user.id == self._bot.id
         if replied or re.search(rf"@{re.escape(self.bot_name)}\b", text, re.IGNORECASE):

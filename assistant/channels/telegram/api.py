@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Any, TypeVar
 
 from aiogram import Bot
@@ -16,18 +15,19 @@ from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 
 from assistant.settings import Settings
 from core.errors import Problem
+from core.waiting import wait_despite_cancellation
 
 T = TypeVar("T")
 CHANNEL = "telegram"
 PAUSE_SECONDS = 3.0  # after a fault, and between looks at what another process may have written
-STOP_SECONDS = 4.0  # that a stop waits for a message on its way
+STOP_SECONDS = 4.0  # how long shutdown waits for a message that is being sent
 CHAT_SECONDS, BOT_SECONDS = 1.0, 1 / 25  # between messages: Telegram allows about 1 and 30 a second
 UPDATES = ["message", "edited_message", "callback_query", "stopped_message_generation"]
 PROXY_FAULTS = (ProxyError, ProxyConnectionError, ProxyTimeoutError)
 # Never log their text: it can hold the request's address, and so the token.
 # ClientDecodeError is a gateway's HTML page; the last three come from downloads and broken proxies.
 FAULTS = (TelegramAPIError, ClientDecodeError, *PROXY_FAULTS, ClientError, OSError, EOFError)
-Take = Callable[[list[dict[str, Any]]], Awaitable[None]]  # has stored these updates when it returns
+Receive = Callable[[list[dict[str, Any]]], Awaitable[None]]  # returns once the updates are stored
 
 
 def connect(settings: Settings) -> Bot:
@@ -41,7 +41,7 @@ def connect(settings: Settings) -> Bot:
 
 
 class GetRawUpdates(TelegramMethod[list[dict[str, Any]]]):
-    """With aiogram's own method, one update that it cannot parse would hold up all the others for good."""
+    """Unparsed updates: with aiogram's own method, one that it cannot parse would block all later ones."""
 
     __returning__ = list[dict[str, Any]]
     __api_method__ = "getUpdates"
@@ -60,7 +60,7 @@ class RateLimiter:
         self._due = self._held_until = 0.0
 
     @property
-    def rested(self) -> bool:
+    def idle(self) -> bool:
         """Whether a request now would leave the rest of the burst for something more urgent."""
         return time.monotonic() >= max(self._due, self._held_until)
 
@@ -77,13 +77,6 @@ class RateLimiter:
         self._due = max(self._due, time.monotonic()) + self._seconds
 
 
-async def wait_for(event: asyncio.Event, seconds: float | None) -> None:
-    """Until it is set, or that long."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-
-
 async def finish_before_stopping(step: Awaitable[T]) -> T:
     """A cancellation waits for this step, for up to `STOP_SECONDS`. `shield` alone would not wait."""
     task = asyncio.ensure_future(step)
@@ -91,10 +84,8 @@ async def finish_before_stopping(step: Awaitable[T]) -> T:
         return await asyncio.shield(task)
     except asyncio.CancelledError:
         deadline = asyncio.get_running_loop().call_later(STOP_SECONDS, task.cancel)
-        while not task.done():
-            with suppress(asyncio.CancelledError):  # each task above this one cancels it again
-                await asyncio.wait([task])
+        await wait_despite_cancellation(task)
         deadline.cancel()
         if not task.cancelled():
-            task.exception()  # seen: what it left undone is taken up after the next start
+            task.exception()  # keeps asyncio from logging it; the step is done again at the next start
         raise

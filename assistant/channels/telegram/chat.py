@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from aiogram import Bot
@@ -15,13 +16,13 @@ from assistant.channels.telegram.inbox import Inbox
 from assistant.channels.telegram.messages import Arrival, TelegramMessage
 from assistant.channels.telegram.outbox import Outbox
 from assistant.channels.telegram.turn_runner import TurnRunner
-from assistant.wiring import Runtime
+from assistant.user.backend import Backend
+from assistant.user.services import UserServices
 from core.errors import Problem
 from core.loop import together
 from core.texts import for_guest
 from memory.accounts.access import Account
 from memory.queues.leases import Confirm, LeaseLost
-from memory.queues.mailbox import Mailbox
 from memory.sql.database import OWNER
 from memory.working.pubsub import PubSub
 
@@ -31,95 +32,105 @@ _QUIET_SECONDS = 15  # between two refusals
 
 class Chat:
     def __init__(
-        self, runtime: Runtime, bot: Bot, overall: api.RateLimiter, relay: PubSub, account: Account
+        self,
+        backend: Backend,
+        user: UserServices,
+        bot: Bot,
+        bot_limiter: api.RateLimiter,
+        pubsub: PubSub,
+        account: Account,
     ) -> None:
         self.account = account
-        self._runtime = runtime
-        self._relay = relay
-        self._person = person = runtime.user(account.user)
-        self._mailbox = Mailbox(runtime.database, account.user, api.CHANNEL)
-        self.inbox = Inbox(self._mailbox, person.memory.profile, self._share)
-        self._courier = Outbox(bot, overall, int(account.id), person, runtime.settings.language)
-        self._answering = TurnRunner(runtime, account, self._courier, self._wait_out)
-        self._woken, self._news = asyncio.Event(), asyncio.Event()
-        self._remarks: asyncio.Queue[Problem] = asyncio.Queue()
+        self._backend = backend
+        self._pubsub = pubsub
+        self._user = user
+        self._outbox = Outbox(bot, bot_limiter, int(account.id), user, backend.settings.language)
+        self.inbox = Inbox(self._outbox.mailbox, user.memory.profile, self._share)
+        self._turns = TurnRunner(backend, user, account, self._outbox, self._wait_out)
+        self._woken, self._notified = asyncio.Event(), asyncio.Event()
+        self._problems: asyncio.Queue[Problem] = asyncio.Queue()
         self._refused_until = 0.0
-        self._in_hand = self._apologised = self._warned = False
+        self._answering = self._outage_reported = self._warned = False
 
     async def run(self) -> None:
         for_guest.set(self.account.user != OWNER)
-        await together([self._keep_up(self._attend), self._pass_on_news(), self._make_remarks()])
+        await together(
+            [self._retrying(self._serve_when_woken), self._wake_on_notification(), self._send_problems()]
+        )
 
     def wake(self) -> None:
         self._woken.set()
-        self._news.set()
+        self._notified.set()
 
     async def receive(self, arrivals: Sequence[Arrival]) -> None:
         try:
             refusal = await self.inbox.receive(arrivals)
         finally:
             self.wake()
-        await self._tell_others(arrived=True)
+        await self._signal_workers(arrived=True)
         if refusal and time.monotonic() >= self._refused_until:
             self._refused_until = time.monotonic() + _QUIET_SECONDS
-            self._remarks.put_nowait(refusal)
+            self._problems.put_nowait(refusal)
+
+    async def set_name(self, name: str) -> None:
+        if name != self.account.name:
+            await self._turns.onboarding.identity.set_name(name)
+            self.account = replace(self.account, name=name)
 
     async def stop(self, draft: int) -> None:
-        self._answering.stop(draft)
-        await self._tell_others(stop=draft)
+        self._turns.stop(draft)
+        await self._signal_workers(stop=draft)
 
-    def hear(self, word: dict[str, Any]) -> None:
-        """From another worker."""
-        if "stop" in word:
-            self._answering.stop(word["stop"])
-        elif "letter" in word:
-            self.inbox.hold(word["key"], TelegramMessage.of(word["letter"]))
+    def on_signal(self, signal: dict[str, Any]) -> None:
+        """Handle what another worker published about this chat."""
+        if "stop" in signal:
+            self._turns.stop(signal["stop"])
+        elif "message" in signal:
+            self.inbox.hold(signal["key"], TelegramMessage.of(signal["message"]))
         else:
-            if "arrived" in word:
+            if "arrived" in signal:
                 self.inbox.notice_arrival()
             self.wake()
 
-    def apologise(self) -> None:
-        """Once in an outage of the database."""
-        if not self._apologised:
-            self._apologised = True
-            self._remarks.put_nowait(Problem("storage_down"))
+    def report_outage(self) -> None:
+        """Tell the user that the database is down, once for each outage."""
+        if not self._outage_reported:
+            self._outage_reported = True
+            self._problems.put_nowait(Problem("storage_down"))
 
-    async def _tell_others(self, **word: object) -> None:
-        await self._relay.tell({"chat": self._courier.chat_id, **word})
+    async def _signal_workers(self, **signal: object) -> None:
+        await self._pubsub.tell({"chat": self._outbox.chat_id, **signal})
 
-    async def _share(self, key: str, letter: TelegramMessage) -> None:
-        await self._tell_others(key=key, letter=letter.payload)
+    async def _share(self, key: str, message: TelegramMessage) -> None:
+        await self._signal_workers(key=key, message=message.payload)
 
-    async def _pass_on_news(self) -> None:
-        while await self._person.news.wait():
-            self._person.news.clear()
+    async def _wake_on_notification(self) -> None:
+        while await self._user.notified.wait():
+            self._user.notified.clear()
             self.wake()
-            await self._tell_others()
+            await self._signal_workers()
 
-    async def _make_remarks(self) -> None:
-        with suppress(Problem):
-            await self._courier.language()  # while it can be read
+    async def _send_problems(self) -> None:
         while True:
-            await self._courier.remark(await self._remarks.get())
+            await self._outbox.send_problem(await self._problems.get())
 
-    async def _attend(self) -> None:
+    async def _serve_when_woken(self) -> None:
         while await self._woken.wait():
             self._woken.clear()
-            if await self._mailbox.has_work():
+            if await self._outbox.mailbox.has_work():
                 try:
                     await self._serve_if_free()
                 except LeaseLost:
                     log.warning("Another worker has taken over the chat with %s", self.account.id)
-                    self._in_hand = False
-                    self._person.private_chat.clear()
+                    self._answering = False
+                    self._user.private.clear()
 
     async def _serve_if_free(self) -> None:
-        if self._runtime.database.engine.name != "sqlite":
-            await self._person.memory.leases.run_if_free(api.CHANNEL, self._serve)
+        if self._backend.database.engine.name != "sqlite":
+            await self._user.memory.leases.run_if_free(api.CHANNEL, self._serve)
             return
         # On one machine a file lock is better than a lease: a kill frees it at once.
-        lock = FileLock(self._runtime.settings.home / "locks" / f"telegram-{self.account.user}.lock")
+        lock = FileLock(self._backend.settings.home / "locks" / f"telegram-{self.account.user}.lock")
         with suppress(Timeout), lock.acquire(blocking=False):
             await self._serve(lambda: asyncio.sleep(0))
 
@@ -128,43 +139,43 @@ class Chat:
 
         async def answer() -> None:
             nonlocal finished
-            await self._keep_up(lambda: self._answer_all(confirm))
+            await self._retrying(lambda: self._answer_all(confirm))
             finished = True
-            self._news.set()
+            self._notified.set()
 
-        async def announce() -> None:
-            """It is never cancelled for being done: a message could be on its way."""
+        async def notify() -> None:
+            """Ends by a flag: cancelling it could cut off a message that is being sent."""
             while True:
-                self._news.clear()
-                await self._keep_up(lambda: self._courier.announce(confirm))
+                self._notified.clear()
+                await self._retrying(lambda: self._outbox.send_notifications(confirm))
                 if finished:
                     return
-                await self._news.wait()
+                await self._notified.wait()
 
-        await together([answer(), announce()])
+        await together([answer(), notify()])
 
     async def _answer_all(self, confirm: Confirm) -> None:
         # Each reply is out before the next turn: /forget finds no copy in the outbox, and nothing is
         # paid for while Telegram is down.
-        await self._courier.flush(confirm)
+        await self._outbox.flush(confirm)
         while True:
             self._woken.clear()
-            if burst := await self.inbox.next():
-                self._in_hand = True
+            if batch := await self.inbox.next():
+                self._answering = True
                 await confirm()
-                await self._answering.answer(burst, confirm)
-                self.inbox.release(burst)
-                self._in_hand = self._apologised = self._warned = False
-                await self._courier.flush(confirm)
-                await self._answering.update_menu()
-            elif self._person.private_chat:  # it is in this worker's memory alone, so the chat stays here
+                await self._turns.answer(batch, confirm)
+                self.inbox.release(batch)
+                self._answering = self._outage_reported = self._warned = False
+                await self._outbox.flush(confirm)
+                await self._turns.onboarding.follow_language(self._outbox.language)
+            elif self._user.private.unstored:  # only this worker holds it, so it keeps the chat
                 await self._woken.wait()
-                await self._courier.flush(confirm)
+                await self._outbox.flush(confirm)
             else:
                 return
 
-    async def _keep_up(self, work: Callable[[], Awaitable[None]]) -> None:
-        """Until it has come to its end."""
+    async def _retrying(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Repeat the work until it succeeds."""
         while True:
             try:
                 return await work()
@@ -180,6 +191,6 @@ class Chat:
         if not self._warned:
             self._warned = True
             log.warning("%s", problem)
-        if self._in_hand:
-            self.apologise()
+        if self._answering:
+            self.report_outage()
         await asyncio.sleep(api.PAUSE_SECONDS)

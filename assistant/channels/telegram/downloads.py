@@ -10,7 +10,7 @@ from aiogram.exceptions import TelegramBadRequest, TelegramRetryAfter
 
 from assistant.channels.telegram import api
 from assistant.channels.telegram.messages import TelegramMessage, Upload
-from assistant.user.context import Attachment, Incoming
+from assistant.user.incoming import Attachment, Incoming
 from core.errors import Problem
 from core.events import Reporter
 from core.loop import together
@@ -22,10 +22,10 @@ _SECONDS = 180
 
 
 async def with_files(
-    bot: Bot, incoming: Incoming, letters: Sequence[TelegramMessage], reporter: Reporter
+    bot: Bot, incoming: Incoming, messages: Sequence[TelegramMessage], reporter: Reporter
 ) -> Incoming:
     missing = []
-    for kind in dict.fromkeys(letter.unread for letter in letters if letter.unread):
+    for kind in dict.fromkeys(message.unread for message in messages if message.unread):
         reporter.notice(f"telegram_unread_{kind}")
         missing.append(kind)
 
@@ -38,8 +38,8 @@ async def with_files(
             missing.append(upload.name)
             return None
 
-    files = await together(fetch(letter.upload) for letter in letters if letter.upload)
-    # Or the model would answer "what do you think of this?" as if it had seen it.
+    files = await together(fetch(message.upload) for message in messages if message.upload)
+    # Without a note, the model would answer "what do you think of this?" as if it had seen it.
     notes = [attached(f"{name}, which could not be read; the user has been told") for name in missing]
     return replace(incoming, attachments=tuple(filter(None, files)), attached=(*incoming.attached, *notes))
 

@@ -13,6 +13,7 @@ from assistant.channels.telegram.formatting import draft_of
 from assistant.channels.telegram.outbox import Outbox
 from core.events import Choice, Event, Notice, Progress, Text
 from core.transcript import Transcript
+from core.waiting import wait_for
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 0.25
@@ -24,13 +25,13 @@ class Draft:
     """`ahead` sends at once the notices that open the turn, such as a voice's transcript."""
 
     def __init__(
-        self, courier: Outbox, number: int, can_stop: bool, ahead: Callable[[str], Awaitable[None]] | None
+        self, outbox: Outbox, number: int, can_stop: bool, ahead: Callable[[str], Awaitable[None]] | None
     ) -> None:
         self.number = number
         self.events: list[Event] = []
         self.finished = asyncio.Event()
-        self._courier = courier
-        self._can_stop = can_stop
+        self._outbox = outbox
+        self.can_stop = can_stop
         self._ahead = ahead
         self._progress = ""
         self._shown: object = None
@@ -45,9 +46,9 @@ class Draft:
             self.events.append(event)
 
     async def run(self) -> None:
-        """Until `finished`. It is not cancelled then: a draft that landed after the answer would linger."""
+        """Runs until `finished` is set. If cancelled instead, a late draft could linger below the answer."""
         while True:
-            await api.wait_for(self.finished, TICK_SECONDS)  # so a quick command shows no draft at all
+            await wait_for(self.finished, TICK_SECONDS)  # so a quick command shows no draft at all
             await self._send_ahead()
             if self.finished.is_set():
                 return
@@ -56,7 +57,7 @@ class Draft:
                 await self._type()
             except api.FAULTS:
                 continue
-            except Exception:  # no fault of the preview is worth losing the turn for
+            except Exception:  # a failed preview must not fail the turn
                 log.exception("A draft could not be shown")
                 self._refused = True
 
@@ -68,24 +69,24 @@ class Draft:
             del self.events[0]
 
     async def _draw(self) -> None:
-        view = (len(self.events), self._progress, self._courier.delivered)  # a message wipes the draft out
+        view = (len(self.events), self._progress, self._outbox.delivered)  # any message erases the draft
         if (
             self._refused
-            or not self._courier.idle
+            or not self._outbox.idle
             or (view == self._shown and time.monotonic() < self._renew_at)
         ):
             return
         content = await asyncio.to_thread(draft_of, Transcript(self.events), self._progress)
-        fixed = {"chat_id": self._courier.chat_id, "draft_id": self.number, "parse_mode": None}
-        method = SendMessageDraft.model_validate(content | fixed | {"can_stop": self._can_stop})
+        fixed = {"chat_id": self._outbox.chat_id, "draft_id": self.number, "parse_mode": None}
+        method = SendMessageDraft.model_validate(content | fixed | {"can_stop": self.can_stop})
         try:
-            if not self.finished.is_set() and await self._courier.in_passing(method):
+            if not self.finished.is_set() and await self._outbox.send_if_idle(method):
                 self._shown, self._renew_at = view, time.monotonic() + RENEW_SECONDS
         except (TelegramBadRequest, TelegramNotFound):  # an older Bot API server has no drafts
             self._refused = True
 
     async def _type(self) -> None:
-        """For apps that show no drafts."""
-        if time.monotonic() >= self._type_at and not (self.finished.is_set() or self._courier.held):
+        """Show "typing", for apps that show no drafts."""
+        if time.monotonic() >= self._type_at and not (self.finished.is_set() or self._outbox.held):
             self._type_at = time.monotonic() + _TYPING_SECONDS
-            await self._courier.bot.send_chat_action(self._courier.chat_id, "typing", request_timeout=5)
+            await self._outbox.bot.send_chat_action(self._outbox.chat_id, "typing", request_timeout=5)

@@ -5,17 +5,20 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from assistant.channels.telegram import api, batching
+from assistant.channels.telegram import batching
 from assistant.channels.telegram.messages import Arrival, TelegramMessage
+from assistant.commands.table import COMMANDS
 from assistant.user import incoming
 from core.errors import Problem
 from core.redaction import without_keys
+from core.waiting import wait_for
 from memory.accounts.users import Profile
 from memory.queues.mailbox import Mailbox, Payload, Received
 
-_STUB: Payload = {"excuse": "telegram_lost"}  # stands on the disk for a message that must not
-_LOST = TelegramMessage.of(_STUB)
-RELAY_SECONDS = 0.5  # for such a message to come from the worker that received it
+# Stored in place of a private message, whose text stays in memory.
+_PLACEHOLDER: Payload = {"excuse": "telegram_lost"}
+_LOST = TelegramMessage.of(_PLACEHOLDER)
+SHARE_SECONDS = 0.5  # to wait for a private message from the worker that received it
 HELD_SECONDS = 30.0
 
 
@@ -25,8 +28,8 @@ class Batch:
 
     number: int
     keys: list[str]
-    letters: list[TelegramMessage]
-    off_record: bool
+    messages: list[TelegramMessage]
+    unstored: bool
 
 
 class Inbox:
@@ -62,60 +65,60 @@ class Inbox:
         self._last_arrival = time.monotonic()
         self._arrived.set()
 
-    def hold(self, key: str, letter: TelegramMessage) -> None:
-        self._unstored[key] = letter
+    def hold(self, key: str, message: TelegramMessage) -> None:
+        self._unstored[key] = message
         self.notice_arrival()
 
-    def release(self, burst: Batch) -> None:
-        for key in burst.keys:
+    def release(self, batch: Batch) -> None:
+        for key in batch.keys:
             self._unstored.pop(key, None)
 
     def tidy(self) -> None:
-        """For when nothing is unanswered: what is still held, another worker has dealt with."""
+        """Drop held messages that another worker has answered. Call it only when none is unanswered."""
         if time.monotonic() - self._last_arrival > HELD_SECONDS:
             self._unstored.clear()
 
     async def next(self) -> Batch | None:
         """The next turn's messages, once no more seem to be coming. A turn cut short gets the same again."""
-        relayed_by = time.monotonic() + RELAY_SECONDS
+        shared_by = time.monotonic() + SHARE_SECONDS
         while True:
             async with self._changing:
                 self._arrived.clear()
                 if not (rows := await self._mailbox.unanswered()):
                     return None
-                letters = [self._letter(row) for row in rows]
-                left = relayed_by - time.monotonic()
-                if left <= 0 or _LOST not in letters:
+                messages = [self._message(row) for row in rows]
+                left = shared_by - time.monotonic()
+                if left <= 0 or _LOST not in messages:
                     if rows[0].turn:
-                        return self._burst([row for row in rows if row.turn == rows[0].turn])
-                    count = batching.first_turn(letters)
-                    left = self._last_arrival + batching.patience(letters[-1]) - time.monotonic()
+                        return self._batch([row for row in rows if row.turn == rows[0].turn])
+                    count = batching.first_turn(messages)
+                    left = self._last_arrival + batching.seconds_to_wait(messages[-1]) - time.monotonic()
                     if count < len(rows) or left <= 0:
                         await self._begin(rows[:count])
                         continue
-            await api.wait_for(self._arrived, left)
+            await wait_for(self._arrived, left)
 
     async def _begin(self, rows: Sequence[Received]) -> None:
-        if (letter := self._letter(rows[0])).command == ("private", ""):  # run twice, it would switch back
+        if (message := self._message(rows[0])).command == ("private", ""):  # a rerun must not toggle it back
             text = "/private off" if (await self._profile.get()).private else "/private on"
-            await self._mailbox.amend(rows[0].key, rows[0].checksum, replace(letter, text=text).payload)
+            await self._mailbox.amend(rows[0].key, rows[0].checksum, replace(message, text=text).payload)
         await self._mailbox.begin_turn([row.key for row in rows])
 
-    def _letter(self, row: Received) -> TelegramMessage:
+    def _message(self, row: Received) -> TelegramMessage:
         return self._unstored.get(row.key) or TelegramMessage.of(row.payload)
 
-    def _burst(self, rows: Sequence[Received]) -> Batch:
+    def _batch(self, rows: Sequence[Received]) -> Batch:
         keys = [row.key for row in rows]
-        return Batch(rows[0].id, keys, list(map(self._letter, rows)), any(k in self._unstored for k in keys))
+        return Batch(rows[0].id, keys, list(map(self._message, rows)), any(k in self._unstored for k in keys))
 
     async def _store(self, arrival: Arrival) -> None:
-        letter, checksum = arrival.letter, arrival.letter.checksum
+        message, checksum = arrival.message, arrival.message.checksum
         waiting = await self._mailbox.unanswered()
-        if letter.command_name == "private":  # never refused: what follows it would be stored
-            letter = TelegramMessage(letter.text, letter.date, letter.language)
+        if message.command_name == "private":  # never refused, or the messages after it would be stored
+            message = TelegramMessage(message.text, message.date, message.language)
         elif all(row.key != arrival.key for row in waiting):
-            self._rate.check(arrival.key, arrival.edit_date or letter.date or time.time(), len(waiting))
-        secret = await self._is_secret(letter, waiting)
+            self._rate.check(arrival.key, arrival.edit_date or message.date or time.time(), len(waiting))
+        secret = await self._is_secret(message, waiting)
         if arrival.edits:
             earlier = await self._mailbox.find(arrival.edits)
             # Telegram also reports changes that are not the user's, and may report an edit twice.
@@ -123,37 +126,39 @@ class Inbox:
                 return
             secret |= earlier is not None and earlier.checksum is None  # it was said in private
             if earlier and earlier.payload and not earlier.turn:
-                payload = await self._payload(earlier.key, letter, secret)
+                payload = await self._payload(earlier.key, message, secret)
                 if await self._mailbox.amend(earlier.key, None if secret else checksum, payload):
                     await self._mailbox.receive(arrival.key, None)
                     return
-            letter = letter.as_edit(arrival.edit_date)
-            if not letter.text and not letter.excuse:
+            message = message.as_edit(arrival.edit_date)
+            if not message.text and not message.excuse:
                 return
-            if secret and not await self._is_secret(letter, waiting):  # as a turn it would be archived
-                letter = TelegramMessage(excuse="telegram_edited_command")
+            if secret and not await self._is_secret(message, waiting):  # as a turn it would be archived
+                message = TelegramMessage(excuse="telegram_edited_command")
         if secret and await self._mailbox.find(arrival.key):  # a second delivery, perhaps edited since
             return
-        payload = await self._payload(arrival.key, letter, secret)
+        payload = await self._payload(arrival.key, message, secret)
         await self._mailbox.receive(arrival.key, payload, None if secret else checksum)
         if arrival.edits and not secret:
             await self._mailbox.set_checksum(arrival.edits, checksum)
 
-    async def _payload(self, key: str, letter: TelegramMessage, secret: bool) -> Payload:
-        """What goes on the disk. A secret is in every worker's memory before its stub can be seen."""
+    async def _payload(self, key: str, message: TelegramMessage, secret: bool) -> Payload:
+        """What to store. A secret reaches every worker's memory before its placeholder is stored."""
         if not secret:
-            return letter.payload
-        self.hold(key, letter)
-        await self._share(key, letter)
-        return _STUB
+            return message.payload
+        self.hold(key, message)
+        await self._share(key, message)
+        return _PLACEHOLDER
 
-    async def _is_secret(self, letter: TelegramMessage, waiting: Sequence[Received]) -> bool:
-        name, argument = letter.command or ("", "")
-        if name == "private":  # it has to be kept, since what follows it must not be
+    async def _is_secret(self, message: TelegramMessage, waiting: Sequence[Received]) -> bool:
+        name, argument = message.command or ("", "")
+        if name == "private":  # stored, so that the switch survives a restart
             return argument.lower() not in ("", "on", "off")
-        if name in ("forget", "mcp") or without_keys(letter.text) != letter.text:
+        if (name in COMMANDS and COMMANDS[name].secret_argument) or without_keys(
+            message.text
+        ) != message.text:
             return True
         # In this order, because /private changes the profile before it leaves the inbox.
-        if any(self._letter(row).command_name == "private" for row in waiting):
+        if any(self._message(row).command_name == "private" for row in waiting):
             return True
         return (await self._profile.get()).private

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from aiogram import types
 
-from assistant import commands
+from assistant.commands.table import recognise
 from assistant.user import incoming
 from core.redaction import without_keys
 from memory.archive.messages import attached
@@ -15,7 +15,7 @@ from memory.queues.mailbox import Payload
 from tools import speech
 
 _OWN_QUOTE = 1500  # characters; the model can recall the rest of what it said
-# What a person can send and the bot cannot read, and what it is called. The rest are service notes.
+# What a user can send and the bot cannot read, and what it is called. The rest are service notes.
 _UNREAD = {
     **dict.fromkeys(("video", "animation"), "video"),
     **dict.fromkeys(("location", "venue"), "location"),
@@ -64,7 +64,7 @@ class TelegramMessage:
 
     @property
     def command(self) -> tuple[str, str] | None:
-        return commands.recognise(self.text.strip()) if self.forwarded_from is None else None
+        return recognise(self.text.strip()) if self.forwarded_from is None else None
 
     @property
     def command_name(self) -> str:
@@ -75,7 +75,7 @@ class TelegramMessage:
         return zlib.crc32(f"{self.text}{self.upload and self.upload.size}".encode()) & 0xFFFF
 
     def as_edit(self, date: int) -> "TelegramMessage":
-        """For a message that has been dealt with. A command would act twice, so it is not run again."""
+        """The edit of a message that is already answered. A command is not rerun: it would act twice."""
         if self.command:
             return TelegramMessage(excuse="telegram_edited_command")
         return replace(self, date=date, edited=True, upload=None, album=None, unread="")
@@ -84,7 +84,7 @@ class TelegramMessage:
 @dataclass(frozen=True)
 class Arrival:
     key: str
-    letter: TelegramMessage = field(repr=False)
+    message: TelegramMessage = field(repr=False)
     edits: str | None = None  # the key of the message that this is a new version of
     edit_date: int = 0
 
@@ -110,7 +110,7 @@ def read(message: types.Message, sender: types.User, bot: int) -> TelegramMessag
 
 
 def _words(message: types.Message) -> str:
-    """With the addresses that hide behind its links."""
+    """The message's text, followed by the addresses of its links."""
     text = message.text or message.caption or ""
     if message.rich_message:
         text = text or _rich_words(message.rich_message.model_dump(mode="json", exclude_none=True)).strip()

@@ -5,16 +5,15 @@ from dataclasses import replace
 
 from aiogram import Bot, types
 
-from assistant import commands
 from assistant.channels.telegram import api
 from assistant.channels.telegram.messages import TelegramMessage
-from assistant.commands.users import OWNERS_COMMANDS
-from assistant.user.context import Incoming
+from assistant.commands.table import COMMANDS
+from assistant.user.incoming import Incoming
 from assistant.user.services import UserServices
 from core import clock, zones
 from core.events import Choice, Reporter
-from core.texts import Language, say
-from memory.accounts.access import Account, Identity, Welcome
+from core.texts import Language
+from memory.accounts.access import Account, Identity
 from memory.sql.database import OWNER
 
 _YES = ("yes", "yep", "yeah", "right", "correct", "да", "ага", "верно")
@@ -27,32 +26,29 @@ def language_of_app(code: str | None) -> Language:
 
 def menu(language: Language, owner: bool) -> list[types.BotCommand]:
     return [
-        types.BotCommand(command=name, description=say(f"about_{name}", language))
-        for name in commands.COMMANDS
-        if owner or name not in OWNERS_COMMANDS
+        types.BotCommand(command=command.name, description=command.help(language))
+        for command in COMMANDS.values()
+        if owner or not command.owner_only
     ]
 
 
 class Onboarding:
-    def __init__(self, bot: Bot, account: Account, person: UserServices) -> None:
+    def __init__(self, bot: Bot, account: Account, user: UserServices) -> None:
         self._bot = bot
         self._account = account
-        self._person = person
-        self._identity = Identity(person.memory.database, api.CHANNEL, account)
+        self._user = user
+        self.identity = Identity(user.memory.database, api.CHANNEL, account)
         self._menu_language: Language | None = None
 
-    async def settle_language(self, letter: TelegramMessage) -> None:
-        """By the app's, until the user has written enough to tell."""
-        profile = self._person.memory.profile
-        if letter.language and (await profile.get()).language is None:
-            await profile.set_language(language_of_app(letter.language))
-
-    async def stage(self) -> Welcome:
-        return await self._identity.welcome()
+    async def settle_language(self, message: TelegramMessage) -> None:
+        """Use the app's language until the user has written enough to show their own."""
+        if message.language and self._user.language is None:
+            await self._user.memory.profile.set_language(language := language_of_app(message.language))
+            self._user.speak(language)
 
     def read_answer(self, incoming: Incoming) -> Incoming:
         """A bare city, time, yes or no, straight after the question, is its answer. This blocks."""
-        zone, word = self._person.memory.zone, incoming.text.lower().strip(" .!")
+        zone, word = self._user.memory.zone, incoming.text.lower().strip(" .!")
         if incoming.forwarded_from is not None:
             return incoming
         if word in _YES or word in _NO:
@@ -62,9 +58,9 @@ class Onboarding:
 
     async def ask_zone(self, reporter: Reporter, alone: bool) -> bool:
         """`alone` if the reply holds nothing else that the user might be answering."""
-        if (await self._person.memory.profile.get()).zone:
+        if (await self._user.memory.profile.get()).zone:
             return False
-        zone = self._person.memory.zone
+        zone = self._user.memory.zone
         time = f"{clock.now().astimezone(zone):%H:%M}"
         reporter.notice(
             "telegram_zone_asked" if alone else "telegram_zone_assumed", time=time, zone=zones.name(zone)
@@ -72,9 +68,6 @@ class Onboarding:
         if alone:
             reporter.emit(Choice(reporter.say("telegram_zone_right", time=time), f"/timezone {zone.key}"))
         return True
-
-    async def move_on(self, stage: Welcome) -> None:
-        await self._identity.set_welcome(stage)
 
     async def follow_language(self, language: Language) -> None:
         """Telegram picks a menu by the app's language, which is often not the one that a user writes in."""

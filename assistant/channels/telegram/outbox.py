@@ -32,81 +32,78 @@ _UPLOAD_SECONDS = 300
 
 class Outbox:
     def __init__(
-        self, bot: Bot, overall: api.RateLimiter, chat_id: int, person: UserServices, default: Language
+        self, bot: Bot, bot_limiter: api.RateLimiter, chat_id: int, user: UserServices, default: Language
     ) -> None:
         self.bot = bot
         self.chat_id = chat_id
         self.delivered = 0
-        self._person = person
-        self._language = default
+        self._user = user
+        self._default_language = default
         self._unrecorded: int | None = None  # a part that went out while the database could not be told
-        self._mailbox = Mailbox(person.memory.database, person.memory.user, api.CHANNEL)
-        self._pace, self._overall = api.RateLimiter(api.CHAT_SECONDS), overall
+        self.mailbox = Mailbox(user.memory.database, user.memory.user, api.CHANNEL)
+        self._chat_limiter, self._bot_limiter = api.RateLimiter(api.CHAT_SECONDS), bot_limiter
         self._sending = asyncio.Lock()
 
     @property
     def idle(self) -> bool:
-        return self._pace.rested and not self._sending.locked()
+        return self._chat_limiter.idle and not self._sending.locked()
 
     @property
     def held(self) -> bool:
         """Telegram has told us to wait."""
-        return self._pace.held
+        return self._chat_limiter.held
 
-    async def language(self) -> Language:
-        self._language = (await self._person.memory.profile.get()).language or self._language
-        return self._language
+    @property
+    def language(self) -> Language:
+        return self._user.language or self._default_language
 
-    async def announce(self, confirm: Confirm) -> None:
-        if await self._person.memory.notifications.waiting():
-            await self._mailbox.take_announcements(lambda events: messages_for(Transcript(events)))
+    async def send_notifications(self, confirm: Confirm) -> None:
+        if await self._user.memory.notifications.waiting():
+            await self.mailbox.take_announcements(lambda events: messages_for(Transcript(events)))
             await self.flush(confirm)
 
     async def flush(self, confirm: Confirm, unstored: list[Payload] | None = None) -> None:
-        """Send all that is in the outbox, and then empty this list."""
+        """Send the stored messages, and then the `unstored` ones, removing each from that list."""
         async with self._sending:
             await self._record()
-            for part, payload in await self._mailbox.unsent():
+            for part, payload in await self.mailbox.unsent():
                 if not await self._send(payload, confirm, part):
-                    await self._mailbox.sent(part)
+                    await self.mailbox.sent(part)
             while unstored:
                 await self._send(unstored[0], confirm)
                 del unstored[0]
 
-    async def remark(self, problem: Problem) -> None:
-        """One try, without the database."""
+    async def send_problem(self, problem: Problem) -> None:
+        """Try once, bypassing the stored outbox, since the database may be down."""
         with suppress(*api.FAULTS):
-            await self._call(
-                SendMessage(chat_id=self.chat_id, text=problem.say(self._language), parse_mode=None)
-            )
+            await self._wait_for_limits()
+            text = problem.say(self.language)
+            await self._request(SendMessage(chat_id=self.chat_id, text=text, parse_mode=None), None)
             self.delivered += 1
 
     async def _record(self) -> None:
         if self._unrecorded is not None:
-            await self._mailbox.sent(self._unrecorded)
+            await self.mailbox.sent(self._unrecorded)
             self._unrecorded = None
 
-    async def in_passing(self, method: TelegramMethod[bool]) -> bool:
-        """Send what can be skipped, if no message would have to wait for it. Raises Telegram's faults."""
+    async def send_if_idle(self, method: TelegramMethod[bool]) -> bool:
+        """Send something optional, unless a message would have to wait for it. Raises Telegram's faults."""
         if not self.idle:
             return False
         async with self._sending:
-            await self._call(method, seconds=5)
+            await self._wait_for_limits()
+            await self._request(method, seconds=5)
         return True
 
-    async def _call(self, method: TelegramMethod[Any], seconds: int | None = None) -> None:
-        await self._wait_for_pace()
-        await self._request(method, seconds)
-
-    async def _wait_for_pace(self) -> None:
-        await self._pace.wait()
-        await self._overall.wait()
+    async def _wait_for_limits(self) -> None:
+        await self._chat_limiter.wait()
+        await self._bot_limiter.wait()
 
     async def _request(self, method: TelegramMethod[Any], seconds: int | None) -> None:
         try:
             await self.bot(method, request_timeout=seconds)
         except TelegramRetryAfter as error:
-            self._pace.hold(error.retry_after)
+            self._chat_limiter.hold(error.retry_after)
             raise
 
     async def _deliver(self, method: TelegramMethod[Any], part: int | None) -> None:
@@ -121,7 +118,7 @@ class Outbox:
             try:
                 method = await asyncio.to_thread(_method, self.chat_id, payload)
                 if method:
-                    await self._wait_for_pace()
+                    await self._wait_for_limits()
                     await confirm()  # after the wait, in which another worker may have taken the chat over
                     # Stopped between sending and recording, the bot would send it again at its next start.
                     await api.finish_before_stopping(self._deliver(method, part))
@@ -139,16 +136,16 @@ class Outbox:
                 await asyncio.sleep(api.PAUSE_SECONDS)
                 continue
             log.warning("Telegram did not take a message to %s: %s", self.chat_id, reason)
-            if (plainer := await self._plainer(payload)) is None:
+            if (simpler := self._simplified(payload)) is None:
                 return False
-            payload = plainer
+            payload = simpler
 
-    async def _plainer(self, payload: Payload) -> Payload | None:
-        """Better plain than lost."""
+    def _simplified(self, payload: Payload) -> Payload | None:
+        """A simpler form of a message that Telegram refused, or None if there is none."""
         if payload.get("photo"):  # a picture can be too large or too long to be a photo
             return payload | {"photo": False}
         if "file" in payload:
-            text = say("telegram_not_sent", await self.language(), name=Path(payload["file"]).name)
+            text = say("telegram_not_sent", self.language, name=Path(payload["file"]).name)
             return {"text": text, "reply_markup": payload.get("reply_markup")}
         extra = next((name for name in ("entities", "reply_markup") if payload.get(name)), None)
         return payload | {extra: None} if extra else None

@@ -11,10 +11,10 @@ _POLL_SECONDS = 25
 class Poller:
     routes = ()
 
-    def __init__(self, bot: Bot, installation: str, take: api.Take) -> None:
+    def __init__(self, bot: Bot, installation: str, receive: api.Receive) -> None:
         self._bot = bot
         self._installation = installation
-        self._take = take
+        self._receive = receive
         self._offset: int | None = None
 
     async def step(self) -> None:
@@ -26,6 +26,6 @@ class Poller:
                 return
             raise
         if updates:
-            await self._take(updates)
+            await self._receive(updates)
         # After a quiet week the numbers start anywhere, and an old offset could confirm new updates unseen.
         self._offset = updates[-1]["update_id"] + 1 if updates else None

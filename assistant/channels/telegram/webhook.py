@@ -22,15 +22,15 @@ CHECK_SECONDS = 60.0
 
 
 class Webhook:
-    def __init__(self, bot: Bot, settings: Settings, installation: str, take: api.Take) -> None:
+    def __init__(self, bot: Bot, settings: Settings, installation: str, receive: api.Receive) -> None:
         if not settings.telegram_webhook_secret:
             raise Problem("webhook_needs_secret")
         self._bot = bot
         self._secret = settings.telegram_webhook_secret
         self._url = settings.telegram_webhook_url.rstrip("/") + _ending(installation)
-        self._take = take
+        self._receive = receive
         self._is_set = False
-        self.routes = [Route(unquote(urlsplit(self._url).path), self._receive, methods=["POST"])]
+        self.routes = [Route(unquote(urlsplit(self._url).path), self._on_request, methods=["POST"])]
 
     async def step(self) -> None:
         """Set the webhook, and then see that it stays set and works: Telegram tells only if asked."""
@@ -48,11 +48,11 @@ class Webhook:
             await self._bot.set_webhook(
                 self._url, max_connections=1, allowed_updates=api.UPDATES, secret_token=self._secret
             )
-        except TelegramBadRequest as error:  # not the end: a name that does not resolve yet is one of these
+        except TelegramBadRequest as error:  # retried, since the host name may just not resolve yet
             raise Problem("webhook_refused", reason=error.message) from None
         self._is_set = True
 
-    async def _receive(self, request: Request) -> Response:
+    async def _on_request(self, request: Request) -> Response:
         given = request.headers.get("x-telegram-bot-api-secret-token", "")
         if not hmac.compare_digest(given.encode(), self._secret.encode()):
             return Response(status_code=403)
@@ -68,7 +68,7 @@ class Webhook:
         if not isinstance(update, dict) or not isinstance(update.get("update_id"), int):
             return Response(status_code=400)
         try:
-            await self._take([update])
+            await self._receive([update])
         except Problem as problem:  # Telegram will bring it again
             log.warning("An update was not taken: %s", problem)
             return Response(status_code=503)

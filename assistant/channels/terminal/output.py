@@ -39,12 +39,26 @@ class Status:
         if isinstance(event, Notice):
             self.clear()
             print(printable(event.text), file=sys.stderr, flush=True)
-        elif isinstance(event, Progress) and self._in_place:
+        self.show_progress(event)
+
+    def show_progress(self, event: Event) -> None:
+        if isinstance(event, Progress) and self._in_place:
             print(f"\r\x1b[K{printable(event.text)[:78]}", end="", file=sys.stderr, flush=True)
             self._dirty = True
         elif isinstance(event, Progress) and time.monotonic() - self._shown_at >= _QUIET_SECONDS:
             print(printable(event.text), file=sys.stderr, flush=True)
             self._shown_at = time.monotonic()
+
+    def print(self, text: str) -> None:
+        """A result, on standard output."""
+        self.clear()
+        print(printable(text), flush=True)
+
+    def print_notices(self, event: Event) -> None:
+        """For a command whose notices are its result."""
+        if isinstance(event, Notice):
+            self.print(event.text)
+        self.show_progress(event)
 
     def clear(self) -> None:
         if self._dirty:

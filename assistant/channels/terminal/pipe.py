@@ -5,17 +5,14 @@ import json
 import sys
 import threading
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack
 
-from assistant import dispatch
 from assistant.channels.terminal.output import Status, print_json, printable
-from assistant.user.context import Incoming
-from assistant.wiring import Runtime
-from core.events import Failure, Progress
+from assistant.user.backend import Backend
+from assistant.user.incoming import Incoming
+from core.events import Failure
 from core.texts import say
 from core.transcript import Transcript
-
-_IDLE_SECONDS = 1
+from memory.sql.database import OWNER
 
 
 async def input_lines() -> AsyncIterator[str]:
@@ -36,43 +33,23 @@ async def input_lines() -> AsyncIterator[str]:
             yield text
 
 
-async def take_turn(runtime: Runtime, incoming: Incoming, status: Status) -> Transcript:
-    transcript = Transcript()
-    async for event in dispatch.reply(runtime, incoming):
-        transcript.add(event)
-        if isinstance(event, Progress):
-            status(event)
+async def take_turn(backend: Backend, incoming: Incoming, status: Status) -> Transcript:
+    transcript = await backend.take_turn(incoming, OWNER, status.show_progress)
     status.clear()
     return transcript
 
 
-async def chat(runtime: Runtime, as_json: bool, status: Status) -> None:
-    async for line in input_lines() if as_json else _lines_with_reminders(runtime):
+async def chat(backend: Backend, lines: AsyncIterator[str], as_json: bool, status: Status) -> None:
+    async for line in lines:
         text = _json_string(line) if as_json else line
         if text is None:
-            transcript = Transcript([Failure(say("line_not_json", runtime.settings.language))])
+            transcript = Transcript([Failure(say("line_not_json", backend.settings.language))])
         else:
-            transcript = await take_turn(runtime, Incoming(text), status)
+            transcript = await take_turn(backend, Incoming(text), status)
         if as_json:
             print_json(text=str(transcript), failed=bool(transcript.failure))
         else:
             print(printable(str(transcript)), flush=True)
-
-
-async def _lines_with_reminders(runtime: Runtime) -> AsyncIterator[str]:
-    """Reminders start once the input is left open and idle, so that a batch job does not swallow them."""
-    lines, started = input_lines(), False
-    async with AsyncExitStack() as stack:
-        while True:
-            line = asyncio.ensure_future(anext(lines, ""))
-            if not started and not (await asyncio.wait([line], timeout=_IDLE_SECONDS))[0]:
-                from assistant.channels.terminal.interactive import delivering_reminders
-
-                await stack.enter_async_context(delivering_reminders(runtime))
-                started = True
-            if not await line:
-                return
-            yield line.result()
 
 
 def _json_string(line: str) -> str | None:

@@ -18,8 +18,8 @@ from assistant.channels.web import markup
 from assistant.channels.web.turns import WebTurn, WebTurns
 from assistant.commands.replies import excerpt
 from assistant.user import billing
+from assistant.user.backend import Backend
 from assistant.user.services import UserServices
-from assistant.wiring import Runtime
 from core import clock
 from core.events import File
 from core.texts import Language, say
@@ -42,7 +42,7 @@ _TEMPLATES.filters |= {"markdown": markup.markdown, "linked": markup.linked, "ex
 
 @dataclass(frozen=True)
 class Site:
-    runtime: Runtime
+    backend: Backend
     turns: WebTurns
     public_origin: str
 
@@ -53,7 +53,7 @@ class Site:
     @property
     def cookie(self) -> str:
         """Cookies ignore ports, so two installations on one machine need different names."""
-        return f"{'__Host-' if self.secure else ''}zapiski-{self.runtime.database.name}"
+        return f"{'__Host-' if self.secure else ''}zapiski-{self.backend.database.name}"
 
 
 def root_of(key: str) -> str:
@@ -84,56 +84,56 @@ async def render(template: str, language: Language, **values: Any) -> str:
 
 @dataclass(frozen=True)
 class PageRequest:
-    """A page gets at data only through `person` and `browsing`, which cannot name another user's."""
+    """A page gets at data only through `user` and `views`, which cannot name another user's."""
 
     site: Site
-    request: Request
-    person: UserServices
+    http: Request
+    user: UserServices
     language: Language
 
     @property
-    def user(self) -> int:
-        return self.person.memory.user
+    def user_id(self) -> int:
+        return self.user.memory.user
 
     @property
     def root(self) -> str:
-        return root_of(self.request.path_params["key"])
+        return root_of(self.http.path_params["key"])
 
     @property
-    def browsing(self) -> WebViews:
-        return WebViews(self.site.runtime.database, self.user)
+    def views(self) -> WebViews:
+        return WebViews(self.site.backend.database, self.user_id)
 
     @property
     def today(self) -> date:
-        return clock.today(self.person.memory.zone)
+        return clock.today(self.user.memory.zone)
 
     def query(self, name: str) -> str:
-        return self.request.query_params.get(name, "").replace("\0", "").strip()
+        return self.http.query_params.get(name, "").replace("\0", "").strip()
 
     def count(self, name: str) -> int:
         """A number from the path or the query, or 0 if there is none."""
-        text = self.request.path_params.get(name) or self.query(name) or "0"
+        text = self.http.path_params.get(name) or self.query(name) or "0"
         if not (text.isascii() and text.isdecimal() and len(text) < 12):
             raise HTTPException(404)
         return int(text)
 
     def turn(self, wanted: str, view: View) -> WebTurn | None:
-        return next((turn for turn in self.site.turns.of(self.user, view) if turn.id == wanted), None)
+        return next((turn for turn in self.site.turns.of(self.user_id, view) if turn.id == wanted), None)
 
     async def page(self, template: str, status: int = 200, **values: Any) -> Response:
         """With the reply to the command that was sent from it, if any."""
         wanted = self.query("reply")
-        reply = self.turn(wanted, await self.browsing.view()) if wanted else None
+        reply = self.turn(wanted, await self.views.view()) if wanted else None
         return HTMLResponse(await self.part(template, reply=reply and reply.snapshot(), **values), status)
 
     async def part(self, template: str, **values: Any) -> str:
-        settings = self.site.runtime.settings
+        settings = self.site.backend.settings
         return await render(
             template,
             self.language,
             **values,
             root=self.root,
-            here=page_of(self.request),
+            here=page_of(self.http),
             day=self._day,
             moment=self._moment,
             file_address=self._file_address,
@@ -146,12 +146,12 @@ class PageRequest:
 
     def _day(self, day: date) -> str:
         if isinstance(day, datetime):
-            day = day.astimezone(self.person.memory.zone)
+            day = day.astimezone(self.user.memory.zone)
         month = say("chart_months_after_day", self.language).split()[day.month - 1]
         return f"{day.day} {month}" + ("" if day.year == self.today.year else f" {day.year}")
 
     def _moment(self, moment: datetime) -> str:
-        local = moment.astimezone(self.person.memory.zone)
+        local = moment.astimezone(self.user.memory.zone)
         return f"{local:%H:%M}" if local.date() == self.today else f"{self._day(local)}, {local:%H:%M}"
 
     def _file_address(self, file: File) -> str:
@@ -160,7 +160,7 @@ class PageRequest:
         return f"{self.root}/files/{quote(name)}" if self.made_file(name) else ""
 
     def made_file(self, name: str) -> Path | None:
-        folder = (self.person.files.folder / "made").resolve()
+        folder = (self.user.files.folder / "made").resolve()
         try:
             path = (folder / name).resolve()
             return path if path.parent == folder and path.is_file() else None

@@ -9,11 +9,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
-from starlette.types import ASGIApp, Receive, Scope, Send
 
-from assistant.channels.web import auth
-from assistant.channels.web import send as sending
-from assistant.channels.web.pages import chat, journal, memory, spending
+from assistant.channels.web import auth, send
+from assistant.channels.web.pages import chat, journal, library, memory, servers, spending
 from assistant.channels.web.request import MOST_FILES, STATIC, UPLOAD_MB, PageRequest, Site, page_of, root_of
 from assistant.channels.web.security import HEALTH
 from core.errors import Problem, TooManyTurns
@@ -22,23 +20,23 @@ from memory.sql.database import OWNER
 
 Page = Callable[[PageRequest], Awaitable[Response]]
 PAGES: list[tuple[str, str, Page]] = [
-    ("GET", "/", chat.chat),
-    ("GET", "/news", chat.news),
-    ("POST", "/send", sending.send),
-    ("GET", "/turns/{turn}", sending.follow),
-    ("POST", "/turns/{turn}/stop", sending.stop),
-    ("GET", "/files/{name}", sending.file),
+    ("GET", "/", chat.page),
+    ("GET", "/news", chat.notifications),
+    ("POST", "/send", send.send),
+    ("GET", "/turns/{turn}", send.follow),
+    ("POST", "/turns/{turn}/stop", send.stop),
+    ("GET", "/files/{name}", send.file),
     ("GET", "/memory", memory.facts),
     ("GET", "/memory/facts/{fact}", memory.fact),
     ("GET", "/memory/notes", memory.notes),
     ("GET", "/memory/search", memory.search),
     ("GET", "/memory/messages/{message}", memory.message),
-    ("GET", "/journal", journal.journal),
-    ("GET", "/library", journal.library),
-    ("GET", "/spending", spending.spending),
+    ("GET", "/journal", journal.page),
+    ("GET", "/library", library.page),
+    ("GET", "/spending", spending.page),
     ("GET", "/spending/traces/{trace}", spending.trace),
-    ("GET", "/servers", spending.servers),
-    ("POST", "/leave", auth.leave),
+    ("GET", "/servers", servers.page),
+    ("POST", "/leave", auth.sign_out),
 ]
 _ASSETS = {
     "address.js": "text/javascript",
@@ -46,25 +44,24 @@ _ASSETS = {
     "app.js": "text/javascript",
     "icon.svg": "image/svg+xml",
 }
-_REFUSALS = {
+_PROBLEMS = {
     404: Problem("ui_not_found"),
     413: Problem("ui_too_much", megabytes=UPLOAD_MB, files=MOST_FILES),
 }
 
 
-def build(site: Site, mcp: ASGIApp, extra_routes: Sequence[BaseRoute] = ()) -> Starlette:
-    async def missing(visit: PageRequest) -> Response:
+def build(site: Site, extra_routes: Sequence[BaseRoute] = ()) -> Starlette:
+    async def missing(request: PageRequest) -> Response:
         raise HTTPException(404)
 
     root = root_of("{key}")
     routes = [
         Route(HEALTH, partial(_health, site)),
         Route("/static/{asset}", _asset),
-        Route("/enter", partial(auth.offer, site), methods=["GET"]),
-        Route("/enter", partial(auth.enter, site), methods=["POST"]),
-        Route("/mcp", _Whole(mcp)),
+        Route("/enter", partial(auth.open_link, site), methods=["GET"]),
+        Route("/enter", partial(auth.sign_in, site), methods=["POST"]),
         *extra_routes,
-        # Without the root they lead to the door, from which a browser finds its way back.
+        # Without the session's key they show the sign-in page, whose script adds the key if it has one.
         *(
             Route(start + path, partial(_signed_in, site, page), methods=[method])
             for start in (root, "")
@@ -80,8 +77,8 @@ def build(site: Site, mcp: ASGIApp, extra_routes: Sequence[BaseRoute] = ()) -> S
         return await _signed_in(site, missing, request)
 
     async def failed(request: Request, problem: Exception) -> Response:
-        """The database's address is not for someone who has not been recognised."""
-        return await auth.door(site, "ui_unavailable", 503)
+        """The problem names the database, so it is not shown to someone who has not signed in."""
+        return await auth.sign_in_page(site, "ui_unavailable", 503)
 
     async def gone(request: Request, error: Exception) -> Response:
         return Response(status_code=400)
@@ -93,39 +90,29 @@ def build(site: Site, mcp: ASGIApp, extra_routes: Sequence[BaseRoute] = ()) -> S
     return app
 
 
-class _Whole:
-    """Starlette would take a function for a handler of requests, not for an application."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self._app = app
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._app(scope, receive, send)
-
-
-async def _signed_in(site: Site, page: Page, request: Request) -> Response:
-    by_script = sending.SCRIPT_HEADER in request.headers
-    visit = await auth.recognise(site, request)
-    if visit is None and by_script:
-        return PlainTextResponse(Problem("ui_signed_out").say(site.runtime.settings.language), 401)
-    if visit is None:
-        onward = page_of(request) if request.method == "GET" else "/"
-        return await auth.door(site, "ui_signed_out", onward=onward)
+async def _signed_in(site: Site, page: Page, http: Request) -> Response:
+    by_script = send.SCRIPT_HEADER in http.headers
+    request = await auth.authenticate(site, http)
+    if request is None and by_script:
+        return PlainTextResponse(Problem("ui_signed_out").say(site.backend.settings.language), 401)
+    if request is None:
+        onward = page_of(http) if http.method == "GET" else "/"
+        return await auth.sign_in_page(site, "ui_signed_out", onward=onward)
     try:
-        return await page(visit)
+        return await page(request)
     except HTTPException as error:
         status = error.status_code
-        problem = _REFUSALS.get(status) or Problem("ui_bad_request", files=MOST_FILES)
+        problem = _PROBLEMS.get(status) or Problem("ui_bad_request", files=MOST_FILES)
     except Problem as error:
         status, problem = 429 if isinstance(error, TooManyTurns) else 503, error
     if by_script:
-        return PlainTextResponse(problem.say(visit.language), status)
-    return await visit.page("refusal.html", status, problem=problem)
+        return PlainTextResponse(problem.say(request.language), status)
+    return await request.page("refusal.html", status, problem=problem)
 
 
 async def _health(site: Site, request: Request) -> Response:
     try:
-        await asyncio.wait_for(Profile(site.runtime.database, OWNER).get(), 5)
+        await asyncio.wait_for(Profile(site.backend.database, OWNER).get(), 5)
     except (Problem, TimeoutError):
         return PlainTextResponse("unavailable\n", 503)
     return PlainTextResponse("ok\n")

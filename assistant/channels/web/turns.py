@@ -3,15 +3,14 @@
 import asyncio
 import secrets
 from collections import defaultdict
-from contextlib import aclosing
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from assistant import commands, dispatch
-from assistant.user.context import Incoming
-from assistant.user.incoming import storable
-from assistant.wiring import Runtime
+from assistant.commands.command import Command
+from assistant.commands.table import COMMANDS, recognise
+from assistant.user.backend import Backend
+from assistant.user.incoming import Incoming, storable
 from core import clock
 from core.errors import Problem, TooManyTurns
 from core.events import Choice, Event, Failure, Progress, Reporter, Text
@@ -24,7 +23,6 @@ from memory.web_views import View, WebViews
 MOST_AT_ONCE = 5
 _KEPT = 20
 _LAST_SECONDS = 5
-_UNSTOPPABLE = ("forget", "yes")  # half of these is worse than all or none
 
 
 @dataclass(eq=False)
@@ -33,7 +31,7 @@ class WebTurn:
     page: str  # where it was started, and where its buttons lead back to
     text: str  # as it is shown; empty for a button
     file_names: list[str]
-    command: str
+    command: Command | None
     view: View  # as it was at the start; once finished, at the end
     reply: Transcript = field(default_factory=Transcript)
     form: list[str] = field(default_factory=list)  # its command, then what was typed in each field
@@ -53,7 +51,7 @@ class WebTurn:
 
     @property
     def stoppable(self) -> bool:
-        return not self.finished and self.command not in _UNSTOPPABLE
+        return not self.finished and (not self.command or self.command.cancellable)
 
     @property
     def refused(self) -> list[str]:
@@ -62,7 +60,7 @@ class WebTurn:
 
     def keep_form(self, fields: list[str]) -> None:
         self.form = [without_keys(storable(text)) for text in fields]
-        if self.command == "mcp":
+        if self.command and self.command.takes_key:
             del self.form[3:-1]  # the key, between the address and the description
 
     def add(self, event: Event) -> None:
@@ -85,8 +83,8 @@ class WebTurn:
 class WebTurns:
     """Replies are held here, not in SQL: what a command prints may be private, or about to be forgotten."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
         self._turns: dict[int, list[WebTurn]] = defaultdict(list)
         self._closed = False
 
@@ -101,8 +99,8 @@ class WebTurns:
         if self._closed or sum(not turn.finished for turn in self.of(user, view)) >= MOST_AT_ONCE:
             raise TooManyTurns("app_busy")
         text = without_keys(storable(incoming.text)).strip()
-        command = (commands.recognise(text) or ("", ""))[0]
-        if command == "mcp":  # the rest may hold a key
+        command = COMMANDS.get((recognise(text) or [""])[0])
+        if command and command.takes_key:
             text = " ".join(text.split()[:2])
         names = [storable(file.name) for file in incoming.attachments]
         turn = WebTurn(secrets.token_hex(12), page, text, names, command, view)
@@ -118,28 +116,27 @@ class WebTurns:
         await asyncio.gather(*(turn.task for turn in running), return_exceptions=True)
 
     async def _run(self, user: int, turn: WebTurn, incoming: Incoming, language: Language) -> None:
-        browsing, reporter = WebViews(self._runtime.database, user), Reporter(language, turn.add)
+        views, reporter = WebViews(self._backend.database, user), Reporter(language, turn.add)
         try:
             try:
-                async with aclosing(dispatch.reply(self._runtime, incoming, user)) as events:
-                    async for event in events:
-                        turn.add(event)
+                await self._backend.take_turn(incoming, user, turn.add)
             except asyncio.CancelledError:
                 reporter.notice("stopped")
-                if turn.command == "retry" or await browsing.keyed(turn.key):
+                if turn.command is COMMANDS["retry"] or await views.keyed(turn.key):
                     turn.add(Choice(reporter.say("retry"), "/retry"))
-            await self._settle(user, turn, browsing)
+            await self._settle(user, turn, views)
         except Problem as problem:
             turn.add(Failure(problem.say(language)))
         finally:
             turn.finished = clock.now()
             turn.wake()
 
-    async def _settle(self, user: int, turn: WebTurn, browsing: WebViews) -> None:
-        before, turn.view = turn.view, await browsing.view()
-        may_have_forgotten = turn.command in _UNSTOPPABLE
-        if may_have_forgotten:  # even if no message went, the preview quoted what did
+    async def _settle(self, user: int, turn: WebTurn, views: WebViews) -> None:
+        before, turn.view = turn.view, await views.view()
+        turn.outdates_page = turn.view != before
+        if turn.command and not turn.command.cancellable:  # it may have erased something
+            # Earlier replies, such as its preview, may quote the forgotten text.
             self._turns[user][:] = [t for t in self._turns[user] if t is turn or not t.finished]
-            turn.text = turn.text and f"/{turn.command}"
+            turn.text = turn.text and f"/{turn.command.name}"
             turn.form = turn.refused
-        turn.outdates_page = may_have_forgotten or turn.view != before
+            turn.outdates_page = True

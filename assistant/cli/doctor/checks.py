@@ -15,6 +15,7 @@ from assistant import models
 from assistant.backups import automatic
 from assistant.settings import CHECKOUT, Settings
 from assistant.turn.attachments.voice import choose_transcriber
+from assistant.turn.prompt import read_persona
 from assistant.web_address import public_origin
 from assistant.wiring import Runtime
 from core import clock
@@ -23,7 +24,6 @@ from core.messages import Message, Request
 from core.periods import ALL_TIME
 from core.prices import ASSUMED
 from core.prompts import prompt
-from memory.accounts.access import Access
 from memory.search.index import TABLES
 from memory.sql.database import OWNER
 from tools.library.folder import scan
@@ -98,12 +98,8 @@ async def check_keys(settings: Settings) -> Findings:
 
 
 async def check_persona(settings: Settings) -> Findings:
-    path = settings.persona or settings.home / "persona.md"
-    if settings.persona or path.exists():
-        try:
-            path.read_bytes()
-        except OSError as error:
-            raise Problem("bad_file", path=f"ZAPISKI_PERSONA ({path})", reason=error.strerror) from error
+    read_persona(settings)
+    if (path := settings.persona or settings.home / "persona.md").exists():
         yield _found("ok", "persona", path=path)
 
 
@@ -130,10 +126,8 @@ async def check_telegram(settings: Settings, runtime: Runtime | None) -> Finding
     finally:
         await bot.session.close()
     yield _found("ok", "telegram", name=me.username)
-    if runtime and not settings.telegram_users:
-        accounts = await Access(runtime.database, api.CHANNEL, ()).accounts()
-        if all(account.user != OWNER for account in accounts):
-            yield _found("note", "unpaired")
+    if runtime and not settings.telegram_users and not await runtime.backend.has_telegram(OWNER):
+        yield _found("note", "unpaired")
 
 
 async def _models(runtime: Runtime) -> Findings:
@@ -181,12 +175,12 @@ async def _speech(runtime: Runtime) -> Findings:
 
 
 async def _journal(runtime: Runtime) -> Findings:
-    reading = await runtime.user().journal.read(ALL_TIME)
-    if reading.entries:
-        yield _found("ok", "journal", count=len(reading.entries), latest=reading.entries[-1].day)
+    result = await runtime.user().journal.read(ALL_TIME)
+    if result.entries:
+        yield _found("ok", "journal", count=len(result.entries), latest=result.entries[-1].day)
     else:
         yield _found("note", "no_journal")
-    for warning in reading.warnings[:_SHOWN]:
+    for warning in result.warnings[:_SHOWN]:
         yield Finding("note", warning)
 
 

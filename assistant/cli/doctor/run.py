@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from assistant.channels.terminal.output import Status, printable
+from assistant.channels.terminal.output import Status
 from assistant.cli.doctor import checks
 from assistant.cli.doctor.checks import Finding, Findings
 from assistant.settings import Settings
@@ -19,14 +19,21 @@ async def examine(settings: Settings) -> bool:
     status, failures = Status(), 0
     reporter = Reporter(settings.language, status)
 
-    async def check(part: str, findings: Findings) -> bool:
+    def show(part: str, finding: Finding) -> None:
         nonlocal failures
+        failures += finding.verdict == "fail"
+        mark, name = reporter.say(f"doctor_{finding.verdict}"), reporter.say(f"doctor_part_{part}")
+        status.print(f"{mark:<7} {name}: {finding.text.say(reporter.language)}")
+
+    async def check(part: str, findings: Findings) -> bool:
         before = failures
-        async for finding in _with_failure(findings):
-            failures += finding.verdict == "fail"
-            mark, name = reporter.say(f"doctor_{finding.verdict}"), reporter.say(f"doctor_part_{part}")
-            status.clear()
-            print(printable(f"{mark:<7} {name}: {finding.text.say(reporter.language)}"), flush=True)
+        try:
+            async for finding in findings:
+                show(part, finding)
+        except Problem as problem:
+            show(part, Finding("fail", problem))
+        except OSError as error:
+            show(part, Finding("fail", Problem("bad_file", path=error.filename, reason=error.strerror)))
         return failures == before
 
     await check("folder", checks.check_folder(settings))
@@ -54,13 +61,3 @@ async def examine(settings: Settings) -> bool:
             await runtime.close()
     print(reporter.say("doctor_to_mend", count=failures) if failures else reporter.say("doctor_all_well"))
     return not failures
-
-
-async def _with_failure(findings: Findings) -> Findings:
-    try:
-        async for finding in findings:
-            yield finding
-    except Problem as problem:
-        yield Finding("fail", problem)
-    except OSError as error:
-        yield Finding("fail", Problem("bad_file", path=error.filename, reason=error.strerror))

@@ -15,10 +15,11 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
+import assistant.backups.restore
 from assistant import settings
+from assistant.background import daily_backup
 from assistant.background.scheduler import Scheduler
 from assistant.backups import automatic, create, tarball
-from assistant.backups import restore as restoring
 from assistant.cli import backup
 from core import clock
 from core.errors import DatabaseUnavailable, Problem
@@ -27,7 +28,6 @@ from memory.accounts.access import Access
 from memory.accounts.tokens import Tokens, holder_of
 from memory.accounts.users import all_users, link_accounts
 from memory.archive.messages import Archive
-from memory.backup import restore as replacing
 from memory.backup import snapshot, tables
 from memory.queues.mailbox import Mailbox
 from memory.search.pieces import Query
@@ -67,7 +67,7 @@ async def restore(where, file, yes=True):
     """What it printed."""
     said = []
     reporter = Reporter(emit=lambda event: said.append(event.text))
-    await asyncio.to_thread(restoring.restore, where, file, lambda: yes, reporter)
+    await asyncio.to_thread(assistant.backups.restore.restore, where, file, lambda: yes, reporter)
     return "\n".join(said)
 
 
@@ -182,7 +182,7 @@ async def test_a_restore_undoes_no_forgetting_spending_or_removal(
     await bot.runtime.user(newcomer.user).ledger.reserve("m", "chat", 1.5)
     await Tokens(database, 1).revoke(number)
     time_machine((clock.now() + timedelta(minutes=6)).isoformat())
-    await Scheduler(bot.runtime).tick()
+    await Scheduler(bot.runtime.backend).tick()
     assert len(await bot.memory.notifications.take()) == 1
     await bot.say("/private")
     spent = contents(database)["calls"]
@@ -194,7 +194,7 @@ async def test_a_restore_undoes_no_forgetting_spending_or_removal(
         assert SECRET not in everything and "гараж" not in everything
         assert contents(database)["calls"] == spent
     assert files_holding(where.home, SECRET, "гараж", "after the backup") == []
-    await Scheduler(bot.runtime).tick()
+    await Scheduler(bot.runtime.backend).tick()
     assert await mailbox.unsent() == await bot.memory.notifications.take() == []
     assert holder_of(database, token) is None and sorted(all_users(database)) == [1, newcomer.user]
     assert (await bot.memory.profile.get()).private
@@ -282,7 +282,7 @@ async def test_a_bad_backup_or_a_failure_halfway_changes_nothing(start, home, fi
     def fail(*_):
         raise DatabaseUnavailable("database_failed", address="", reason="the disk is full")
 
-    monkeypatch.setattr(replacing, "count_messages", fail)  # when all the rows have been swapped
+    monkeypatch.setattr("memory.backup.restore.count_messages", fail)  # when all the rows have been swapped
     await refused(good, "database_failed")
     assert not (tmp_path / "outside").exists() and not list(home.glob(".backup-*"))
 
@@ -364,8 +364,8 @@ async def run_daily(bot, monkeypatch, looks=2):
         if next(left, None) is None:
             raise asyncio.CancelledError
 
-    monkeypatch.setattr(automatic, "_pause", pause)
-    await asyncio.wait([asyncio.create_task(automatic.daily(bot.runtime))])
+    monkeypatch.setattr(daily_backup, "_pause", pause)
+    await asyncio.wait([asyncio.create_task(daily_backup.run(bot.runtime.backend))])
 
 
 async def test_one_backup_a_day_and_the_last_few_are_kept(start, home, time_machine, monkeypatch):
@@ -431,7 +431,7 @@ def test_the_commands(command, home, tmp_path):
     (home / "persona.md").write_text("New")
     shutil.rmtree(home / "books")
     with pytest.raises(Problem, match="Add --yes"):
-        backup.restore(where, tmp_path / "b.tgz", yes=False)
+        backup.restore_backup(where, tmp_path / "b.tgz", yes=False)
     command.run("restore", "b.tgz", "--yes")
     assert (home / "persona.md").read_text() == "Old"
     written = [tmp_path / "b.tgz", home / "zapiski.db", *home.glob("books/*"), *tmp_path.glob("backups/*")]

@@ -20,7 +20,7 @@ from tests.standins import Fail, Say
 async def bot(start, model):
     with tempfile.TemporaryDirectory() as home:  # a socket's path has to be short
         bot = start(ZAPISKI_HOME=home, ZAPISKI_LANGUAGE="en")
-        bot.settings, bot.serving = bot.runtime.settings, asyncio.create_task(server.run(bot.runtime))
+        bot.settings, bot.serving = bot.runtime.settings, asyncio.create_task(server.run(bot.runtime.backend))
         await asyncio.sleep(0.05)
         yield bot
         bot.serving.cancel()
@@ -75,7 +75,7 @@ async def test_other_settings_or_no_serve_leave_the_work_to_ask(bot):
     (bot.settings.home / "models.toml").write_text("# new prices")
     assert not await ask(bot.settings, "Hello")
     (bot.settings.home / "models.toml").unlink()
-    await server.run(bot.runtime)  # a second `serve` leaves the first its socket
+    await server.run(bot.runtime.backend)  # a second `serve` leaves the first its socket
     assert await ask(bot.settings, "/cost")
     bot.serving.cancel()
     await asyncio.wait([bot.serving])

@@ -9,6 +9,7 @@ import pytest
 
 from assistant.background import scheduler
 from assistant.channels.terminal import interactive
+from assistant.cli.chat import delivering_reminders
 from core.events import Notice
 from memory.accounts.users import link_accounts
 from tests.assistant.channels.telegram.people import until
@@ -20,11 +21,11 @@ WARNING = "Nothing is running that would deliver your reminders. Start `zapiski 
 async def test_the_terminal_shows_a_reminder_once(start, capsys):
     bot = start()
     await bot.memory.notifications.post([Notice("Call the \x1b[2Jdentist")])
-    announcing, shown = asyncio.create_task(interactive.announce(bot.runtime)), ""
+    printing, shown = asyncio.create_task(interactive.print_notifications(bot.runtime.backend)), ""
     async with asyncio.timeout(30):
         while not (shown := capsys.readouterr().out):
             await asyncio.sleep(0.02)
-    announcing.cancel()
+    printing.cancel()
     assert shown == "Call the [2Jdentist\n" and not await bot.memory.notifications.waiting()
 
 
@@ -81,7 +82,7 @@ async def test_the_reply_says_when_nothing_would_deliver_a_reminder(start, model
     bot = start()
     await bot.say("/remind tomorrow tea")
     assert WARNING in (await bot.say(words)).remarks
-    running = asyncio.create_task(scheduler.run(start().runtime))
+    running = asyncio.create_task(scheduler.run(start().runtime.backend))
     assert WARNING not in (await bot.say(words)).remarks
     running.cancel()
     await asyncio.wait([running])
@@ -94,7 +95,7 @@ async def test_two_chats_show_a_reminder_once_and_leave_a_guests_alone(start, ti
     await one.say("/remind in 1 minute tea")
     await one.say("/remind in 1 minute coffee", user=guest)
     time_machine("2026-01-14T12:01:30Z")
-    async with interactive.delivering_reminders(one.runtime), interactive.delivering_reminders(other.runtime):
+    async with delivering_reminders(one.runtime.backend), delivering_reminders(other.runtime.backend):
         shown = await until(lambda: capsys.readouterr().out)
         await asyncio.sleep(1.5)
     assert (shown + capsys.readouterr().out).count("⏰") == 1 and "Reminder 1: tea" in shown

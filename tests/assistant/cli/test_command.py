@@ -141,8 +141,8 @@ def test_commands_work_while_serve_runs(command, model, tmp_path):
                 in command.run("ask", "Что значат сны?").stdout
             )
             telegram.write(42, "А подробнее?")
-            news, answer = sorted((sent["text"] for sent in telegram.wait_for(3)[1:]), key=len)
-            assert news.endswith("• Sleep") and "Every dream is a wish" in answer
+            notification, answer = sorted((sent["text"] for sent in telegram.wait_for(3)[1:]), key=len)
+            assert notification.endswith("• Sleep") and "Every dream is a wish" in answer
             assert "Что значат сны?" in model.last.text
             serve.send_signal(signal.SIGTERM)
             assert serve.wait(60) == 0 and "Traceback" not in serve.stderr.read()

@@ -5,11 +5,11 @@ import zipfile
 
 import pytest
 
-from assistant.cli.export import Export
 from assistant.cli.import_chats import import_history
 from core.errors import Problem
 from core.events import Reporter
 from core.transcript import Transcript
+from memory.export import Export
 from tests.harness import claiming, files_holding
 
 LINES = [

@@ -86,7 +86,7 @@ async def test_forgetting_takes_the_draft_too(drafted, model, time_machine):
 
 
 async def test_twelve_idle_days_call_no_model(drafted, api, time_machine):
-    calls, scheduler = len(api.calls), Scheduler(drafted.runtime)
+    calls, scheduler = len(api.calls), Scheduler(drafted.runtime.backend)
     for day in range(1, 13):
         time_machine(str(datetime(2026, 3, 1, 15, tzinfo=UTC) + timedelta(days=day)))
         drafted.person.resume_work()

@@ -9,9 +9,9 @@ import tarfile
 import openpyxl
 import pytest
 
+import assistant.backups.restore
 from assistant.backups import automatic, create
-from assistant.backups import restore as restoring
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from core.events import SILENT
 from memory.accounts.users import link_accounts
 from tests.harness import files_holding
@@ -41,7 +41,9 @@ def holding(backup, text):
 
 
 async def restore(bot, backup):
-    await asyncio.to_thread(restoring.restore, bot.runtime.settings, backup, lambda: True, SILENT)
+    await asyncio.to_thread(
+        assistant.backups.restore.restore, bot.runtime.settings, backup, lambda: True, SILENT
+    )
 
 
 def texts(bot, table):
@@ -197,10 +199,10 @@ async def test_what_a_killed_backup_left_is_cleared(bot, start, environment, tmp
     script = f"""
 import os, pathlib
 from assistant import settings
-from assistant.backups import automatic, making
+from assistant.backups import automatic, create
 where = settings.load({environment!r})
 os.fsync = lambda _: os.kill(os.getpid(), 9)
-making.make(where, automatic.open_database(where), pathlib.Path({str(tmp_path / "b.tar.gz")!r}))
+create.make(where, automatic.open_database(where), pathlib.Path({str(tmp_path / "b.tar.gz")!r}))
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == -9
     assert len(list(tmp_path.rglob(".backup-*"))) == 2

@@ -269,7 +269,7 @@ async def test_the_chat_is_indexed_and_searched_while_a_book_is_stuck(shelf, mod
 @asynccontextmanager
 async def serving(shelf, monkeypatch):
     monkeypatch.setattr(book_watcher, "LOOK_SECONDS", 0.05)
-    task = asyncio.create_task(book_watcher.watch_books(shelf.bot.runtime, SILENT))
+    task = asyncio.create_task(book_watcher.watch_books(shelf.bot.runtime.backend, SILENT))
     await shelf.library.activity.started.wait()
     await asyncio.sleep(0.3)
     try:
@@ -280,8 +280,8 @@ async def serving(shelf, monkeypatch):
 
 
 async def told(person):
-    await asyncio.wait_for(person.news.wait(), 60)
-    person.news.clear()
+    await asyncio.wait_for(person.notified.wait(), 60)
+    person.notified.clear()
     return [event.text for events in await person.memory.notifications.take() for event in events]
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from assistant.cli.export import Export
 from core import tokens
 from core.errors import Problem
+from memory.export import Export
 from tests.harness import files_holding, using
 from tests.standins import Say
 from tests.tools.mcp.remote import text, tool

@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import socket
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 
 import httpx2
 import mcp
@@ -13,7 +13,7 @@ import uvicorn
 from mcp.client.streamable_http import streamable_http_client
 
 from assistant.channels.mcp.handlers import RESULT_TOKENS
-from assistant.channels.mcp.http import endpoint
+from assistant.channels.mcp.http import McpEndpoint
 from core import tokens
 from core.events import Choice
 from memory.sql.schema import identities
@@ -29,7 +29,7 @@ def bot(start):
 
 @asynccontextmanager
 async def served(bot):
-    async with endpoint(bot.runtime) as app:
+    async with aclosing(McpEndpoint(bot.runtime.backend)) as app:
         listener = socket.create_server(("127.0.0.1", 0))
         server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None, interface="asgi3"))
         running = asyncio.create_task(server.serve([listener]))

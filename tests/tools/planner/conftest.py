@@ -49,7 +49,7 @@ def announced(set_clock):
 
     async def announced(bot, local, user=1):
         set_clock("2026-01-01 00:00")
-        scheduler = Scheduler(bot.runtime)
+        scheduler = Scheduler(bot.runtime.backend)
         set_clock(local)
         assert await scheduler.tick()
         await asyncio.gather(*scheduler.writing.values())

@@ -3,8 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from assistant.background import scheduler as scheduling
-from assistant.background.scheduler import Scheduler
+from assistant.background.scheduler import Scheduler, run
 from core.errors import DatabaseUnavailable
 from memory.accounts.users import link_accounts
 from tests.assistant.channels.telegram.people import until
@@ -22,7 +21,7 @@ async def test_a_reminder_goes_off_once_at_its_time(bot, announced, api):
     assert await announced(bot, "2026-01-14 19:29:59") == []
     [fired] = await announced(bot, "2026-01-14 19:30")
     assert str(fired) == "⏰ Reminder 1: take the pie out"
-    assert bot.person.news.is_set()
+    assert bot.person.notified.is_set()
     assert await announced(bot, "2026-01-14 19:31") == []
     await bot.say(fired.choices[0].command)
     assert texts(await announced(bot, "2026-01-14 19:41")) == [str(fired)]
@@ -55,7 +54,7 @@ async def test_two_schedulers_fire_each_reminder_once(start, set_clock, request,
     one, other = start(**settings), start(**settings)
     await one.say("/remind every hour вода 💧")
     await other.say("/brief 13:00")
-    schedulers = [Scheduler(bot.runtime) for bot in (one, other, one, other)]
+    schedulers = [Scheduler(bot.runtime.backend) for bot in (one, other, one, other)]
     for day in range(15, 18):
         set_clock(f"2026-01-{day} 13:10")
         assert all(await asyncio.gather(*(scheduler.tick() for scheduler in schedulers)))
@@ -77,14 +76,14 @@ async def test_a_failure_between_advancing_and_announcing_loses_nothing(
     set_clock("2026-01-14 19:30")
     with monkeypatch.context() as patch:
         patch.setattr(reminders, "post", fail)
-        assert not await Scheduler(bot.runtime).tick()
+        assert not await Scheduler(bot.runtime.backend).tick()
     assert texts(await announced(bot, "2026-01-14 19:30")) == ["⏰ Reminder 1: tea"]
 
 
 async def test_it_sees_another_process_and_a_new_user(start, set_clock, monkeypatch):
-    monkeypatch.setattr(scheduling, "TICK_SECONDS", 0.02)
+    monkeypatch.setattr("assistant.background.scheduler.TICK_SECONDS", 0.02)
     server, other = start(), start()
-    running = asyncio.create_task(scheduling.run(server.runtime))
+    running = asyncio.create_task(run(server.runtime.backend))
     await asyncio.sleep(0.05)
     guest = link_accounts(other.runtime.database, "telegram", ["1", "2"])["2"]
     await other.say("/remind через минуту чай", user=guest)
@@ -147,7 +146,7 @@ async def test_a_review_cut_short_by_a_crash_is_not_paid_for_twice(
     set_clock("2026-01-18 19:00")
     with monkeypatch.context() as patch:
         patch.setattr(reminders.Reminders, "deliver", hang)
-        scheduler = Scheduler(diarist.runtime)
+        scheduler = Scheduler(diarist.runtime.backend)
         await scheduler.tick()
         await asyncio.wait_for(delivering.wait(), 60)
         await scheduler.stop()
@@ -161,7 +160,7 @@ async def test_a_review_cut_short_by_a_crash_is_not_paid_for_twice(
 async def test_a_slow_review_holds_up_no_reminder(diarist, model, set_clock):
     model.main = Say("A good week.", delay=60)
     await diarist.say("/remind Sunday 19:01 tea")
-    scheduler = Scheduler(diarist.runtime)
+    scheduler = Scheduler(diarist.runtime.backend)
     set_clock("2026-01-18 19:00")
     await scheduler.tick()
     await until(model.calls)

@@ -8,7 +8,6 @@ from starlette.responses import JSONResponse, Response
 from assistant.channels.web.request import PageRequest
 from assistant.channels.web.turns import WebTurn
 from core import clock
-from memory.accounts.admission import has_telegram
 from memory.archive.messages import StoredMessage
 from memory.queues.confirmations import LIFETIME
 from memory.web_views import View, WebCard
@@ -16,71 +15,75 @@ from memory.web_views import View, WebCard
 PAGE = 40  # messages
 
 
-async def chat(visit: PageRequest) -> Response:
-    browsing, before = visit.browsing, visit.count("before")
-    await _collect_announcements(visit)
-    view, last_card = await browsing.view(), await browsing.last_card()
+async def page(request: PageRequest) -> Response:
+    views, before = request.views, request.count("before")
+    await _collect_notifications(request)
+    view, last_card = await views.view(), await views.last_card()
     # Copied before the archive is read: a turn that ends in between is then shown once, as a running one.
-    turns = [] if before else [t.snapshot() for t in visit.site.turns.of(visit.user, view) if t.page == "/"]
+    turns = (
+        []
+        if before
+        else [t.snapshot() for t in request.site.turns.of(request.user_id, view) if t.page == "/"]
+    )
     running = [turn for turn in turns if not turn.finished]
     if view.private:
-        said, has_earlier = _private_messages(visit, view), False
-        recent = await browsing.cards(view.conversation, clock.now() - LIFETIME, None)
+        said, has_earlier = _private_messages(request, view), False
+        recent = await views.cards(view.conversation, clock.now() - LIFETIME, None)
         cards = [card for card in recent if card.announced]
     else:
-        found = await browsing.said(view.conversation, before + 1 if before else None, PAGE + 2)
+        found = await views.said(view.conversation, before + 1 if before else None, PAGE + 2)
         until = found.pop().time if before and found and found[-1].position == before else None
         said, has_earlier = found[-PAGE:], len(found) > PAGE
-        cards = await browsing.cards(view.conversation, said[0].time if has_earlier else None, until)
-    live = {await browsing.keyed(turn.key) for turn in running} - {0}
+        cards = await views.cards(view.conversation, said[0].time if has_earlier else None, until)
+    live = {await views.keyed(turn.key) for turn in running} - {0}
     said = [message for message in said if message.turn not in live]
-    last = await _left_of(visit, turns[-1], said) if turns and turns[-1].finished else None
+    last = await _unarchived_part(request, turns[-1], said) if turns and turns[-1].finished else None
     entries: list[StoredMessage | WebCard | WebTurn] = [card for card in cards if card.id <= last_card]
     entries += [last] if last else []
     settled = not (before or running or last or view.private)
-    return await visit.page(
+    return await request.page(
         "chat.html",
         # Messages keep their own order: one that was delivered late has the time when it was written.
         entries=list(heapq.merge(said, sorted(entries, key=attrgetter("time")), key=attrgetter("time"))),
         turns=running,
         earlier=said[0].position if has_earlier and said else None,
         is_past=bool(before),
-        unanswered=settled and said and said[-1].role == "user" and visit.person.models,
+        unanswered=settled and said and said[-1].role == "user" and request.user.models,
         view=view,
         private=view.private,
-        conversations=await visit.person.memory.conversations.all(),
-        traces=await browsing.traced(),
+        conversations=await request.user.memory.conversations.all(),
+        traces=await views.traced(),
         last_card=last_card,
     )
 
 
-async def news(visit: PageRequest) -> Response:
-    await _collect_announcements(visit)
-    after = visit.count("after")
-    cards = await visit.browsing.announced_after(after)
-    html = await visit.part("news.html", cards=cards) if cards else ""
-    view = str(await visit.browsing.view())
+async def notifications(request: PageRequest) -> Response:
+    await _collect_notifications(request)
+    after = request.count("after")
+    cards = await request.views.announced_after(after)
+    html = await request.part("notifications.html", cards=cards) if cards else ""
+    view = str(await request.views.view())
     return JSONResponse({"html": html, "after": cards[-1].id if cards else after, "view": view})
 
 
-async def _collect_announcements(visit: PageRequest) -> None:
-    """Unless Telegram is there to deliver them, which reaches a user who is not looking."""
-    if await visit.person.memory.notifications.waiting():
-        runtime = visit.site.runtime
-        if not (runtime.settings.telegram_bot_token and await has_telegram(runtime, visit.user)):
-            await visit.browsing.take_announcements()
+async def _collect_notifications(request: PageRequest) -> None:
+    """Turn them into cards, unless Telegram will deliver them: it reaches a user who is not looking."""
+    if await request.user.memory.notifications.waiting():
+        backend = request.site.backend
+        if not (backend.settings.telegram_bot_token and await backend.has_telegram(request.user_id)):
+            await request.views.take_announcements()
 
 
-def _private_messages(visit: PageRequest, view: View) -> list[StoredMessage]:
-    long_ago = clock.now() - LIFETIME  # they have no times, and go before any announcement
+def _private_messages(request: PageRequest, view: View) -> list[StoredMessage]:
+    long_ago = clock.now() - LIFETIME  # they have no times, and go before any notification
     return [
         StoredMessage(0, view.conversation, 0, None, long_ago, message.role, "typed", "", message.text)
-        for message in visit.person.private_chat
+        for message in request.user.private.unstored
         if message.role != "tool" and not message.calls
     ]
 
 
-async def _left_of(visit: PageRequest, turn: WebTurn, said: list[StoredMessage]) -> WebTurn | None:
+async def _unarchived_part(request: PageRequest, turn: WebTurn, said: list[StoredMessage]) -> WebTurn | None:
     """Strips a finished turn's snapshot of what the archive and cards have. None if the talk has moved on."""
     if said and said[-1].time > turn.time:
         return None
@@ -89,6 +92,6 @@ async def _left_of(visit: PageRequest, turn: WebTurn, said: list[StoredMessage])
     reply.answer = "" if is_answered else reply.answer
     reply.notices = [notice for notice in reply.notices if notice not in texts]
     reply.files = reply.files if turn.view.private else []
-    if is_answered or await visit.browsing.keyed(turn.key):
+    if is_answered or await request.views.keyed(turn.key):
         turn.text, turn.file_names = "", []
     return turn

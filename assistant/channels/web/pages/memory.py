@@ -1,4 +1,4 @@
-"""The pages of memory: facts, notes and the archive."""
+"""The memory page and its tabs: facts, notes and the archive."""
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -13,10 +13,10 @@ _SEARCH_TOKENS = 3000
 _AROUND = 3  # messages on each side
 
 
-async def facts(visit: PageRequest) -> Response:
-    store, ended, skipped = visit.person.memory.facts, bool(visit.query("ended")), visit.count("skip")
-    found = (await store.get(await visit.browsing.ended_facts()))[::-1] if ended else await store.current()
-    return await visit.page(
+async def facts(request: PageRequest) -> Response:
+    store, ended, skipped = request.user.memory.facts, bool(request.query("ended")), request.count("skip")
+    found = (await store.get(await request.views.ended_facts()))[::-1] if ended else await store.current()
+    return await request.page(
         "facts.html",
         facts=found[skipped : skipped + _PAGE],
         ended=ended,
@@ -24,12 +24,12 @@ async def facts(visit: PageRequest) -> Response:
     )
 
 
-async def fact(visit: PageRequest) -> Response:
-    memory = visit.person.memory
-    if not (found := await memory.facts.get([visit.count("fact")])):
+async def fact(request: PageRequest) -> Response:
+    memory = request.user.memory
+    if not (found := await memory.facts.get([request.count("fact")])):
         raise HTTPException(404)
-    newer = await visit.browsing.successor(found[0].id)
-    return await visit.page(
+    newer = await request.views.successor(found[0].id)
+    return await request.page(
         "fact.html",
         fact=found[0],
         sources=await memory.archive.get([found[0].message_id]),
@@ -38,17 +38,17 @@ async def fact(visit: PageRequest) -> Response:
     )
 
 
-async def notes(visit: PageRequest) -> Response:
-    history = await visit.person.memory.notes.history()
-    return await visit.page(
+async def notes(request: PageRequest) -> Response:
+    history = await request.user.memory.notes.history()
+    return await request.page(
         "notes.html",
         notes=standing(history),
         changes=history[::-1][:_CHANGES_SHOWN],
     )
 
 
-async def search(visit: PageRequest) -> Response:
-    memory, query = visit.person.memory, visit.query("q")
+async def search(request: PageRequest) -> Response:
+    memory, query = request.user.memory, request.query("q")
     facts, messages, problem = [], [], None
     if query:
         try:
@@ -61,18 +61,18 @@ async def search(visit: PageRequest) -> Response:
             facts = sorted(await memory.facts.get(found.facts), key=lambda f: found.facts.index(f.id))
             messages = await memory.archive.get(found.messages)
             messages.sort(key=lambda message: found.messages.index(message.id))
-    return await visit.page("search.html", query=query, facts=facts, messages=messages, problem=problem)
+    return await request.page("search.html", query=query, facts=facts, messages=messages, problem=problem)
 
 
-async def message(visit: PageRequest) -> Response:
-    archive = visit.person.memory.archive
-    found = await archive.get([visit.count("message")])
+async def message(request: PageRequest) -> Response:
+    archive = request.user.memory.archive
+    found = await archive.get([request.count("message")])
     if not found or (place := found[0].position) is None:
         raise HTTPException(404)
     around = await archive.at({found[0].conversation: set(range(place - _AROUND, place + _AROUND + 1))})
-    return await visit.page(
+    return await request.page(
         "message.html",
         chosen=found[0],
         around=sorted(around, key=lambda each: each.position or 0),
-        traces=await visit.browsing.traced(),
+        traces=await request.views.traced(),
     )

@@ -1,4 +1,4 @@
-"""The pages about running the assistant: spending, traces and MCP servers."""
+"""The spending page, and each turn's trace."""
 
 import asyncio
 from datetime import timedelta
@@ -16,46 +16,39 @@ DAYS = 30
 _TURNS_SHOWN = 15
 
 
-async def spending(visit: PageRequest) -> Response:
-    ledger, memory, settings = visit.person.ledger, visit.person.memory, visit.site.runtime.settings
+async def page(request: PageRequest) -> Response:
+    ledger, memory, settings = request.user.ledger, request.user.memory, request.site.backend.settings
     midnight, _ = ledger.caps.starts()
     since = midnight - timedelta(days=DAYS - 1)
-    by_day = await visit.browsing.spent_by_day(since, ledger.caps.zone)
+    by_day = await request.views.spent_by_day(since, ledger.caps.zone)
     days = [since.date() + timedelta(days=n) for n in range(DAYS)]
     _, rate = settings.currency or ("", 1)
     chart = Chart("", [Series("", days, [by_day.get(day, 0) * rate for day in days], "bars")])
-    shown = KEPT if visit.query("all") else _TURNS_SHOWN
+    shown = KEPT if request.query("all") else _TURNS_SHOWN
     turns = await memory.traces.latest(shown + 1)
-    standings = await ledger.standings()
-    return await visit.page(
+    usages = await ledger.standings()
+    return await request.page(
         "spending.html",
         spent=await ledger.spent(),
-        caps={s.name.removeprefix("own_"): (s, cap_line(s, settings)) for s in standings},
+        caps={s.name.removeprefix("own_"): (s, cap_line(s, settings)) for s in usages},
         days=DAYS,
         by_day=sorted(by_day.items(), reverse=True),
-        chart=await asyncio.to_thread(picture, chart, visit.language) if any(by_day.values()) else "",
+        chart=await asyncio.to_thread(picture, chart, request.language) if any(by_day.values()) else "",
         purposes=await ledger.by_purpose(since),
         turns=turns[:shown],
         more=len(turns) > shown,
-        openings={m.id: m.text for m in await memory.archive.get([turn.message for turn in turns])},
+        questions={m.id: m.text for m in await memory.archive.get([turn.message for turn in turns])},
     )
 
 
-async def trace(visit: PageRequest) -> Response:
-    memory, wanted = visit.person.memory, visit.count("trace")
+async def trace(request: PageRequest) -> Response:
+    memory, wanted = request.user.memory, request.count("trace")
     turn = next((turn for turn in await memory.traces.latest(KEPT) if turn.id == wanted), None)
     if turn is None:
         raise HTTPException(404)
-    return await visit.page(
+    return await request.page(
         "trace.html",
         turn=turn,
         seconds=max(step.started + step.seconds for step in turn.steps),
-        openings=await memory.archive.get([turn.message]),
-    )
-
-
-async def servers(visit: PageRequest) -> Response:
-    servers = visit.person.servers
-    return await visit.page(
-        "servers.html", servers=await servers.listing(), problems=(await servers.read()).problems
+        questions=await memory.archive.get([turn.message]),
     )

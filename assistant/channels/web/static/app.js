@@ -168,20 +168,20 @@ function setUpComposer() {
   if (hasKeyboard) field.focus();
 }
 
-async function watchNews() {
+async function watchNotifications() {
   document.onvisibilitychange = () => { document.title = title; };
   for (;;) {
     await pause(5);
     const asked = live.dataset.after;
-    const news = await ask(`${settings.root}/news?after=${asked}`).then((response) => response.json()).catch(() => null);
-    if (!news || asked !== live.dataset.after) continue;
-    if (news.view !== live.dataset.view) { // in another channel, the private chat was ended or something forgotten
+    const fresh = await ask(`${settings.root}/news?after=${asked}`).then((response) => response.json()).catch(() => null);
+    if (!fresh || asked !== live.dataset.after) continue;
+    if (fresh.view !== live.dataset.view) { // in another channel, the private chat was ended or something forgotten
       await redrawChat();
       continue;
     }
-    if (!news.html) continue;
-    live.dataset.after = news.after;
-    grow(() => live.insertAdjacentHTML("beforeend", news.html));
+    if (!fresh.html) continue;
+    live.dataset.after = fresh.after;
+    grow(() => live.insertAdjacentHTML("beforeend", fresh.html));
     if (document.hidden) document.title = `● ${title}`;
   }
 }
@@ -203,6 +203,6 @@ if (thread) {
 }
 if (live) {
   setUpComposer();
-  watchNews();
+  watchNotifications();
 }
 if (find("#shelf[data-refresh]")) watchShelf();

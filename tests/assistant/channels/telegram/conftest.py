@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from assistant import dispatch
-from assistant.channels.telegram.bot import Telegram as Channel
+from assistant.channels.telegram.bot import TelegramChannel
 from core.events import Reporter, Text
 from memory.accounts.users import link_accounts
 from memory.sql.database import Database
@@ -16,8 +16,8 @@ QUICK = {
     "api.PAUSE_SECONDS": 0.1,
     "api.CHAT_SECONDS": 0.01,
     "api.BOT_SECONDS": 0.001,
-    "bursts.SHORT_SECONDS": 0.02,
-    "bursts.LONG_SECONDS": 0.02,
+    "batching.SHORT_SECONDS": 0.02,
+    "batching.LONG_SECONDS": 0.02,
     "draft.TICK_SECONDS": 0.03,
 }
 
@@ -57,7 +57,7 @@ def serving(start, telegram, monkeypatch, empty_home, environment):
         for user in () if new else accounts.values():
             await runtime.user(user).memory.profile.set_zone(runtime.settings.timezone)
         reporter = Reporter(emit=lambda event: bot.printed.append(event.text))
-        bot.task = asyncio.create_task(Channel(runtime, reporter).run())
+        bot.task = asyncio.create_task(TelegramChannel(runtime.backend, reporter).run())
         try:
             yield bot
         finally:
@@ -79,7 +79,7 @@ def turns(monkeypatch):
 
     seen = Turns()
 
-    async def reply(runtime, incoming, user):
+    async def reply(settings, user, incoming):
         seen.append(incoming)
         for step in seen.script or [Text("OK")]:
             if isinstance(step, asyncio.Event):

@@ -8,7 +8,7 @@ from aiohttp import web
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from assistant.channels.telegram import api as bot_api
+from assistant.channels.telegram import api
 from assistant.channels.telegram.formatting import messages_for
 from core.errors import Problem
 from core.events import Choice, File, Notice, Text
@@ -86,7 +86,7 @@ async def test_a_stop_while_a_reply_is_on_its_way_repeats_nothing(
 
 
 async def test_a_stop_does_not_wait_long_for_telegram(serving, telegram, turns, receipts, monkeypatch):
-    monkeypatch.setattr(bot_api, "STOP_SECONDS", 0.1)
+    monkeypatch.setattr(api, "STOP_SECONDS", 0.1)
     async with serving() as bot:
         await ask(telegram, OWNER, "Hello")
         bot.task.cancel()
@@ -240,7 +240,7 @@ async def test_a_user_who_blocked_the_bot_is_answered_when_they_return(serving, 
 
 @pytest.mark.parametrize(("seconds", "flooded"), [(0.2, False), (0.001, True)])
 async def test_flood_limits_are_kept_to_and_obeyed(serving, telegram, turns, monkeypatch, seconds, flooded):
-    monkeypatch.setattr(bot_api, "CHAT_SECONDS", seconds)
+    monkeypatch.setattr(api, "CHAT_SECONDS", seconds)
     telegram.flood_limit = (5, 0.5)
     turns.script = [Text(f"{n} " * 2000 + "\n\n") for n in range(7)]
     async with serving():
@@ -250,13 +250,13 @@ async def test_flood_limits_are_kept_to_and_obeyed(serving, telegram, turns, mon
 
 
 async def test_a_reminder_does_not_wait_for_a_slow_turn(serving, telegram, turns, monkeypatch):
-    monkeypatch.setattr(bot_api, "PAUSE_SECONDS", 600)  # so only being woken can deliver it
+    monkeypatch.setattr(api, "PAUSE_SECONDS", 600)  # so only being woken can deliver it
     turns.script = [go := asyncio.Event(), Text("At last")]
     async with serving() as bot:
         telegram.write(OWNER, "Think hard")
         await until(lambda: telegram.showing)
         await bot.memory.notifications.post([Notice("Call Mum"), Choice("Done", "/done 1")])
-        bot.person.news.set()
+        bot.person.notified.set()
         await until(lambda: telegram.sent and telegram.showing)  # the draft that it wiped out is back
         go.set()
         assert await texts(telegram, 2) == ["Call Mum", "At last"]
@@ -265,7 +265,7 @@ async def test_a_reminder_does_not_wait_for_a_slow_turn(serving, telegram, turns
     }
 
 
-async def test_another_processs_announcement_survives_a_restart(serving, telegram, turns, caplog):
+async def test_another_processs_notification_survives_a_restart(serving, telegram, turns, caplog):
     async with serving() as bot:
         await ask(telegram, GUEST, "Hi")
         for _ in range(1000):

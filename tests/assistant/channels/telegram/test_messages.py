@@ -1,4 +1,4 @@
-"""What a turn is given: bursts, replies, edits, forwards and files."""
+"""What a turn is given: batches, replies, edits, forwards and files."""
 
 import asyncio
 
@@ -6,7 +6,7 @@ import pytest
 
 from assistant.channels.telegram import batching
 from assistant.channels.telegram.messages import TelegramMessage, Upload
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from core.events import Notice, Text
 from core.texts import say
 from tests.assistant.channels.telegram.people import OWNER, ask, forwarded, replies, texts, until
@@ -44,7 +44,7 @@ async def test_what_is_written_during_a_turn_is_answered_together(serving, teleg
     assert [turn.text for turn in turns] == ["One", "Two\nThree", "/cost", "Four"]
 
 
-async def test_a_restart_neither_splits_a_burst_nor_adds_to_it(serving, telegram, model):
+async def test_a_restart_neither_splits_a_batch_nor_adds_to_it(serving, telegram, model):
     model.main = Say("Never sent", delay=30)
     telegram.write(OWNER, "One")
     telegram.write(OWNER, "Two")
@@ -90,14 +90,14 @@ def test_which_messages_belong_together(waiting, together):
 
 
 def test_only_what_seldom_comes_alone_waits_long():
-    letters = [
+    messages = [
         TelegramMessage("/cost"),
         TelegramMessage("Hi"),
         TelegramMessage(upload=VOICE),
         TelegramMessage("a" * 4000),
         TelegramMessage(album="1"),
     ]
-    assert [batching.patience(letter) for letter in letters] == [0, 0.4, 0.4, 1.2, 1.2]
+    assert [batching.seconds_to_wait(message) for message in messages] == [0, 0.4, 0.4, 1.2, 1.2]
 
 
 async def test_forwards_stay_other_peoples_words(serving, telegram, turns):

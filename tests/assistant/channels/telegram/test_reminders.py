@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 
 from assistant.background import scheduler
-from assistant.channels.terminal import interactive
+from assistant.cli.chat import delivering_reminders
 from tests.assistant.channels.telegram.people import GUEST, OWNER, ask, press, replies, texts, until
 from tests.harness import using
 
@@ -13,7 +13,7 @@ TEXT = "check <b>the</b> *pie* & tea"
 
 @contextlib.asynccontextmanager
 async def firing(bot):
-    running = asyncio.create_task(scheduler.run(bot.runtime))
+    running = asyncio.create_task(scheduler.run(bot.runtime.backend))
     try:
         yield
         await until(lambda: not bot.rows("SELECT id FROM outbox"))
@@ -52,7 +52,7 @@ async def test_the_terminal_leaves_reminders_to_telegram_only_while_the_bot_runs
     serving, telegram, start, capsys
 ):
     chat = start(TELEGRAM_BOT_TOKEN=telegram.token, ZAPISKI_TELEGRAM_USERS=str(OWNER))
-    async with interactive.delivering_reminders(chat.runtime):
+    async with delivering_reminders(chat.runtime.backend):
         async with serving():
             await ask(telegram, OWNER, "/tasks")
             await chat.say("/remind in 2 seconds tea")

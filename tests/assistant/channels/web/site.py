@@ -6,7 +6,9 @@ import re
 
 import httpx
 from lxml import html
+from starlette.routing import Route
 
+from assistant.channels.mcp.http import McpEndpoint
 from assistant.channels.web import server
 from core.events import Reporter
 from memory.accounts.users import link_accounts
@@ -20,7 +22,9 @@ class Site:
     def __init__(self, bot, extra_routes=()):
         self.bot, self.notices, self.spoke, self._browsers = bot, [], asyncio.Event(), []
         link_accounts(bot.runtime.database, "telegram", list(bot.runtime.settings.telegram_users))
-        self.task = asyncio.create_task(server.run(bot.runtime, Reporter("en", self._hear), extra_routes))
+        self._mcp = McpEndpoint(bot.runtime.backend)
+        routes = [Route("/mcp", self._mcp), *extra_routes]
+        self.task = asyncio.create_task(server.run(bot.runtime.backend, Reporter("en", self._hear), routes))
 
     def _hear(self, event):
         self.notices.append(event.text)
@@ -50,6 +54,7 @@ class Site:
             await browser.aclose()
         self.task.cancel()
         await asyncio.wait([self.task])
+        await self._mcp.aclose()
         assert self.task.cancelled() or self.task.result() is None
 
 

@@ -23,7 +23,7 @@ from tools.mcp.server_config import ServerConfig
 OPEN = {"/health", "/static/{asset}", "/enter"}
 TABLE = [
     (method, route.path)
-    for route in routes.build(Site(None, None, ""), None).routes
+    for route in routes.build(Site(None, None, ""), [Route("/mcp", None)]).routes
     for method in (route.methods or {"GET", "POST"}) - {"HEAD"}
     if route.path not in OPEN and not route.path.startswith("/s/")  # a browser adds its own root
 ]
@@ -194,7 +194,7 @@ async def test_extra_routes_and_the_token_need_no_cookie(serve):
     headers = {"Authorization": token, "Accept": "application/json, text/event-stream"}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     assert "search_books" in (await site.stranger().post("/mcp", json=request, headers=headers)).text
-    for path in ("/mcp/", "/mcp/x", "/.well-known/oauth-authorization-server", "/static/..%2Fvisit.py"):
+    for path in ("/mcp/", "/mcp/x", "/.well-known/oauth-authorization-server", "/static/..%2Frequest.py"):
         assert (await site.stranger().get(path, headers=headers)).status_code == 404
 
 

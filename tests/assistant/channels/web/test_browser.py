@@ -251,7 +251,7 @@ async def test_every_page_fits_a_phone(site, page, model, time_machine):
         await site.bot.memory.profile.set_language(language)
         for address in addresses:
             await page.goto(address)
-            await expect(page.locator("nav.sections, .door button")).to_be_visible()
+            await expect(page.locator("nav.sections, .sign-in button")).to_be_visible()
             name = "-".join(re.findall(r"[a-z]+", address.removeprefix(site.url).partition("?")[0])) or "chat"
             for size in sizes:
                 await page.set_viewport_size(SIZES[size])

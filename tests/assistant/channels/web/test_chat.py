@@ -67,13 +67,13 @@ async def test_what_is_forgotten_leaves_the_page(site, browser, tmp_path):
     assert files_holding(tmp_path / "home", "wombat") == []
 
 
-async def test_announcements_are_shown_unless_telegram_delivers_them(serve):
+async def test_notifications_are_shown_unless_telegram_delivers_them(serve):
     site = await serve()
     browser = await site.sign_in()
     await site.bot.memory.notifications.post([Notice("Water the fern"), Choice("Done", "/help")])
-    news = (await browser.get("/news?after=0")).json()
-    assert "Water the fern" in news["html"] and 'value="/help"' in news["html"]
-    assert (await browser.get(f"/news?after={news['after']}")).json()["html"] == ""
+    fresh = (await browser.get("/news?after=0")).json()
+    assert "Water the fern" in fresh["html"] and 'value="/help"' in fresh["html"]
+    assert (await browser.get(f"/news?after={fresh['after']}")).json()["html"] == ""
     assert await thread(browser) == ["Water the fern"]
     await site.stop()
     await site.bot.stop()

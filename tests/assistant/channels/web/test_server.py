@@ -83,10 +83,10 @@ async def test_health_follows_the_database_and_tells_nothing(site, browser, monk
 
 async def test_on_mysql(serve, mysql_url):
     site = await serve(ZAPISKI_DATABASE_URL=mysql_url)
-    passes = WebSessions(site.bot.runtime.database, 1)
-    link = await passes.new_link()
-    [session] = filter(None, await asyncio.gather(*(passes.exchange(link) for _ in range(4))))
-    assert holder(passes.database, "session", session) == 1
+    sessions = WebSessions(site.bot.runtime.database, 1)
+    link = await sessions.new_link()
+    [session] = filter(None, await asyncio.gather(*(sessions.exchange(link) for _ in range(4))))
+    assert holder(sessions.database, "session", session) == 1
     browser = await site.sign_in()
     await browser.say("/note Ёлка 🎄")
     assert "Ёлка 🎄" in await browser.read("/journal")

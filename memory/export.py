@@ -50,12 +50,9 @@ class Export(Store):
 def copy_sent(source: Path, folder: Path) -> None:
     """What the user sent, from their part of the data folder. Blocks."""
     for name, kept in (("books", "books"), ("files", "files/sent"), ("journal", "sent-journal")):
-        try:
-            if any((source / kept).glob("[!.]*")):
-                hidden = shutil.ignore_patterns(".*")
-                shutil.copytree(source / kept, folder / "sent" / name, symlinks=True, ignore=hidden)
-        except OSError as error:
-            raise Problem("bad_file", path=folder, reason=error.strerror or error) from error
+        if any((source / kept).glob("[!.]*")):
+            hidden = shutil.ignore_patterns(".*")
+            shutil.copytree(source / kept, folder / "sent" / name, symlinks=True, ignore=hidden)
 
 
 class _Writer:

@@ -1,0 +1,28 @@
+"""Waiting for events and tasks."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+
+async def wait_for(event: asyncio.Event, seconds: float) -> bool:
+    """False if the time ran out before it was set."""
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), seconds)
+    return event.is_set()
+
+
+async def cancel_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    """Cancel them, and wait until they have ended."""
+    tasks = list(tasks)
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def wait_despite_cancellation(task: asyncio.Future[Any]) -> None:
+    """For clean-up after a cancellation, which each task above this one repeats."""
+    while not task.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([task])
