@@ -4,17 +4,18 @@ import asyncio
 import csv
 import io
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile, is_zipfile
 
 from core.decoding import decode
 from core.errors import Problem
 from memory.forget.matcher import Cut, TextMatcher
 from tools import charts
-from tools.journal.files import Allowance
-from tools.journal.formats.csv_rows import split_rows
+from tools.journal.files import journal_limits
 from tools.library.formats.isolated import read_isolated
+from tools.readers.json_values import json_values
+from tools.readers.rows import by_dates, split_rows
 
 _PROSE, _DELIMITED = (".txt", ".md", ".markdown"), (".csv", ".tsv")
 _RECORDS, _WORKBOOKS = (".json", ".jsonl", ".ndjson"), (".xlsx", ".xlsm", ".xls", ".ods")
@@ -66,7 +67,7 @@ def without(path: Path, matcher: TextMatcher) -> Cut | None:
         return rest.strip() if isinstance(value, str) else None
 
     if suffix in _DELIMITED:
-        rows, separator = split_rows(text)
+        rows, separator = split_rows(text, by_dates)
         output, line = io.StringIO(), 1
         writer = csv.writer(output, delimiter=separator, lineterminator="\n")
         for row in rows:
@@ -82,20 +83,12 @@ def without(path: Path, matcher: TextMatcher) -> Cut | None:
 
 
 def _cells(path: Path) -> str:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from tools.readers.workbooks import read_sheets  # calamine is not needed at start
 
-    from tools.journal.formats.workbook import check_size
-
-    try:
-        if is_zipfile(path):
-            with ZipFile(path) as zipped:
-                check_size(zipped, Allowance())
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            rows = [row for name in book.sheet_names for row in book.get_sheet_by_name(name).to_python()]
-            rows.append(list(book.sheet_names))
-    except (CalamineError, BadZipFile):
-        raise Problem("table_damaged") from None
-    return "\n".join(" ".join(str(cell).removesuffix(".0") for cell in row) for row in rows)
+    with path.open("rb") as file:
+        sheets, _ = read_sheets(file, replace(journal_limits(), damaged=Problem("table_damaged")))
+        lines = [" ".join(row.cells) for sheet in sheets for row in sheet.rows]
+    return "\n".join([*lines, " ".join(sheet.name for sheet in sheets)])
 
 
 def _plain_text(text: str, suffix: str) -> str:
@@ -105,15 +98,7 @@ def _plain_text(text: str, suffix: str) -> str:
 
 
 def _records(text: str) -> list[Any]:
-    """One JSON value, or one on each line."""
-    records, decoder, position = [], json.JSONDecoder(), 0
     try:
-        while position < len(text):
-            if text[position].isspace():
-                position += 1
-            else:
-                record, position = decoder.raw_decode(text, position)
-                records.append(record)
+        return list(json_values(text))
     except (ValueError, RecursionError):
         raise Problem("table_damaged") from None
-    return records

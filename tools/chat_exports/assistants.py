@@ -8,7 +8,7 @@ from memory.archive.messages import attached
 from tools.chat_exports.state import ImportState
 
 
-def chatgpt(conversation: Any, position: str, reading: ImportState) -> Iterator[ImportedMessage]:
+def chatgpt(conversation: Any, position: str, state: ImportState) -> Iterator[ImportedMessage]:
     """Edits and regenerated answers make a tree. The branch that the user last saw is the conversation."""
     nodes = conversation["mapping"]
     branch: dict[str, Any] = {}
@@ -19,7 +19,7 @@ def chatgpt(conversation: Any, position: str, reading: ImportState) -> Iterator[
     time = conversation.get("create_time")
     chat = f"chatgpt {conversation.get('conversation_id') or conversation.get('id') or time}"
     for number, message in enumerate(filter(None, reversed(branch.values())), 1):
-        with reading.at(f"{position}, message {number}"):
+        with state.at(f"{position}, message {number}"):
             role, content = message["author"]["role"], message["content"]
             time = message.get("create_time") or time
             hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
@@ -28,7 +28,7 @@ def chatgpt(conversation: Any, position: str, reading: ImportState) -> Iterator[
                 texts = [part if isinstance(part, str) else part.get("text") for part in parts if part]
                 yield ImportedMessage(
                     chat,
-                    reading.time(time),
+                    state.time(time),
                     role,
                     "",
                     "\n".join(filter(None, texts)),
@@ -36,17 +36,17 @@ def chatgpt(conversation: Any, position: str, reading: ImportState) -> Iterator[
                 )
 
 
-def claude(conversation: Any, position: str, reading: ImportState) -> Iterator[ImportedMessage]:
+def claude(conversation: Any, position: str, state: ImportState) -> Iterator[ImportedMessage]:
     chat = f"claude {conversation.get('uuid') or conversation['created_at']}"
     for number, message in enumerate(conversation["chat_messages"], 1):
-        with reading.at(f"{position}, message {number}"):
+        with state.at(f"{position}, message {number}"):
             blocks = [block["text"] for block in message.get("content") or () if block.get("type") == "text"]
             text = "\n\n".join(blocks).strip() or message.get("text") or ""
             for file in message.get("attachments") or ():
                 if file.get("extracted_content"):
                     label = f"file: {file.get('file_name') or ''}"
                     text += f"\n\n{attached(label, file['extracted_content'])}"
-            time = reading.time(message.get("created_at") or conversation["created_at"])
+            time = state.time(message.get("created_at") or conversation["created_at"])
             yield ImportedMessage(
                 chat,
                 time,

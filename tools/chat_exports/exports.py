@@ -10,7 +10,7 @@ import ijson
 from core.errors import Problem
 from memory.archive.imports import ImportedMessage
 from tools.chat_exports import assistants, telegram
-from tools.chat_exports.lines import Native
+from tools.chat_exports.lines import NativeReader
 from tools.chat_exports.state import ImportState
 
 _CHATS = ("", "chats.list.item", "left_chats.list.item")
@@ -20,7 +20,7 @@ _ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.
 
 
 def recognise(head: str) -> bool:
-    """As opposed to JSON Lines: a list of objects, or an object that starts like one of Telegram's."""
+    """Whether this is one JSON document, a list of objects or Telegram's object, and not JSON Lines."""
     starts = r'\s*(\[\s*[{\]]|\{\s*"(about|personal_information|chats)"|\{[^{}]*"messages"\s*:\s*\[)'
     # Values are blanked, since a chat's name can hold braces.
     return bool(re.match(starts, re.sub(r':\s*"(\\.|[^"\\])*"', ":", head)))
@@ -39,33 +39,33 @@ class _Utf8:
         return _ESCAPES.sub(lambda match: "\ufffd" if match[1] else match[0], "".join(pieces)).encode()
 
 
-def read(file: IO[str], reading: ImportState) -> Iterator[ImportedMessage]:
+def read(file: IO[str], state: ImportState) -> Iterator[ImportedMessage]:
     chats, account = _headers(file)
     file.seek(0)
     events = ijson.parse(_Utf8(file))
-    native, position, number = Native(reading), "the start", 0
+    native, position, number = NativeReader(state), "the start", 0
     try:
         for prefix, event, value in events:
             if prefix in _CHATS and event == "start_map":
                 chat, number = next(chats), 0
-            elif prefix in _MESSAGES and str(chat.get("id")) == reading.own_bot:
+            elif prefix in _MESSAGES and str(chat.get("id")) == state.own_bot:
                 _whole(event, value, events)
-                reading.own_chat += 1
+                state.own_chat += 1
             elif prefix in _MESSAGES:
                 message, number = _whole(event, value, events), number + 1
-                with reading.at(position := f"{chat.get('name') or 'chat'}, item {number}"):
-                    yield telegram.record(message, chat, account, reading)
+                with state.at(position := f"{chat.get('name') or 'chat'}, item {number}"):
+                    yield telegram.record(message, chat, account, state)
             elif prefix == "item":
                 item, number = _whole(event, value, events), number + 1
-                with reading.at(position := f"item {number}"):
+                with state.at(position := f"item {number}"):
                     if "mapping" in item:
-                        yield from assistants.chatgpt(item, position, reading)
+                        yield from assistants.chatgpt(item, position, state)
                     elif "chat_messages" in item:
-                        yield from assistants.claude(item, position, reading)
+                        yield from assistants.claude(item, position, state)
                     else:
                         yield native.record(item)
     except ijson.JSONError:
-        reading.fault(position, Problem("import_cut_short"))
+        state.fault(position, Problem("import_cut_short"))
 
 
 def _headers(file: IO[str]) -> tuple[Iterator[dict[str, Any]], object]:

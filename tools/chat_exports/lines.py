@@ -16,11 +16,11 @@ _ROLES: dict[str, Speaker] = {
 }
 
 
-def read(file: IO[str], reading: ImportState) -> Iterator[ImportedMessage]:
-    native = Native(reading)
+def read(file: IO[str], state: ImportState) -> Iterator[ImportedMessage]:
+    native = NativeReader(state)
     for number, line in enumerate(file, 1):
         if line := line.strip().lstrip("\ufeff").removesuffix(","):
-            with reading.at(f"line {number}"):
+            with state.at(f"line {number}"):
                 try:
                     value = json.loads(line, strict=False)
                 except ValueError:
@@ -28,30 +28,25 @@ def read(file: IO[str], reading: ImportState) -> Iterator[ImportedMessage]:
                 yield native.record(value)
 
 
-class Native:
-    def __init__(self, reading: ImportState) -> None:
-        self._reading = reading
+class NativeReader:
+    def __init__(self, state: ImportState) -> None:
+        self._state = state
         self._chat = ""
 
     def record(self, value: Any) -> ImportedMessage:
         fields = {name.strip().lower(): item for name, item in value.items() if item is not None}
-        time, speaker, text = (
-            self._reading.time(fields["time"]),
-            str(fields["speaker"]).strip(),
-            fields["text"],
-        )
+        time = self._state.time(fields["time"])
+        speaker, text = str(fields["speaker"]).strip(), fields["text"]
         if isinstance(text, list | dict):
             raise TypeError
         # A file is known by its first record, so that a longer copy of it continues the same conversation.
         self._chat = self._chat or f"{time} {speaker} {text}"
         chat = f"lines {self._chat} {fields.get('conversation', '')}"
-        key, title = (
-            str(fields.get("zapiski_key", ""))[:64],
-            str(fields.get("chat", "")),
-        )  # from our own export
+        # Only Zapiski's own export has these two.
+        key, title = str(fields.get("zapiski_key", ""))[:64], str(fields.get("chat", ""))
         role = _ROLES.get(fold(speaker))
         if role is None:
-            role = "user" if self._reading.is_me(speaker) or fields.get("role") == "user" else "other"
+            role = "user" if self._state.is_me(speaker) or fields.get("role") == "user" else "other"
         else:
             speaker = ""
         forwarded = fields.get("forwarded") is True

@@ -16,8 +16,8 @@ _FAULTS_KEPT = 20
 class ImportState:
     zone: ZoneInfo  # for times that have none
     me: str = ""  # the user's name or id in the file, when they gave it
-    own_bot: str = ""  # its chat holds what was private or has been forgotten
-    own_chat: int = 0  # items left out for that reason
+    own_bot: str = ""  # the chat with this bot is skipped: it may hold private or forgotten text
+    own_chat: int = 0  # how many of its messages were skipped
     file: str = ""
     without_text: int = 0
     bad: int = 0
@@ -33,7 +33,7 @@ class ImportState:
 
     @contextmanager
     def at(self, position: str) -> Iterator[None]:
-        """A fault inside costs this record only."""
+        """An error inside is noted, and only this record is skipped."""
         try:
             yield
         except Problem as problem:
@@ -49,7 +49,7 @@ class ImportState:
         try:
             if text.replace(".", "", 1).isdecimal() and len(text.partition(".")[0]) > 8:
                 return datetime.fromtimestamp(float(text) / (1000 if float(text) > 1e11 else 1), UTC)
-            moment = datetime.fromisoformat(text.upper())
-            return (moment if moment.tzinfo else moment.replace(tzinfo=self.zone)).astimezone(UTC)
+            when = datetime.fromisoformat(text.upper())
+            return (when if when.tzinfo else when.replace(tzinfo=self.zone)).astimezone(UTC)
         except (ValueError, OverflowError, OSError):
             raise Problem("import_bad_time", value=text[:40]) from None

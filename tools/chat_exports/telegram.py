@@ -7,30 +7,28 @@ from memory.archive.imports import ImportedMessage, digest
 from tools.chat_exports.state import ImportState
 
 
-def record(message: Any, chat: dict[str, Any], account: object, reading: ImportState) -> ImportedMessage:
+def record(message: Any, chat: dict[str, Any], account: object, state: ImportState) -> ImportedMessage:
     # `date` is the exporting machine's local time, with no zone.
-    time = reading.time(message.get("date_unixtime") or message["date"])
+    time = state.time(message.get("date_unixtime") or message["date"])
     pieces = message.get("text") or ""
     text = "".join(piece if isinstance(piece, str) else piece["text"] for piece in pieces)
     where = f"telegram {chat.get('id') or chat.get('name')}"
-    name, sender = (
-        message.get("from") or "Deleted account",
-        str(message.get("from_id", "")).removeprefix("user"),
-    )
+    name = message.get("from") or "Deleted account"
+    sender = str(message.get("from_id", "")).removeprefix("user")
     key = digest(f"{where} {message['id']}") if "id" in message else ""
-    edited = reading.time(when) if (when := message.get("edited_unixtime")) else None
+    edited = state.time(when) if (when := message.get("edited_unixtime")) else None
     made = partial(ImportedMessage, where, time, title=chat.get("name") or "", given_key=key, edited=edited)
     if message.get("type") == "service":
         return made("other", "", "")
     if "forwarded_from" in message:
         return made("other", message["forwarded_from"] or "", text, forwarded=True)
-    # What the export itself knows comes first: two people can have one name.
+    # The export's ids are trusted before names, since two people can have one name.
     if account is not None:
         mine = sender == str(account)
     elif chat.get("type") in ("personal_chat", "bot_chat") and str(message.get("from_id")).startswith("user"):
         mine = sender != str(chat.get("id"))  # a private chat bears the other side's id and name
-    elif reading.me:
-        mine = reading.is_me(name, sender)
+    elif state.me:
+        mine = state.is_me(name, sender)
     elif chat.get("type") in ("personal_chat", "bot_chat"):  # an old export, with ids of another form
         mine = name != (chat.get("name") or "Deleted account")
     else:

@@ -23,7 +23,7 @@ class BuiltinJournal(Store):
 
     @reads
     def has(self, db: Rows, key: str | None) -> bool:
-        """Whether this delivery of a message has been written down already."""
+        """Whether the message with this key is already stored, as after a redelivery."""
         return bool(key and db.first(table, table.c.key == key))
 
     @writes

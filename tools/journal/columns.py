@@ -8,15 +8,15 @@ from functools import lru_cache
 from typing import Protocol
 
 from core.errors import Problem
-from tools.journal.dates import LONGEST_DATE, EntryTime, looks_like_date, read_time
 from tools.journal.entries import Entry
 from tools.journal.options import JournalOptions
-from tools.journal.values import Comma, clean_text, field_text
+from tools.journal.values import ColumnMark, clean_text, field_text
+from tools.readers.dates import LONGEST_DATE, EntryTime, looks_like_date, read_time
 
 DATE_SETTING = "ZAPISKI_JOURNAL_DATE_COLUMN"
 TEXT_SETTING = "ZAPISKI_JOURNAL_TEXT_COLUMN"
 
-# Patterns for whole names, the most telling first.
+# Patterns for whole names. The most certain is first.
 DATE_NAMES = (
     "(full|entry|journal|diary) (date|day)|дата записи",
     "date|дата",
@@ -44,7 +44,7 @@ BOOKKEEPING_NAME = (
 
 
 class Contents(Protocol):
-    """What a table's cells are like. Asked only when needed, since each answer may cost a query."""
+    """Facts about a table's cells. Asked only when needed, since each answer may cost a query."""
 
     def samples(self, column: str) -> Sequence[object]:
         """Some of the column's values that are not empty."""
@@ -59,22 +59,22 @@ class Columns:
     text: str | None  # a tracker has only moods and numbers
     time: str | None
     others: list[str]
-    commas: Mapping[str, Comma] = field(default_factory=dict)
+    marks: Mapping[str, ColumnMark] = field(default_factory=dict)
 
-    def entry(self, moment: EntryTime, row: Mapping[str, object]) -> Entry:
-        at = moment.at
+    def entry(self, when: EntryTime, row: Mapping[str, object]) -> Entry:
+        at = when.at
         if self.time and (stated := read_time(row[self.time])):
             at = stated
         others = (name for name in self.others if not isinstance(row[name], bytes))
-        fields = {name: field_text(row[name], self.commas.get(name, "unknown")) for name in others}
+        fields = {name: field_text(row[name], self.marks.get(name)) for name in others}
         text = clean_text(row[self.text]) if self.text else ""
-        return Entry(moment.day, text, at, {name: value for name, value in fields.items() if value})
+        return Entry(when.day, text, at, {name: value for name, value in fields.items() if value})
 
 
-def choose_columns(names: list[str], contents: Contents, layout: JournalOptions) -> Columns:
-    names = [name for name in names if not _marks_deletion(name, contents)]
-    text = _configured(layout.text_column, names, TEXT_SETTING)
-    date = _configured(layout.date_column, names, DATE_SETTING)
+def choose_columns(names: list[str], contents: Contents, options: JournalOptions) -> Columns:
+    names = [name for name in names if not _is_deletion_flag(name, contents)]
+    text = _configured(options.text_column, names, TEXT_SETTING)
+    date = _configured(options.date_column, names, DATE_SETTING)
     date = date or _date_column([name for name in names if name != text], contents)
     rest = [name for name in names if name != date]
     time = next((name for name in rest if name != text and _holds_times(name, contents)), None)
@@ -83,13 +83,13 @@ def choose_columns(names: list[str], contents: Contents, layout: JournalOptions)
     return Columns(date, text, time, [name for name in rest if name != text])
 
 
-@lru_cache(maxsize=1000)
 def plain_name(name: str) -> str:
     """`createdAt`, `CREATED_AT` and `Created at:` are the same name."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFC", name))
     return " ".join(re.findall(r"[^\W_]+|[№#]", spaced.lower().replace("ё", "е")))
 
 
+@lru_cache(maxsize=10_000)  # asked for every key of every entry
 def is_named(name: str, *patterns: str) -> bool:
     return any(re.fullmatch(pattern, plain_name(name)) for pattern in patterns)
 
@@ -101,7 +101,7 @@ def best_named(names: list[str], patterns: Sequence[str]) -> Iterator[list[str]]
             yield fitting
 
 
-def spelt_as(wanted: str, names: list[str]) -> str | None:
+def find_name(wanted: str, names: list[str]) -> str | None:
     """The name that a setting means, whatever its letter case."""
     if wanted in names:
         return wanted
@@ -113,7 +113,7 @@ def listed(names: list[str]) -> str:
 
 
 def _configured(wanted: str, names: list[str], setting: str) -> str | None:
-    name = spelt_as(wanted, names) if wanted else None
+    name = find_name(wanted, names) if wanted else None
     if wanted and not name:
         raise Problem("journal_column_missing", name=wanted, setting=setting, names=listed(names))
     return name
@@ -142,13 +142,13 @@ def _mostly_dates(name: str, contents: Contents) -> bool:
     if is_named(name, ID_NAME, *TEXT_NAMES) or contents.text_length(name) > LONGEST_DATE:
         return False
     samples = contents.samples(name)
-    # Without a name to vouch for it, 46082 is a count of steps sooner than a spreadsheet's date.
+    # In a column that is not named as a date, 46082 is more likely steps than a spreadsheet's date.
     dates = sum(looks_like_date(value) and len(str(value)) > 5 for value in samples)
     return dates * 2 > len(samples)
 
 
-def _marks_deletion(name: str, contents: Contents) -> bool:
-    """A column called "removed" may as well hold a sentence about the clutter."""
+def _is_deletion_flag(name: str, contents: Contents) -> bool:
+    """A column called "removed" may hold sentences, and then it is not a deletion flag."""
     if not is_named(name, DELETED_NAME):
         return False
     return not any(re.search(r"[^\W\d] [^\W\d]", str(value)) for value in contents.samples(name))

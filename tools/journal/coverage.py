@@ -1,4 +1,4 @@
-"""What code, not a model, says about how much of a period was read."""
+"""Reports how much of a period was read. Code counts it, so that the model cannot overstate it."""
 
 from collections.abc import Iterable
 from datetime import date

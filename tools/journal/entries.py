@@ -1,4 +1,4 @@
-"""What every journal source gives."""
+"""An entry, and the interface of a journal source."""
 
 from dataclasses import dataclass, field
 from datetime import date, time
@@ -14,7 +14,7 @@ class Entry:
     text: str
     at: time | None = None
     fields: dict[str, str] = field(default_factory=dict)  # other columns, such as mood
-    has_outside_text: bool = False  # of a document, a photo or a forward that was sent with it
+    has_outside_text: bool = False  # from an attached document, photo or forward
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,10 @@ class JournalResult:
     entries: list[Entry]  # those inside the period, oldest first
     latest: date | None = None  # of the whole journal, to explain an empty period
     warnings: list[Problem] = field(default_factory=list)  # rows that could not be read
+
+
+def oldest_first(entries: list[Entry]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (entry.day, entry.at or time.min))
 
 
 class Source(Protocol):

@@ -1,23 +1,21 @@
 """The files of a folder or a zip, listed alike, and read within a limit on size."""
 
 import os
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
-from core.decoding import decode
 from core.errors import JournalTooLarge, Problem
 from tools.journal.values import clean_text
+from tools.readers.zips import ReadLimits, member_name, read_member
 
-MOST_MEGABYTES = 300  # in one file, or unpacked in one reading; photos are never unpacked
+MOST_MEGABYTES = 300  # in one file, or unpacked in one read; photos are never unpacked
 MOST_FILES = 200_000
 OBSIDIAN_SETTINGS = (".obsidian", "daily-notes.json")
 CLUTTER = ("__MACOSX", "node_modules", "@eaDir")
-ENCRYPTED, UTF8_NAME = 0x1, 0x800
-ZIP_ERRORS = (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
 
 @dataclass(frozen=True)
@@ -26,46 +24,41 @@ class JournalFile:
     read: Callable[[], bytes]
 
 
-class Allowance:
-    """What one reading may still unpack."""
-
-    def __init__(self) -> None:
-        self._left = MOST_MEGABYTES * 2**20
-
-    def spend(self, size: int) -> None:
-        self._left -= size
-        if self._left < 0:
-            raise JournalTooLarge("journal_too_large", megabytes=MOST_MEGABYTES)
+def journal_limits() -> ReadLimits:
+    return ReadLimits(
+        MOST_MEGABYTES,
+        too_large=JournalTooLarge("journal_too_large", megabytes=MOST_MEGABYTES),
+        encrypted=Problem("journal_encrypted"),
+        damaged=Problem("journal_damaged"),
+        unusual_method=Problem("journal_zip_method"),
+        sheet_too_large_key="journal_sheet_too_large",
+    )
 
 
 def read_bounded(path: Path) -> bytes:
-    Allowance().spend(path.stat().st_size)
+    journal_limits().spend(path.stat().st_size)
     return path.read_bytes()
 
 
 def folder_files(root: Path) -> list[JournalFile]:
-    files = []
     # Of the folder's own name only a year matters, for notes called 03/01.md.
-    inside = PurePosixPath(root.name if root.name.isdigit() else "")
-    for file in _walk(root, inside, set()):
-        files.append(file)
-        if len(files) > MOST_FILES:
-            raise JournalTooLarge("journal_too_many_files", count=MOST_FILES)
-    return files
+    return _limited(_walk(root, PurePosixPath(root.name if root.name.isdigit() else ""), set()))
 
 
-def zip_files(zipped: ZipFile, allowance: Allowance) -> list[JournalFile]:
-    if len(zipped.infolist()) > MOST_FILES:
-        raise JournalTooLarge("journal_too_many_files", count=MOST_FILES)
-    members = [member for member in zipped.infolist() if member.filename and not member.is_dir()]
-    files = [
-        JournalFile(_member_path(member), partial(_unpack, zipped, member, allowance)) for member in members
-    ]
+def zip_files(zipped: ZipFile, limits: ReadLimits) -> list[JournalFile]:
+    members = (member for member in zipped.infolist() if member.filename and not member.is_dir())
+    files = _limited(JournalFile(_member_path(m), partial(read_member, zipped, m, limits)) for m in members)
     return sorted((file for file in files if _is_visible(file.path)), key=lambda file: file.path)
 
 
+def _limited(files: Iterator[JournalFile]) -> list[JournalFile]:
+    if len(listed := list(islice(files, MOST_FILES + 1))) > MOST_FILES:
+        raise JournalTooLarge("journal_too_many_files", count=MOST_FILES)
+    return listed
+
+
 def _walk(folder: Path, inside: PurePosixPath, seen: set[Path]) -> Iterator[JournalFile]:
-    if (real := folder.resolve()) in seen:  # a link back up
+    if (real := folder.resolve()) in seen:  # a symlink loop
         return
     seen.add(real)
     with os.scandir(folder) as listing:
@@ -88,21 +81,5 @@ def _is_visible(path: PurePosixPath) -> bool:
 
 
 def _member_path(member: ZipInfo) -> PurePosixPath:
-    name = member.filename
-    if not member.flag_bits & UTF8_NAME and not name.isascii():  # Windows writes cp866, macOS UTF-8
-        name = decode(name.encode("cp437", "replace"))
-    parts = clean_text(name).replace("\\", "/").split("/")
+    parts = clean_text(member_name(member)).replace("\\", "/").split("/")
     return PurePosixPath(*(part for part in parts if part != ".."))
-
-
-def _unpack(zipped: ZipFile, member: ZipInfo, allowance: Allowance) -> bytes:
-    if member.flag_bits & ENCRYPTED:
-        raise Problem("journal_encrypted")
-    if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # zipfile cannot bound the others
-        raise Problem("journal_zip_method")
-    allowance.spend(member.file_size)
-    try:
-        with zipped.open(member) as file:
-            return file.read(member.file_size)  # no further, even if the stated size is false
-    except ZIP_ERRORS:
-        raise Problem("journal_damaged") from None

@@ -2,13 +2,12 @@
 
 import asyncio
 from dataclasses import dataclass
-from datetime import time
 
 from core.errors import Problem
 from core.events import SILENT, Reporter
 from core.periods import ALL_TIME, Period
 from tools.journal.builtin import BuiltinJournal
-from tools.journal.entries import Entry, JournalResult, Source
+from tools.journal.entries import Entry, JournalResult, Source, oldest_first
 from tools.journal.search import JournalSearch, by_words
 
 _PATIENCE = 45.0  # seconds that a search waits for new entries to be embedded
@@ -18,26 +17,24 @@ _PATIENCE = 45.0  # seconds that a search waits for new entries to be embedded
 class Journal:
     builtin: BuiltinJournal
     source: Source
-    topics: JournalSearch
+    searcher: JournalSearch
 
     async def read(self, period: Period) -> JournalResult:
         own = await self.builtin.read(period)
         other = await asyncio.to_thread(self.source.read, period)
-        entries = sorted([*other.entries, *own.entries], key=lambda entry: (entry.day, entry.at or time()))
-        return JournalResult(
-            entries, max(filter(None, (own.latest, other.latest)), default=None), other.warnings
-        )
+        latest = max(filter(None, (own.latest, other.latest)), default=None)
+        return JournalResult(oldest_first(other.entries + own.entries), latest, other.warnings)
 
     async def search(self, query: str, limit: int, period: Period, reporter: Reporter) -> list[Entry]:
         """The parts of entries that best match by meaning and by words."""
-        reading = await self.read(ALL_TIME)
-        if not (within := [entry for entry in reading.entries if entry.day in period]):
-            raise why_empty(period, reading)
+        result = await self.read(ALL_TIME)
+        if not (within := [entry for entry in result.entries if entry.day in period]):
+            raise why_empty(period, result)
         try:
-            shelf = await self.topics.follow(reading.entries, _PATIENCE, reporter)
-            if shelf.waiting:
-                reporter.notice("journal_partly_indexed", day=shelf.pieces[shelf.waiting[-1]].day)
-            return await self.topics.search(shelf, query, limit, period)
+            indexed = await self.searcher.sync(result.entries, _PATIENCE, reporter)
+            if indexed.waiting:
+                reporter.notice("journal_partly_indexed", day=indexed.pieces[indexed.waiting[-1]].day)
+            return await self.searcher.search(indexed, query, limit, period)
         except Problem as problem:
             reporter.notice("journal_words_only", reason=problem)
             return await by_words(within, query, limit)
@@ -46,15 +43,15 @@ class Journal:
         return await by_words((await self.read(ALL_TIME)).entries, query, limit)
 
     async def update_index(self, seconds: float) -> None:
-        await self.topics.follow((await self.read(ALL_TIME)).entries, seconds, SILENT)
+        await self.searcher.sync((await self.read(ALL_TIME)).entries, seconds, SILENT)
 
 
 def heading(entry: Entry) -> str:
-    moment = f"{entry.day} {entry.at:%H:%M}" if entry.at else str(entry.day)
-    return "; ".join([moment, *(f"{name}: {value}" for name, value in entry.fields.items())])
+    when = f"{entry.day} {entry.at:%H:%M}" if entry.at else str(entry.day)
+    return "; ".join([when, *(f"{name}: {value}" for name, value in entry.fields.items())])
 
 
-def why_empty(period: Period, reading: JournalResult) -> Problem:
-    if reading.latest:
-        return Problem("entries_none_in_period", period=period, latest=reading.latest)
+def why_empty(period: Period, result: JournalResult) -> Problem:
+    if result.latest:
+        return Problem("entries_none_in_period", period=period, latest=result.latest)
     return Problem("entries_none")

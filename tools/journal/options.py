@@ -1,8 +1,8 @@
-"""What the user has said about their journal's shape."""
+"""The settings that say where a journal's entries are."""
 
 from dataclasses import dataclass
 
-# How a journal's table or sheet is known when none is named, the most telling first.
+# Patterns for the name of the journal's table or sheet, when none is set. The most certain is first.
 TABLE_NAMES = (
     "(my )?(journal|diary)( entry| entries)?|journals|diaries|дневник|журнал",
     "entries|entry|записи",

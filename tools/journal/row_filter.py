@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 from core.errors import Problem
-from tools.journal.columns import DELETED_NAME, best_named, is_named, listed, spelt_as
-from tools.journal.dates import LONGEST_DATE, looks_like_date
+from tools.journal.columns import DELETED_NAME, best_named, find_name, is_named, listed
 from tools.journal.values import field_text
+from tools.readers.dates import LONGEST_DATE, looks_like_date
 
 EVERYONE = "*"
-# The most telling first.
+# Patterns for the column that names a row's user. The most certain is first.
 USER_NAMES = (
     r"(\w+ )?(user|owner) ?(id|uuid|uid)|id (user|пользователя)",
     r"(author|creator|member|account|profile|sender|from|tg|telegram) ?(id|uuid|uid)|created by( id)?",
@@ -30,7 +29,7 @@ Distinct = Callable[[str], Collection[object]]  # the different values of a colu
 
 @dataclass
 class People:
-    """Whose rows have been met in a journal, which may be in several files or sheets."""
+    """The users seen in a journal's rows, across all of its files or sheets."""
 
     setting: str
     column: str = ""
@@ -74,35 +73,25 @@ def allowed_values(
 
 
 def means_deleted(name: str, value: object) -> bool:
-    if _is_flag(name):
+    if is_named(name, DELETED_NAME):
         text = _plain(value)[:LONGEST_DATE]
         return (
             bool(YES.fullmatch(text))
             or is_trash(text)
             or (looks_like_date(text) and not text.startswith(NEVER))
         )
-    return isinstance(value, str) and _is_status(name) and is_trash(value[:40])
+    return isinstance(value, str) and is_named(name, STATUS_NAME) and is_trash(value[:40])
 
 
 def is_trash(name: str) -> bool:
-    """Of a folder, a sheet, a list in an export, or a status."""
+    """Whether a folder, a sheet, a list in an export or a status is named as deleted."""
     return is_named(name, TRASH)
-
-
-@lru_cache(maxsize=1000)  # asked for every key of every entry
-def _is_flag(name: str) -> bool:
-    return is_named(name, DELETED_NAME)
-
-
-@lru_cache(maxsize=1000)
-def _is_status(name: str) -> bool:
-    return is_named(name, STATUS_NAME)
 
 
 def _chosen(setting: str, names: list[str], likely: list[str], distinct: Distinct) -> tuple[str, str]:
     """The column and the value that the setting means."""
     named, is_pair, value = (part.strip() for part in setting.partition("="))
-    if is_pair and value and (column := spelt_as(named, names)):
+    if is_pair and value and (column := find_name(named, names)):
         return column, value
     if is_pair or not likely:
         raise Problem("journal_user_column_unknown", names=listed(names))

@@ -1,4 +1,4 @@
-"""Searches a journal by meaning and by words. The index follows the journal whenever it is searched."""
+"""Searches a journal by meaning and by words. Each search first brings the index up to date."""
 
 import asyncio
 import hashlib
@@ -20,7 +20,7 @@ from memory.sql.store import Rows, Store, batches, writes
 from tools.journal.entries import Entry
 from tools.journal.quantities import QUANTITY
 
-_AT_ONCE = 16
+_BATCH = 16
 _MOST_REPEATS = 3  # a field's value that comes more often is a label, such as a mood, and not prose
 
 
@@ -35,28 +35,28 @@ class JournalSearch(Store):
         super().__init__(database, user)
         self._index = index
 
-    async def follow(self, entries: list[Entry], seconds: float, reporter: Reporter) -> IndexedEntries:
-        """Drop what is no longer among the entries, and embed the rest, newest first, for so many seconds."""
+    async def sync(self, entries: list[Entry], seconds: float, reporter: Reporter) -> IndexedEntries:
+        """Drop deleted entries from the index, and embed new ones, newest first, for up to `seconds`."""
         await self._index.check(reporter, warm_up=False)
-        shelf = await self._register(await asyncio.to_thread(_pieces, entries))
+        indexed = await self._register(await asyncio.to_thread(_pieces, entries))
         await self._index.erase_forgotten()
-        total, deadline = len(shelf.waiting), time.monotonic() + seconds
-        while shelf.waiting and time.monotonic() < deadline:
-            if total > _AT_ONCE:
-                reporter.progress("indexing_entry", percent=100 - 100 * len(shelf.waiting) // total)
-            batch = [(row, shelf.pieces[row]) for row in shelf.waiting[-_AT_ONCE:]]
-            await self._index.add_given("entry", [Piece(row, 0, e.text, _moment(e)) for row, e in batch])
-            del shelf.waiting[-_AT_ONCE:]
-        return shelf
+        total, deadline = len(indexed.waiting), time.monotonic() + seconds
+        while indexed.waiting and time.monotonic() < deadline:
+            if total > _BATCH:
+                reporter.progress("indexing_entry", percent=100 - 100 * len(indexed.waiting) // total)
+            batch = [(row, indexed.pieces[row]) for row in indexed.waiting[-_BATCH:]]
+            await self._index.add_given("entry", [Piece(row, 0, e.text, _timestamp(e)) for row, e in batch])
+            del indexed.waiting[-_BATCH:]
+        return indexed
 
-    async def search(self, shelf: IndexedEntries, query: str, limit: int, period: Period) -> list[Entry]:
+    async def search(self, indexed: IndexedEntries, query: str, limit: int, period: Period) -> list[Entry]:
         """Best first. What is not yet embedded is searched by words, and takes every second place."""
-        between = (_moment(Entry(period.first, "")), _moment(Entry(period.last, "")) + 1)
+        between = (_timestamp(Entry(period.first, "")), _timestamp(Entry(period.last, "")) + 1)
         hits = await self._index.search("entry", Query(query, 2 * limit, between=between))
-        found = [shelf.pieces[hit.row] for hit in hits if hit.row in shelf.pieces]
-        rest = [piece for row in shelf.waiting if (piece := shelf.pieces[row]).day in period]
-        for place, piece in enumerate(await by_words(rest, query, limit)):
-            found.insert(2 * place, piece)
+        found = [indexed.pieces[hit.row] for hit in hits if hit.row in indexed.pieces]
+        rest = [piece for row in indexed.waiting if (piece := indexed.pieces[row]).day in period]
+        for index, piece in enumerate(await by_words(rest, query, limit)):
+            found.insert(2 * index, piece)
         return found[:limit]
 
     @writes
@@ -87,11 +87,11 @@ async def by_words(entries: list[Entry], query: str, limit: int) -> list[Entry]:
 def _pieces(entries: list[Entry], with_labels: bool = False) -> dict[str, Entry]:
     texts = _texts(entries, with_labels)
     pieces = (replace(entry, text=entry.text[a:b].strip()) for entry in texts for a, b in spans(entry.text))
-    return {_digest(piece): piece for piece in pieces if piece.text}
+    return {_hash(piece): piece for piece in pieces if piece.text}
 
 
 def _texts(entries: list[Entry], with_labels: bool) -> Iterator[Entry]:
-    """Each entry, and each of its fields that holds words as the text of one more."""
+    """Each entry, then each of its fields that holds words, as an entry of its own."""
     repeats = Counter(field for entry in entries for field in entry.fields.items())
     for entry in entries:
         yield entry
@@ -106,9 +106,9 @@ def _texts(entries: list[Entry], with_labels: bool) -> Iterator[Entry]:
                 yield replace(entry, text=f"{name}: {value}", fields=others)
 
 
-def _digest(piece: Entry) -> str:
+def _hash(piece: Entry) -> str:
     return hashlib.sha256(f"{piece.day} {piece.text}".encode(errors="replace")).hexdigest()[:32]
 
 
-def _moment(entry: Entry) -> float:
+def _timestamp(entry: Entry) -> float:
     return datetime(entry.day.year, entry.day.month, entry.day.day, tzinfo=UTC).timestamp()

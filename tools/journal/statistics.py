@@ -13,7 +13,7 @@ from core.periods.period import calendar_unit
 from memory.archive.messages import ATTACHED
 from tools.journal.entries import Entry
 from tools.journal.formats.properties import labelled_values
-from tools.journal.quantities import QUANTITY, doubt, doubtful_place, read_numbers
+from tools.journal.quantities import QUANTITY, read_numbers
 
 _NOT_A_MEASURE = re.compile(
     r"(?i:(^|[\W_])(id|uuid|lat|latitude|lon|lng|longitude|year|version|№|at|timestamp|created|updated"
@@ -82,7 +82,7 @@ def figure(value: float) -> str:
 
 
 def _columns(entries: Sequence[Entry]) -> dict[str, list[tuple[date, str]]]:
-    """With the lines of the text, such as "Sleep: badly", that name what is a field in other entries."""
+    """Each field's values. A line such as "Sleep: badly" counts if other entries have that field."""
     names = {name.casefold(): name for entry in reversed(entries) for name in entry.fields}
     columns: dict[str, list[tuple[date, str]]] = defaultdict(list)
     for entry in entries:
@@ -97,17 +97,15 @@ def _columns(entries: Sequence[Entry]) -> dict[str, list[tuple[date, str]]]:
 
 
 def measures(entries: Sequence[Entry], question: str = "") -> list[Measure]:
-    """Those that the question names come first, then mood, then the fullest."""
+    """Fields that the question names come first, then mood, then those with the most values."""
     found = []
     for name, column in _columns(entries).items():
         cells = [value for _, value in column]
-        numbers = read_numbers(name, cells)
+        numbers, doubt = read_numbers(name, cells)
         values = [(day, n) for (day, _), n in zip(column, numbers, strict=True) if n is not None]
         if len(values) * 2 >= len(column) and not _NOT_A_MEASURE.search(name):
             skipped = [cell for cell, number in zip(cells, numbers, strict=True) if number is None]
-            place = doubtful_place(name, cells)
-            guess = None if place is None else doubt(name, cells[place], f"{numbers[place]:g}")
-            found.append(Measure(name, values, skipped + _unscored(name, entries), guess))
+            found.append(Measure(name, values, skipped + _unscored(name, entries), doubt))
     asked = question.casefold()
     return sorted(
         found, key=lambda m: (m.name.casefold()[:4] not in asked, not is_mood(m.name), -len(m.values))
@@ -138,7 +136,7 @@ def _named(values: list[str]) -> str:
 
 
 def _tallies(entries: Sequence[Entry]) -> Iterator[tuple[str, list[tuple[str, int]], int]]:
-    """Each with the number of values that are not among its commonest."""
+    """Each field's name, its commonest values with their counts, and the count of all the rest."""
     for name, column in sorted(_columns(entries).items(), key=lambda pair: not is_mood(pair[0])):
         choices = [part.strip() for _, value in column for part in re.split(r"\||, ", value) if part.strip()]
         counts = Counter(c for c in choices if not QUANTITY.fullmatch(c) and len(c) <= _LONGEST_CHOICE)

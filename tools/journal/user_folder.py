@@ -18,7 +18,7 @@ class UserFolderSource:
     """Its methods block."""
 
     folder: Path
-    layout: JournalOptions
+    options: JournalOptions
     zone: ZoneInfo
 
     def read(self, period: Period) -> JournalResult:
@@ -27,7 +27,7 @@ class UserFolderSource:
         return self._read(found[-1], period) if (found := sent or placed) else JournalResult([])
 
     def replace(self, name: str, data: bytes) -> None:
-        """The earlier file goes only when the new one has been read."""
+        """The earlier file is deleted only once the new one has proved readable."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.folder) as trial:
             if not self._read(save_new(Path(trial), name, data), ALL_TIME).entries:
@@ -50,4 +50,4 @@ class UserFolderSource:
     def _read(self, path: Path, period: Period) -> JournalResult:
         from tools.journal.sources import open_source
 
-        return open_source(str(path), self.layout, self.zone).read(period)
+        return open_source(str(path), self.options, self.zone).read(period)

@@ -9,9 +9,9 @@ from functools import lru_cache
 from itertools import chain, islice
 
 from core.errors import Problem
-from tools.journal.dates import reader_for
-from tools.tables.cells import BLANKS, PLAIN_NUMBER, Mark, is_date, read_month, read_number
-from tools.tables.sheet import Sheet, pack
+from tools.readers.dates import is_date, read_month, reader_for
+from tools.readers.numbers import MARK_BY_SEPARATOR, PLAIN_NUMBER, Mark, proven_marks, read_number
+from tools.tables.sheet import BLANKS, Sheet, pack
 
 SAMPLE = 300  # cells, from all over a column
 DATE_NAME = re.compile(r"(?<![a-zа-я])(?:date|datetime|timestamp|дата)(?![a-zа-я])|_at$", re.IGNORECASE)
@@ -19,8 +19,6 @@ TIME_NAME = re.compile("time|время|^ts$", re.IGNORECASE)
 TIME = re.compile(r"([0-9]{1,4}):([0-5][0-9])(:[0-5][0-9](?:\.[0-9]+)?)?(?: ?([ap])m)?", re.IGNORECASE)
 DAY_AND_TIME = re.compile(r"(.{6,24}?)[ T]((?:[01][0-9]|2[0-3]):[0-5][0-9])(:[0-5][0-9](?:\.[0-9]{1,6})?)?")
 TRUTHS = {"true": "true", "false": "false", "истина": "true", "ложь": "false"}
-# Spreadsheets separate cells with semicolons where the comma is the decimal mark.
-MARK_BY_SEPARATOR: dict[str, Mark] = {";": ",", ",": "."}
 
 Convert = Callable[[str], str | None]
 
@@ -36,15 +34,15 @@ class Column:
 def typed_columns(sheet: Sheet, zone: tzinfo) -> list[Column]:
     """Also adds to the sheet's notes whatever could change an answer."""
     sources = []
-    for place in range(sheet.width):
-        written = sheet.header[place] if place < len(sheet.header) else ""
+    for index in range(sheet.width):
+        written = sheet.header[index] if index < len(sheet.header) else ""
         name = " ".join("".join(c for c in written if c.isprintable() or c.isspace()).split())[:80]
-        source = _Source(sheet, place, name or f"column_{place + 1}")
+        source = _Source(sheet, index, name or f"column_{index + 1}")
         if name or any(source.cells()):
             sources.append(source)
     for source, name in zip(sources, unique(source.name for source in sources), strict=True):
         source.name = name
-    marks = set().union(*(_marks(source.sample) for source in sources if source.mostly(read_number)))
+    marks = set().union(*(proven_marks(source.sample) for source in sources if source.mostly(read_number)))
     columns = [column for source in sources for column in source.typed(zone, marks)]
     for column, name in zip(columns, unique(column.name for column in columns), strict=True):
         column.name = name
@@ -63,18 +61,14 @@ def unique(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
     return result
 
 
-def _marks(cells: Iterable[str]) -> set[Mark]:
-    return {number.proves for cell in cells if (number := read_number(cell)) and number.proves}
-
-
 class _Source:
-    def __init__(self, sheet: Sheet, place: int, name: str) -> None:
-        self.sheet, self.place, self.name = sheet, place, name
+    def __init__(self, sheet: Sheet, index: int, name: str) -> None:
+        self.sheet, self.index, self.name = sheet, index, name
         filled = [cell for cell in self.cells() if cell and (len(cell) > 10 or cell.lower() not in BLANKS)]
         self.sample = filled[:: len(filled) // SAMPLE + 1]
 
     def cells(self) -> Iterable[str]:
-        return chain.from_iterable(self.sheet.column(self.place))
+        return chain.from_iterable(self.sheet.column(self.index))
 
     def mostly(self, test: Callable[[str], object]) -> bool:
         return sum(bool(test(cell)) for cell in self.sample) * 2 > len(self.sample)
@@ -95,11 +89,12 @@ class _Source:
         if self.mostly(lambda cell: cell.lower() in TRUTHS):
             return self._converted("BOOLEAN", lambda cell: TRUTHS.get(cell.lower()))
         # A no-break space looks like any other, so a filter typed with a plain one must match it.
-        batches = [pack(cells).replace("\xa0", " ") for cells in self.sheet.column(self.place)]
+        batches = [pack(cells).replace("\xa0", " ") for cells in self.sheet.column(self.index)]
         return [Column(self.name, batches=batches)]
 
     def _holds_codes(self) -> bool:
-        return any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in self.sample) and not _marks(self.sample)
+        has_code = any(re.fullmatch(r"0\d+|\d{16,}", cell) for cell in self.sample)
+        return has_code and not proven_marks(self.sample)
 
     def _counts_time(self) -> bool:
         """Unix time, 20260301 or a spreadsheet's day number, under a name that says so."""
@@ -115,21 +110,21 @@ class _Source:
             reader = reader_for(dict.fromkeys(map(_without_time, self.cells())), "", zone)
         except Problem as problem:
             raise Problem("table_date_order", column=self.name, value=problem.values["value"]) from None
-        reader = replace(reader, keeps_offset=False)  # moments in one column must be comparable
+        reader = replace(reader, keeps_offset=False)  # times in one column must be comparable
         takes_numbers = self._counts_time()
 
         @lru_cache(maxsize=50_000)
-        def moment(cell: str) -> str | None:
+        def timestamp(cell: str) -> str | None:
             if month := read_month(cell):
                 return str(month)
             found = reader.read(cell) if takes_numbers or not PLAIN_NUMBER.fullmatch(cell) else None
             return None if not found else str(found.day) if found.at is None else f"{found.day} {found.at}"
 
         def convert(cell: str) -> str | None:
-            # Days repeat where moments do not, so the day alone is worth remembering.
-            if (found := DAY_AND_TIME.fullmatch(cell)) and (day := moment(found[1])) and len(day) == 10:
+            # Days repeat and timestamps do not, so only the day goes through the cache.
+            if (found := DAY_AND_TIME.fullmatch(cell)) and (day := timestamp(found[1])) and len(day) == 10:
                 return f"{day} {found[2]}{found[3] or ':00'}"
-            return moment(cell)
+            return timestamp(cell)
 
         columns = self._converted("DATE", convert)
         if any(re.search(r" (?!00:00:00(?:\0|$))", batch) for batch in columns[0].batches):
@@ -160,7 +155,7 @@ class _Source:
         columns[0].about += [f"in {listed}"] if units else []
         if len(units) > 1:
             self.sheet.notes.append(Problem("table_mixed_units", column=self.name, units=listed))
-            batches = [pack(map(_unit, cells)) for cells in self.sheet.column(self.place)]
+            batches = [pack(map(_unit, cells)) for cells in self.sheet.column(self.index)]
             columns.append(Column(f"{self.name} (unit)", batches=batches))
         return columns if "%" in units else columns + self._pluses(columns[0])
 
@@ -173,26 +168,27 @@ class _Source:
         if all(cell.startswith("+") for cell in self.cells() if re.search("[1-9]", cell)):
             return []
         signs = [
-            pack("+" * cell.startswith("+") for cell in cells) for cells in self.sheet.column(self.place)
+            pack("+" * cell.startswith("+") for cell in cells) for cells in self.sheet.column(self.index)
         ]
         self.sheet.notes.append(Problem("table_plus_signs", column=self.name))
         return [Column(f"{self.name} (sign)", batches=signs)]
 
     def _decimal_mark(self, cell: str, written: str, marks_of_sheet: set[Mark]) -> Mark:
         """For 1,234 or 1.234: by the column's other values, else by the other columns."""
-        own = _marks(self.sample) or _marks(islice((c for c in self.cells() if "," in c or "." in c), 50_000))
+        marked = islice((c for c in self.cells() if "," in c or "." in c), 50_000)
+        own = proven_marks(self.sample) or proven_marks(marked)
         if written == "." and not self.sheet.separator:
-            if own == {","}:  # a stored 1.234 among typed decimals, or a typed 1.234 that means thousands
+            if own == [","]:  # a stored 1.234 among typed decimals, or a typed 1.234 that means thousands
                 raise Problem("table_number_doubtful", column=self.name, value=cell)
             # A stored number never ends in a zero, so this one was typed.
             typed = next((each for each in self.sample if re.search(r"\.\d\d0(?!\d)", each)), "")
             return self._guessed(typed, ".", ".") if typed and not own else "."
         if len(own) == 1:
-            return own.pop()
+            return own[0]
         usual = MARK_BY_SEPARATOR.get(self.sheet.separator)
         if not own and len(marks_of_sheet) == 1:
             [mark] = marks_of_sheet
-            # A point in another column is weak evidence: it may be that of a day, or of a clause.
+            # A point in another column is weak evidence: it may be in a date or a clause number.
             return self._guessed(cell, written, mark) if usual not in (None, mark) else mark
         if not own and (likely := usual or ("." if written == "." and not marks_of_sheet else None)):
             return self._guessed(cell, written, likely)
@@ -209,7 +205,7 @@ class _Source:
         rest = Column(f"{self.name} (text)", about=["the cells that did not fit the column before"])
         count, example = 0, ""
         blanks: set[str] = set()
-        for cells in self.sheet.column(self.place):
+        for cells in self.sheet.column(self.index):
             values = {cell: convert(cell) or "" for cell in dict.fromkeys(cells)}
             odd = {cell: cell for cell, value in values.items() if not value and cell.lower() not in BLANKS}
             column.batches.append(pack(map(values.__getitem__, cells)))

@@ -8,8 +8,10 @@ from itertools import chain, islice, pairwise, product, zip_longest
 from statistics import median_high
 
 from core.errors import Problem
-from tools.tables.cells import BLANKS, Mark, is_date, is_value, read_number
-from tools.tables.sheet import Row, Sheet, pack
+from tools.readers.dates import is_date
+from tools.readers.numbers import Mark, read_number
+from tools.readers.rows import Row, filled_cells, is_value
+from tools.tables.sheet import BLANKS, Sheet, pack
 
 HEADER_SEARCH_ROWS = 40
 FOOTER_ROWS = 8
@@ -22,15 +24,15 @@ TOTAL = re.compile(
 CERTAIN_TOTAL = re.compile(
     r"\0 *(?:итого|общий итог|подытог|grand total|sub-?total)(?: ?[:,].{0,20}| (?:за|по|for) .{1,30})? *\0"
 )
-# "Total expenses" may as well be the name of a row of data, so its figures have to add up.
+# "Total expenses" may also be the name of a row of data, so its figures have to add up.
 LIKELY_TOTAL = re.compile(r"\0 *((?:всего|общ(?:ая|ий|ее|ие)|сумма|totals?|overall|sum|ytd)\b[^\0]{0,40})\0")
 MOST_SUMMED = 300_000  # cells, over all such checks: each goes through the whole sheet
 _MARKS: tuple[Mark, ...] = (".", ",")
 
 
 def sheet_of(rows: Iterable[Row], sheet: Sheet) -> Sheet:
-    rows = (row for row in rows if any(map(str.strip, row[1])))
-    head = [(line, [cell.strip() for cell in cells]) for line, cells in islice(rows, HEADER_SEARCH_ROWS * 3)]
+    rows = (row for row in rows if any(map(str.strip, row.cells)))
+    head = list(map(stripped, islice(rows, HEADER_SEARCH_ROWS * 3)))
     if not head:
         return sheet
     start, has_header = find_header(head)
@@ -47,7 +49,9 @@ def sheet_of(rows: Iterable[Row], sheet: Sheet) -> Sheet:
     totals = _Totals(sheet, last)
     for row in chain(body, rows):
         line, cells = row
-        if cells == first_line or (has_totals and totals.takes(cells)):  # joined files repeat the header
+        # Files that were joined into one repeat the header.
+        is_header = first_line and cells[0].strip() == first_line[0] and stripped(row).cells == first_line
+        if is_header or (has_totals and totals.takes(cells)):
             sheet.aside.append(row)
             continue
         if sheet.separator and 0 < width < len(cells) and any(map(str.strip, cells[width:])):
@@ -66,17 +70,17 @@ def sheet_of(rows: Iterable[Row], sheet: Sheet) -> Sheet:
     return sheet
 
 
-def filled_cells(cells: list[str]) -> list[str]:
-    return [cell.strip() for cell in cells if cell.strip()]
+def stripped(row: Row) -> Row:
+    return Row(row.line, [cell.strip() for cell in row.cells])
 
 
 def find_header(rows: list[Row]) -> tuple[int, bool]:
-    """The place of the header, or of the first row of a table that has none."""
+    """The index of the header and True, or of the first row of data and False."""
     filled = [filled_cells(cells) for _, cells in rows]
     usual = median_high(map(len, filled[len(filled) // 3 :]))
     header: int | None = None
-    for place, cells in enumerate(filled[:HEADER_SEARCH_ROWS]):
-        below = filled[place + 1] if place + 1 < len(filled) else []
+    for index, cells in enumerate(filled[:HEADER_SEARCH_ROWS]):
+        below = filled[index + 1] if index + 1 < len(filled) else []
         if len(cells) * 2 <= usual and not (len(cells) > 1 and header is None and are_names(cells, below)):
             continue
         if not are_names(cells, below):
@@ -84,13 +88,13 @@ def find_header(rows: list[Row]) -> tuple[int, bool]:
             if len(cells) >= usual and not is_caption:
                 break
         elif header is None:
-            header = place
+            header = index
         else:
             wider = len(cells) - len(filled[header])
-            after_gap = rows[place][0] > rows[place - 1][0] + 1
+            after_gap = rows[index][0] > rows[index - 1][0] + 1
             heads_values = any(map(is_value, below))
             if (wider > 0 and heads_values) or (after_gap and wider >= 0 and (wider or heads_values)):
-                header = place
+                header = index
     if header is not None:
         return header, True
     return next(
@@ -99,7 +103,7 @@ def find_header(rows: list[Row]) -> tuple[int, bool]:
 
 
 def _join_header_rows(sheet: Sheet, line: int, body: list[Row]) -> None:
-    """Takes in a row of groups above the header, and a row of units or subheadings below it."""
+    """Joins to the header a row of group names above it, and a row of units or subheadings below."""
     names = [name.casefold() for name in sheet.header]
     if sheet.above and len(set(names)) < len(names):
         upper_line, upper = sheet.above[-1]
@@ -107,9 +111,9 @@ def _join_header_rows(sheet: Sheet, line: int, body: list[Row]) -> None:
             sheet.header = _joined(sheet.above.pop()[1], sheet.header)
     if len(body) > 1 and not any(map(is_value, body[0][1])):
         lower = ["" if cell.lower() in BLANKS else cell for cell in body[0][1]]
-        places = [place for place, cell in enumerate(lower) if cell]
-        below = [cells[place] for _, cells in body[1:6] for place in places if place < len(cells)]
-        if places != [0] and any(below) and all(map(is_value, filled_cells(below))):
+        indexes = [index for index, cell in enumerate(lower) if cell]
+        below = [cells[index] for _, cells in body[1:6] for index in indexes if index < len(cells)]
+        if indexes != [0] and any(below) and all(map(is_value, filled_cells(below))):
             sheet.header = _joined(sheet.header, lower)
             del body[0]
 
@@ -199,7 +203,7 @@ def _finish(sheet: Sheet, last: list[Row]) -> None:
 
 
 def _sums_up(sheet: Sheet, cells: list[str]) -> bool:
-    numbers = {place: read_number(cell.strip()) for place, cell in enumerate(cells) if cell.strip()}
+    numbers = {index: read_number(cell.strip()) for index, cell in enumerate(cells) if cell.strip()}
     if sheet.height < 2 or 0 in numbers or not all(numbers.values()):
         return False
     if not all(all(batch) for batch in sheet.column(0)):
@@ -209,12 +213,12 @@ def _sums_up(sheet: Sheet, cells: list[str]) -> bool:
 
 def _is_sum(sheet: Sheet, waiting: list[list[str]], cells: list[str], starts: set[int]) -> bool:
     """Whether a cell is the sum of its column, counted from any of the rows `starts`."""
-    for place, cell in enumerate(cells):
+    for index, cell in enumerate(cells):
         if not (total := read_number(cell.strip())):
             continue
         column = [
-            *chain.from_iterable(sheet.column(place)),
-            *("".join(row[place : place + 1]) for row in waiting),
+            *chain.from_iterable(sheet.column(index)),
+            *("".join(row[index : index + 1]) for row in waiting),
         ]
         for start, mark in product(starts, _MARKS):
             above = [float(n.given(mark)) for text in column[start:] if (n := read_number(text.strip()))]

@@ -11,14 +11,17 @@ import duckdb
 
 from core.decoding import decode
 from core.errors import Problem
+from tools.readers.rows import filled_cells, unix_lines
+from tools.readers.workbooks import OFFICE_SIGNATURE
+from tools.readers.zips import ZIP_SIGNATURES
 from tools.tables import limits
 from tools.tables.columns import Column, typed_columns, unique
-from tools.tables.delimited import read_delimited
 from tools.tables.querying import connect, quoted
 from tools.tables.records import read_records
+from tools.tables.sections import read_delimited
 from tools.tables.sheet import Sheet, pack, unpack
+from tools.tables.workbook import read_workbook
 
-WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 SAMPLE_ROWS = 3
 FEW_VALUES = 12  # so few are listed in full
 DESCRIBED_COLUMNS = 60
@@ -62,16 +65,14 @@ def _read(path: Path) -> list[Sheet]:
     if path.stat().st_size > limits.FILE_MB * limits.MB:
         raise Problem("table_too_big", limit=limits.FILE_MB)
     with path.open("rb") as file:
-        if file.read(4) in WORKBOOK_SIGNATURES:
-            from tools.tables.workbook import read_workbook
-
-            return read_workbook(path)
+        if file.read(4) in (*ZIP_SIGNATURES, OFFICE_SIGNATURE):
+            return read_workbook(file)
     text = decode(path.read_bytes()).rstrip("\0\x1a")
     if len(re.findall(r"[\x00-\x08\x0e-\x1a\ufffd]", text[:2000])) > 10 + len(text[:2000]) / 50:
         raise Problem("table_damaged")
     if re.match(r"\s*<(?:!doctype|html|table|\?xml|meta|head)", text, re.IGNORECASE):
         raise Problem("table_is_markup")
-    text = text.replace("\0", "")
+    text = unix_lines(text.replace("\0", ""))
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or re.match(r'[\s\[]*\{\s*"', text):
         return read_records(text)
     return read_delimited(text)
@@ -82,7 +83,7 @@ def _identifier(name: str) -> str:
 
 
 def _joined(cells: list[str]) -> str:
-    return " | ".join(filter(None, map(str.strip, cells)))
+    return " | ".join(filled_cells(cells))
 
 
 def _create(db: duckdb.DuckDBPyConnection, name: str, columns: list[Column], scratch: Path) -> None:

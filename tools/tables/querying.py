@@ -69,7 +69,7 @@ def _select(db: duckdb.DuckDBPyConnection, sql: str, most_rows: int) -> dict[str
     if len(relation.columns) > limits.RESULT_COLUMNS:
         raise Refusal(f"Select at most {limits.RESULT_COLUMNS} columns.")
     kinds = [_kind(column_type.id) for column_type in relation.types]
-    cells = [_cell(f"#{place}", kind) for place, kind in enumerate(kinds, 1)]
+    cells = [_cell(f"#{index}", kind) for index, kind in enumerate(kinds, 1)]
     rows = relation.limit(most_rows + 1).project(", ".join(cells)).fetchall()
     return {"names": relation.columns, "kinds": kinds, "rows": rows[:most_rows], "cut": len(rows) > most_rows}
 

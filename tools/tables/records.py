@@ -9,12 +9,12 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from core.errors import Problem
+from tools.readers.json_values import json_values
+from tools.readers.rows import Row
 from tools.tables.columns import unique
-from tools.tables.delimited import LINE
 from tools.tables.header import sheet_of
 from tools.tables.sheet import Sheet, pack, unpack
 
-GAP = re.compile(r"[\s,]*")
 MOST_FIELDS = 30  # an object of more objects than this, all alike, is a list that has keys
 
 
@@ -27,13 +27,15 @@ class JsonRecord(NamedTuple):
 
 
 def read_records(text: str) -> list[Sheet]:
-    broken: list[tuple[int, list[str]]] = []
+    broken: list[Row] = []
     if fenced := re.fullmatch(r"\s*```\w*(.*)```\s*", text, re.DOTALL):  # copied from a chat
         text = fenced[1]
     try:
         values = list(_values(text, broken))
         items = values[0] if len(values) == 1 and isinstance(values[0], list) else values
         sheets = list(_sheets("", [(0, items)]))
+    except json.JSONDecodeError as error:
+        raise Problem("table_json_broken", line=error.lineno, column=error.colno) from None
     except RecursionError:
         raise Problem("table_damaged") from None
     if broken and sheets:
@@ -42,25 +44,18 @@ def read_records(text: str) -> list[Sheet]:
     return sheets
 
 
-def _values(text: str, broken: list[tuple[int, list[str]]]) -> Iterator[Any]:
-    decoder = json.JSONDecoder(
-        object_pairs_hook=_record, parse_float=str, parse_int=str, parse_constant=str, strict=False
-    )
-    if _is_line_by_line(text):
-        for number, line in enumerate(LINE.finditer(text), 1):
-            try:
-                if value := line[0].strip().rstrip(","):
-                    yield decoder.decode(value)
-            except json.JSONDecodeError:
-                broken.append((number, [value]))
+def _values(text: str, broken: list[Row]) -> Iterator[Any]:
+    options: Any = {"object_pairs_hook": _record, "parse_float": str, "parse_int": str, "parse_constant": str}
+    if not _is_line_by_line(text):
+        yield from json_values(text, **options)
         return
-    position = 0
-    while (gap := GAP.match(text, position)) and gap.end() < len(text):
+    decoder = json.JSONDecoder(strict=False, **options)
+    for number, line in enumerate(re.finditer(r".*\n?", text), 1):
         try:
-            value, position = decoder.raw_decode(text, gap.end())
-        except json.JSONDecodeError as error:
-            raise Problem("table_json_broken", line=error.lineno, column=error.colno) from None
-        yield value
+            if value := line[0].strip().rstrip(","):
+                yield decoder.decode(value)
+        except json.JSONDecodeError:
+            broken.append(Row(number, [value]))
 
 
 def _is_line_by_line(text: str) -> bool:
@@ -124,12 +119,12 @@ def _sheets(name: str, groups: list[tuple[int, list[Any]]]) -> Iterator[Sheet]:
     """Each group is the number of a row in the parent table, or 0, and the items that belong to it."""
     parent, items = groups[0]
     if not parent and items and all(type(item) is list and _are_plain(item) for item in items):
-        yield sheet_of(((n, list(map(_text, item))) for n, item in enumerate(items, 1)), Sheet(name))
+        yield sheet_of((Row(n, list(map(_text, item))) for n, item in enumerate(items, 1)), Sheet(name))
         return
     is_wrapper = not parent and len(items) == 1
     sheet = Sheet(name)
-    places: dict[tuple[str, int], int] = {}
-    layouts: dict[tuple[str, ...], list[int]] = {}
+    indexes: dict[tuple[str, int], int] = {}
+    indexes_of: dict[tuple[str, ...], list[int]] = {}
     children: dict[str, list[tuple[int, list[Any]]]] = defaultdict(list)
     for parent, items in groups:
         for item in items:
@@ -146,17 +141,17 @@ def _sheets(name: str, groups: list[tuple[int, list[Any]]]) -> Iterator[Sheet]:
                 names, cells = ("_parent_row", *names), [str(parent), *cells]
             if record.lists and not is_wrapper and not all(_are_plain(inner) for _, inner in record.lists):
                 names, cells = ("_row", *names), [str(sheet.height + 1), *cells]
-            if names not in layouts:  # a name may come twice in one object
+            if names not in indexes_of:  # a name may come twice in one object
                 keys = ((key, names[:n].count(key)) for n, key in enumerate(names))
-                layouts[names] = [places.setdefault(key, len(places)) for key in keys]
-            row = [""] * len(places)
-            for place, cell in zip(layouts[names], cells, strict=True):
-                row[place] = cell
+                indexes_of[names] = [indexes.setdefault(key, len(indexes)) for key in keys]
+            row = [""] * len(indexes)
+            for index, cell in zip(indexes_of[names], cells, strict=True):
+                row[index] = cell
             sheet.add(row)
-    sheet.header = [key for key, _ in places]
+    sheet.header = [key for key, _ in indexes]
     if parent:
         sheet.about = "Nested: _parent_row is the _row of the table that it was nested in."
-    if places:
+    if indexes:
         yield sheet
     for key, inner_groups in children.items():
         yield from _sheets(f"{name}.{key}".strip("."), inner_groups)

@@ -73,8 +73,8 @@ def _cell(text: str | None, kind: str) -> Cell:
     if kind == "number":
         return int(text) if text.lstrip("-").isdecimal() else float(text)
     with suppress(ValueError):
-        moment = datetime.fromisoformat(text)
-        return moment.date() if moment.time() == time() else moment
+        when = datetime.fromisoformat(text)
+        return when.date() if when.time() == time() else when
     return text  # infinity, or a year before the first
 
 

@@ -6,15 +6,16 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, pairwise, tee
 
 from core.errors import Problem
+from tools.readers.numbers import PLAIN_NUMBER, read_number
+from tools.readers.rows import Row, by_shape, filled_cells, is_value, split_rows
 from tools.tables import limits
-from tools.tables.cells import BLANKS, PLAIN_NUMBER, is_value, read_number
-from tools.tables.header import HEADER_SEARCH_ROWS, are_names, filled_cells, find_header, is_total, sheet_of
-from tools.tables.sheet import Row, Sheet
+from tools.tables.header import HEADER_SEARCH_ROWS, are_names, find_header, is_total, sheet_of, stripped
+from tools.tables.sheet import BLANKS, Sheet
 
 _AHEAD = 8  # rows in which a table must show its title, its header and its first values
 _SURVEYED = 1000  # rows in which tables are seen to stand side by side
 _PAGE_MARK = re.compile(r"(?:page|страница|стр\.?|лист) ?\d", re.IGNORECASE)
-_FOR_A_NUMBER = BLANKS | {
+_PLACEHOLDERS = BLANKS | {
     "?",
     "x",
     "х",
@@ -26,6 +27,11 @@ _FOR_A_NUMBER = BLANKS | {
     "неизвестно",
     "бесплатно",
 }
+
+
+def read_delimited(text: str, name: str = "") -> list[Sheet]:
+    rows, separator = split_rows(text, by_shape)
+    return sheets_of(rows, name, separator)
 
 
 def sheets_of(rows: Iterable[Row], name: str, separator: str = "") -> list[Sheet]:
@@ -51,7 +57,7 @@ def _as_one(sheets: list[Sheet], whole: Sheet) -> Sheet:
     whole.header = ["section", *sheets[0].header]
     whole.notes.append(Problem("table_sections", count=len(sheets)))
     for sheet in sheets:
-        columns = [chain.from_iterable(sheet.column(place)) for place in range(sheet.width)]
+        columns = [chain.from_iterable(sheet.column(index)) for index in range(sheet.width)]
         for cells in zip(*columns, strict=True):
             whole.add([sheet.name, *cells])
         whole.aside += sheet.above + sheet.aside
@@ -60,29 +66,25 @@ def _as_one(sheets: list[Sheet], whole: Sheet) -> Sheet:
 
 
 def _one_below_another(rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
-    """Each must be read to its end before the next, so that a large file is never held whole."""
-    rows = (row for row in rows if any(map(str.strip, row[1])))
+    """Each table must be read to its end before the next, so that a large file is never held whole."""
+    rows = iter(rows)
     ahead = deque(islice(rows, _AHEAD))
 
     def section() -> Iterator[Row]:
         head: list[Row] = []
-        upper = None
+        current = None
         while ahead:
             yield (row := ahead.popleft())
             ahead.extend(islice(rows, 1))
             if len(head) < HEADER_SEARCH_ROWS:
-                head, upper = [*head, _stripped(row)], None
+                head, current = [*head, stripped(row)], None
             if ahead and _may_begin(ahead[0][1], after_gap := _is_gap(row, ahead[0])):
-                upper = upper or _Upper(head)
-                if upper.ends_before(list(ahead), after_gap):
+                current = current or _CurrentTable(head)
+                if current.ends_before(list(ahead), after_gap):
                     return
 
     while ahead:
         yield section()
-
-
-def _stripped(row: Row) -> Row:
-    return row[0], [cell.strip() for cell in row[1]]
 
 
 def _is_gap(row: Row, following: Row) -> bool:
@@ -91,7 +93,7 @@ def _is_gap(row: Row, following: Row) -> bool:
 
 
 def _may_begin(cells: list[str], after_gap: bool) -> bool:
-    """A quick look for a title or a header, which nearly all rows of data pass by."""
+    """A cheap test for a title or a header, which rules out nearly all rows of data."""
     if not any(cells[1:]) or not re.search("[0-9]", "".join(cells)):
         return True
     numbers = list(filter(PLAIN_NUMBER.fullmatch, cells)) if after_gap else []
@@ -99,7 +101,7 @@ def _may_begin(cells: list[str], after_gap: bool) -> bool:
     return after_gap and (not numbers or could_be_years or len(filled_cells(cells)) == 1)
 
 
-class _Upper:
+class _CurrentTable:
     """The table that is being read, as its first rows show it."""
 
     def __init__(self, head: list[Row]) -> None:
@@ -108,48 +110,48 @@ class _Upper:
         self.header = head[start][1] if has_header else []
         self.names = {name.casefold() for name in self.header if name}
         self.body = [cells for _, cells in head[start + has_header :]]
-        columns = (_column(self.body, place) for place in range(max(map(len, self.body), default=0)))
-        self.of_values = {
-            place for place, cells in enumerate(columns) if sum(map(is_value, cells)) * 2 > len(cells)
+        columns = (_column(self.body, index) for index in range(max(map(len, self.body), default=0)))
+        self.value_columns = {
+            index for index, cells in enumerate(columns) if sum(map(is_value, cells)) * 2 > len(cells)
         }
 
     def ends_before(self, ahead: list[Row], after_gap: bool) -> bool:
-        if not (self.body and (after_gap or self.of_values)):
+        if not (self.body and (after_gap or self.value_columns)):
             return False
-        ahead = [_stripped(row) for row in ahead]
-        place = next((n for n, (_, cells) in enumerate(ahead[:-1]) if len(filled_cells(cells)) > 1), None)
-        if place is None or (not after_gap and any(_is_gap(*pair) for pair in pairwise(ahead[: place + 1]))):
+        ahead = [stripped(row) for row in ahead]
+        index = next((n for n, (_, cells) in enumerate(ahead[:-1]) if len(filled_cells(cells)) > 1), None)
+        if index is None or (not after_gap and any(_is_gap(*pair) for pair in pairwise(ahead[: index + 1]))):
             return False  # what comes before a blank line is still this table's
-        if not are_names(filled_cells(ahead[place][1]), filled_cells(ahead[place + 1][1])):
+        if not are_names(filled_cells(ahead[index][1]), filled_cells(ahead[index + 1][1])):
             return False
         seen = [filled_cells(cells) for _, cells in self.head]
-        titles = [filled_cells(cells) for _, cells in ahead[:place]]
+        titles = [filled_cells(cells) for _, cells in ahead[:index]]
         is_titled = any(title not in seen and not _PAGE_MARK.search(title[0]) for title in titles)
-        if ahead[place][1] == self.header:  # as on each page of a report
+        if ahead[index][1] == self.header:  # as on each page of a report
             return is_titled and self.head[0][1] != self.header and self._is_table(ahead)
-        below = [cells for _, cells in ahead[place + 1 : place + 3]]
-        return self._is_header(ahead[place][1], below, is_titled, after_gap) and self._is_table(ahead)
+        below = [cells for _, cells in ahead[index + 1 : index + 3]]
+        return self._is_header(ahead[index][1], below, is_titled, after_gap) and self._is_table(ahead)
 
     def _is_header(self, cells: list[str], below: list[list[str]], is_titled: bool, after_gap: bool) -> bool:
-        """As against a row of this table that has words in place of its numbers."""
-        names = {place: cell for place, cell in enumerate(cells) if cell.lower() not in _FOR_A_NUMBER}
-        shared = {place for place, name in names.items() if name.casefold() in self.names}
-        words = {place for place, name in names.items() if not re.search("[0-9]", name)}
+        """Whether the row is a new header, and not a row of this table with words for numbers."""
+        names = {index: cell for index, cell in enumerate(cells) if cell.lower() not in _PLACEHOLDERS}
+        shared = {index for index, name in names.items() if name.casefold() in self.names}
+        words = {index for index, name in names.items() if not re.search("[0-9]", name)}
         if not (is_titled or after_gap):
-            return bool(shared & self.of_values) or len(words & self.of_values) > 2
+            return bool(shared & self.value_columns) or len(words & self.value_columns) > 2
         first = next((row for row in below if any(map(is_value, row))), [])
-        values = {place for place, cell in enumerate(first) if is_value(cell)}
+        values = {index for index, cell in enumerate(first) if is_value(cell)}
         if not values & names.keys():
-            return bool(shared) or (is_titled and len(words & self.of_values) > 1)
-        if shared or len(words & self.of_values) > 1:
+            return bool(shared) or (is_titled and len(words & self.value_columns) > 1)
+        if shared or len(words & self.value_columns) > 1:
             return True
-        is_unlike = values - self.of_values or values & (names.keys() if is_titled else words)
+        is_unlike = values - self.value_columns or values & (names.keys() if is_titled else words)
         return bool(is_unlike) and values - {0} <= names.keys() and (is_titled or bool(values & words))
 
     def _is_table(self, ahead: list[Row]) -> bool:
-        """As against the lines above a statement's header, such as "Account: 123"."""
+        """Whether the rows so far are a table, and not a preamble such as "Account: 123"."""
         first, height = filled_cells(self.header or self.body[-1]), len(self.body)
-        if self.of_values:
+        if self.value_columns:
             is_large = bool(self.header) or height > 2
         else:
             is_large = height > _AHEAD or (height > 1 and len(first) > 2)
@@ -158,8 +160,8 @@ class _Upper:
         return find_header(self.head + ahead)[0] + 1 < len(self.head)
 
 
-def _column(rows: list[list[str]], place: int) -> list[str]:
-    return [cells[place] for cells in rows if place < len(cells) and cells[place].lower() not in BLANKS]
+def _column(rows: list[list[str]], index: int) -> list[str]:
+    return [cells[index] for cells in rows if index < len(cells) and cells[index].lower() not in BLANKS]
 
 
 def _side_by_side(rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
@@ -174,14 +176,14 @@ def _side_by_side(rows: Iterable[Row]) -> Iterator[Iterator[Row]]:
 
 
 def _cut(rows: Iterable[Row], left: int, right: int | None) -> Iterator[Row]:
-    return (_stripped((line, cells[left:right])) for line, cells in rows if filled_cells(cells[left:right]))
+    return (stripped(Row(line, cells[left:right])) for line, cells in rows if filled_cells(cells[left:right]))
 
 
 def _left_edges(rows: list[Row]) -> list[int]:
-    """An empty column parts two tables if each is whole without the other. Else it is only spacing."""
+    """An empty column separates two tables if each is complete alone. Otherwise it is spacing."""
     wide = (cells for _, cells in rows if len(filled_cells(cells)) > 1)
-    used = sorted({place for cells in wide for place, cell in enumerate(cells) if cell.strip()})
-    edges = [place for before, place in pairwise(used) if place > before + 1]
+    used = sorted({index for cells in wide for index, cell in enumerate(cells) if cell.strip()})
+    edges = [index for before, index in pairwise(used) if index > before + 1]
     lefts = [0]
     for edge, end in zip(edges, [*edges[1:], None], strict=False):
         left, right = list(_cut(rows, lefts[-1], edge)), list(_cut(rows, edge, end))
@@ -195,7 +197,7 @@ def _left_edges(rows: list[Row]) -> list[int]:
 
 
 def _named_lines(rows: list[Row]) -> list[int]:
-    """Of the header and the data, without titles and totals."""
+    """The line numbers of the header and the data, without titles and totals."""
     return [
         line
         for line, cells in rows
@@ -205,8 +207,10 @@ def _named_lines(rows: list[Row]) -> list[int]:
 
 def _own_names(rows: list[Row]) -> set[str]:
     """Empty unless the rows have a header, a column that names them, and a column of numbers after it."""
-    table = _Upper(rows[:HEADER_SEARCH_ROWS])
-    places = [place for place, name in enumerate(table.header) if name]
-    numbers = [p for p in places if p in table.of_values and any(map(read_number, _column(table.body, p)))]
-    labels = [place for place in places if place not in numbers]
+    table = _CurrentTable(rows[:HEADER_SEARCH_ROWS])
+    indexes = [index for index, name in enumerate(table.header) if name]
+    numbers = [
+        p for p in indexes if p in table.value_columns and any(map(read_number, _column(table.body, p)))
+    ]
+    labels = [index for index in indexes if index not in numbers]
     return table.names if labels and numbers and labels[0] < numbers[-1] else set()

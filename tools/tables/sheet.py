@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from core.errors import Problem
+from tools.readers.rows import Row
 from tools.tables import limits
 
-Row = tuple[int, list[str]]  # the line of the file, and its cells
+BLANKS = frozenset(
+    {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none", "н/д", "#н/д", "нет данных"}
+)
 BATCH_CELLS = 100_000
 
 
@@ -23,7 +26,7 @@ def unpack(batch: str) -> list[str]:
 @dataclass
 class Sheet:
     name: str = ""  # within its file
-    separator: str = ""  # of a text file; in the others, a dot in a number is certainly the decimal mark
+    separator: str = ""  # only of a text file; in other files, a dot in a number is the decimal mark
     header: list[str] = field(default_factory=list)
     above: list[Row] = field(default_factory=list)  # the title
     aside: list[Row] = field(default_factory=list)  # totals, footers and all else that is not data
@@ -46,11 +49,11 @@ class Sheet:
         self._flush()
         return max([len(self.header), *(len(columns) for _, columns in self._batches)])
 
-    def column(self, place: int) -> Iterator[list[str]]:
+    def column(self, index: int) -> Iterator[list[str]]:
         """Its cells, a batch at a time."""
         self._flush()
         for height, columns in self._batches:
-            yield unpack(columns[place]) if place < len(columns) else [""] * height
+            yield unpack(columns[index]) if index < len(columns) else [""] * height
 
     def _flush(self) -> None:
         if rows := self._waiting:

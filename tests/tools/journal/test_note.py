@@ -4,7 +4,7 @@ from datetime import date, datetime, time
 
 import pytest
 
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from core.events import SILENT
 from core.periods import ALL_TIME
 from tests.assistant.turn.attachments.test_photos import PHOTO, RECEIPT

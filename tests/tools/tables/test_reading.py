@@ -9,8 +9,8 @@ import pytest
 
 from core.errors import Problem
 from tools.tables.columns import typed_columns
-from tools.tables.delimited import read_delimited
 from tools.tables.loading import load
+from tools.tables.sections import read_delimited
 from tools.tables.sheet import unpack
 
 ZONE = ZoneInfo("Asia/Novosibirsk")

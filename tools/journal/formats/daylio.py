@@ -34,11 +34,11 @@ def from_table(row: Entry) -> Entry:
     return Entry(row.day, text, row.at, fields_of(values) | fields)
 
 
-def read_backup(backup: Record, found: EntryCollector) -> None:
+def read_backup(backup: Record, collector: EntryCollector) -> None:
     moods = {str(mood.get("id")): mood for mood in records(backup.get("customMoods"))}
     tags = {str(tag.get("id")): tag.get("name") for tag in records(backup.get("tags"))}
     for number, entry in undeleted(records(backup.get("dayEntries"))):
-        if moment := found.wanted_moment(number, _written(entry)):
+        if when := collector.wanted_time(number, _written(entry)):
             mood = moods.get(str(entry.get("mood")), {"mood_group_id": entry.get("mood")})
             group = mood.get("mood_group_id")  # 1 is the best
             score = 6 - group if isinstance(group, int) and 1 <= group <= 5 else None
@@ -49,7 +49,7 @@ def read_backup(backup: Record, found: EntryCollector) -> None:
                 "activities": [tags.get(str(tag)) for tag in chosen] if isinstance(chosen, list) else None,
             }
             text = paragraphs(entry.get("note_title"), loose_text(entry.get("note")))
-            found.entries.append(Entry(moment.day, text, moment.at, fields_of(fields)))
+            collector.entries.append(Entry(when.day, text, when.at, fields_of(fields)))
 
 
 def _written(entry: Record) -> object:

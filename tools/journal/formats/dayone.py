@@ -16,11 +16,11 @@ MEDIA = re.compile(r"!\[[^\]\n]*\]\(dayone-moment:/(\w*)/[^)\n]*\)")
 CODE_OR_ESCAPE = re.compile(r"(```.*?```)|\\([!-/:-@\[-`{-~])", re.DOTALL)
 
 
-def read_entries(entries: list[Record], found: EntryCollector) -> None:
+def read_entries(entries: list[Record], collector: EntryCollector) -> None:
     for number, entry in undeleted(entries):
         place, weather = record(entry.get("location")), record(entry.get("weather"))
         zone = entry.get("timeZone") or place.get("timeZoneName")
-        if moment := found.wanted_moment(number, entry.get("creationDate"), zone):
+        if when := collector.wanted_time(number, entry.get("creationDate"), zone):
             fields = {
                 "tags": entry.get("tags"),
                 "starred": entry.get("starred") or None,
@@ -29,11 +29,11 @@ def read_entries(entries: list[Record], found: EntryCollector) -> None:
                 "temperature": temperature(weather.get("temperatureCelsius")),
                 "steps": record(entry.get("userActivity")).get("stepCount") or None,
             }
-            at = None if entry.get("isAllDay") else moment.at
-            found.entries.append(Entry(moment.day, _text(entry), at, fields_of(fields)))
+            at = None if entry.get("isAllDay") else when.at
+            collector.entries.append(Entry(when.day, _text(entry), at, fields_of(fields)))
 
 
-def read_classic(data: bytes, found: EntryCollector) -> None:
+def read_classic(data: bytes, collector: EntryCollector) -> None:
     try:
         old = record(plistlib.loads(data))
     except (ValueError, ExpatError, AttributeError, IndexError):
@@ -48,7 +48,7 @@ def read_classic(data: bytes, found: EntryCollector) -> None:
         "location": {"localityName": record(old.get("Location")).get("Locality")},
         "weather": {"conditionsDescription": record(old.get("Weather")).get("Description")},
     }
-    read_entries([entry], found)
+    read_entries([entry], collector)
 
 
 def _text(entry: Record) -> str:

@@ -11,12 +11,12 @@ from core.decoding import decode
 from core.errors import JournalTooLarge, Problem
 from tools.journal.collector import EntryCollector
 from tools.journal.columns import listed
-from tools.journal.dates import EntryTime, reader_for
 from tools.journal.files import OBSIDIAN_SETTINGS, JournalFile
 from tools.journal.formats.notes import Note
 from tools.journal.formats.shapes import Record, record
 from tools.journal.formats.written_dates import date_in_path
 from tools.journal.row_filter import is_trash
+from tools.readers.dates import EntryTime, reader_for
 
 NOTES = {".md", ".markdown", ".txt", ".text", ".org", ".journal"}
 EXPORTS = {".json", ".html", ".htm", ".doentry", ".daylio"}
@@ -26,80 +26,80 @@ DOCUMENTS = {".doc", ".docx", ".odt", ".rtf", ".pages"}
 
 
 class FolderReader(Protocol):
-    def read_export(self, data: bytes, path: PurePosixPath, found: EntryCollector) -> bool: ...
+    def read_export(self, data: bytes, path: PurePosixPath, collector: EntryCollector) -> bool: ...
 
-    def read_any(self, data: bytes, path: PurePosixPath, found: EntryCollector) -> None: ...
+    def read_any(self, data: bytes, path: PurePosixPath, collector: EntryCollector) -> None: ...
 
 
-def read_folder(files: list[JournalFile], reader: FolderReader, found: EntryCollector) -> None:
+def read_folder(files: list[JournalFile], reader: FolderReader, collector: EntryCollector) -> None:
     settings = _obsidian_settings(files)
     files = _journal_part([_with_suffix(file) for file in files], settings)
     kinds = (NOTES, EXPORTS, WHOLE_JOURNALS, DOCUMENTS)
     notes, exports, whole, documents = ([f for f in files if f.path.suffix.lower() in kind] for kind in kinds)
     if len(alone := notes + exports + whole) == 1 and not documents and not date_in_path(alone[0].path):
-        reader.read_any(alone[0].read(), alone[0].path, found)
+        reader.read_any(alone[0].read(), alone[0].path, collector)
         return
-    undated = _read_notes(notes, _date_order(settings), found)
+    undated = _read_notes(notes, _date_order(settings), collector)
     for file in exports:
-        with _part(file, found) as part:
+        with _part(file, collector) as part:
             if not reader.read_export(file.read(), file.path, part) and not _is_apples_own(file.path):
                 whole.append(file)
-    if found.latest:
-        _report(undated, "journal_files_undated", found)
-        _report(whole + documents, "journal_files_unread", found)
+    if collector.latest:
+        _report(undated, "journal_files_undated", collector)
+        _report(whole + documents, "journal_files_unread", collector)
         return
-    _read_whole_journals(whole, reader, found)
-    if found.latest:
-        _report(undated, "journal_files_undated", found)
-        _report(documents, "journal_files_unread", found)
-    elif found.unread:
-        raise found.unread[0][0]
+    _read_whole_journals(whole, reader, collector)
+    if collector.latest:
+        _report(undated, "journal_files_undated", collector)
+        _report(documents, "journal_files_unread", collector)
+    elif collector.unread:
+        raise collector.unread[0][0]
     elif files and not (whole or exports):
         raise Problem("journal_no_dates" if undated else "journal_kind_unsupported")
 
 
-def _read_notes(files: list[JournalFile], order: str, found: EntryCollector) -> list[JournalFile]:
-    """Returns those that have no date."""
-    order = found.layout.date_order or order
+def _read_notes(files: list[JournalFile], order: str, collector: EntryCollector) -> list[JournalFile]:
+    """Returns the files that have no date."""
+    order = collector.options.date_order or order
     names = {file: date_in_path(file.path) or ("", False) for file in files}
-    in_names = reader_for((day for day, _ in names.values()), order, found.zone)
+    in_names = reader_for((day for day, _ in names.values()), order, collector.zone)
     notes: dict[JournalFile, tuple[Note, EntryTime | None]] = {}
     undated = []
     for file, (day, is_daily) in names.items():
-        moment = in_names.read(day)
-        if is_daily and not moment:
+        when = in_names.read(day)
+        if is_daily and not when:
             undated.append(file)
-        elif not (is_daily and moment and not found.wants(moment.day)):  # others are never opened
-            with _part(file, found) as part:
+        elif not (is_daily and when and not collector.wants(when.day)):  # skip days outside the period
+            with _part(file, collector) as part:
                 note = Note(decode(file.read()), file.path)
-                if is_daily and moment and not note.is_jrnl:
-                    note.read_day(moment, part)
+                if is_daily and when and not note.is_jrnl:
+                    note.read_day(when, part)
                 else:
-                    notes[file] = note, moment
+                    notes[file] = note, when
     order = order or in_names.order
     with suppress(Problem):  # then each note must settle the order by itself
         written = (day for note, _ in notes.values() for day in note.written_dates)
-        order = reader_for(written, order, found.zone).order
-    for file, (note, moment) in notes.items():
-        with _part(file, found) as part:
-            if not note.read(moment, order, part):
+        order = reader_for(written, order, collector.zone).order
+    for file, (note, when) in notes.items():
+        with _part(file, collector) as part:
+            if not note.read(when, order, part):
                 undated.append(file)
     return undated
 
 
-def _read_whole_journals(files: list[JournalFile], reader: FolderReader, found: EntryCollector) -> None:
+def _read_whole_journals(files: list[JournalFile], reader: FolderReader, collector: EntryCollector) -> None:
     """An entry that is in two exports, an older and a newer, counts once."""
     for file in files:
-        with _part(file, found) as part:
+        with _part(file, collector) as part:
             reader.read_any(file.read(), file.path, part)
-            known = set(map(repr, found.entries))
+            known = set(map(repr, collector.entries))
             part.entries = [entry for entry in part.entries if repr(entry) not in known]
 
 
 @contextmanager
-def _part(file: JournalFile, found: EntryCollector) -> Iterator[EntryCollector]:
+def _part(file: JournalFile, collector: EntryCollector) -> Iterator[EntryCollector]:
     """One bad file is reported by its name, and the others are still read."""
-    part = found.part()
+    part = collector.part()
     try:
         yield part
     except JournalTooLarge:
@@ -108,17 +108,17 @@ def _part(file: JournalFile, found: EntryCollector) -> Iterator[EntryCollector]:
         part.unread.append((problem, 1))
     except OSError as error:
         part.warn("journal_part_unreadable", reason=error.strerror)
-    found.absorb(part, str(file.path))
+    collector.merge(part, str(file.path))
 
 
-def _report(files: list[JournalFile], key: str, found: EntryCollector) -> None:
+def _report(files: list[JournalFile], key: str, collector: EntryCollector) -> None:
     if files:
         names = listed([file.path.name for file in files[:3]]) + ", …" * (len(files) > 3)
-        found.unread.append((Problem(key, count=len(files), names=names), len(files)))
+        collector.warn(key, len(files), count=len(files), names=names)
 
 
 def _is_apples_own(path: PurePosixPath) -> bool:
-    """Its list of entries, or the details of a photo."""
+    """Apple Journal's index of entries, or its details of a photo."""
     return path.name.lower() == "index.html" or path.parent.name == "Resources"
 
 

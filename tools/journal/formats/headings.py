@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tools.journal.dates import DateReader
 from tools.journal.formats.written_dates import CLOCK, DAY_AND_MONTH, FULL_DATE, MONTH, WEEKDAY, YEAR
+from tools.readers.dates import DateReader
 
 Style = Literal["jrnl", "heading", "label", "alone", "leading"]
 
@@ -32,7 +32,7 @@ YEAR_LINE = re.compile(
     rf"(?:-\d\d)?(?: {MONTH}| ?г(?:ода?)?\.?)?[#*=_ -]*",
     re.IGNORECASE,
 )
-# With a misspelt month. Reported, since its entry would pass for part of the day before.
+# A heading with a misspelt month. It is reported, or its entry would silently join the day before.
 MISTYPED = re.compile(rf"(#+ *)?(\d\d? [^\W\d]{{3,10}} {YEAR})(?: г\.?| года)?\s*")
 MONTH_LINE = re.compile(rf"#+ *{MONTH} *", re.IGNORECASE)
 FENCED = re.compile(r"^```.*\n(?:(?!```|#+ .*\d{4}).*\n)*+```", re.MULTILINE)
@@ -40,7 +40,7 @@ FENCED = re.compile(r"^```.*\n(?:(?!```|#+ .*\d{4}).*\n)*+```", re.MULTILINE)
 
 @dataclass(frozen=True)
 class DatedHeading:
-    place: int  # among the lines, from 0
+    index: int  # among the lines, from 0
     style: Style
     day: str
     clock: str = ""
@@ -74,7 +74,7 @@ def headings_in(text: str) -> list[DatedHeading]:
         return [heading for heading in found if heading.style == "jrnl"]
     if counts["alone"] > counts["leading"]:  # «8 марта — праздник» is a sentence there
         found = [heading for heading in found if heading.has_year or heading.style != "leading"]
-    # In a log of one line a day, "01.03.2026 slept badly" needs nothing to set it off.
+    # In a log of one line a day, "01.03.2026 slept badly" is a heading even without punctuation.
     is_log = found[0].style == "leading" and found[0].has_year
     return [h for h in found if h.style != "jrnl" and (h.is_set_off or (is_log and _are_alike(h, found[0])))]
 
@@ -91,18 +91,18 @@ def with_years(
     completed, start, month = [], 0, 0
     for heading in headings:
         if not heading.has_year:
-            for place in range(start, heading.place):
+            for index in range(start, heading.index):
                 # A bare number within an entry is not a year; one just above a heading is.
-                is_placed = not start or lines[place].startswith("#") or not _any_text(lines, place, heading)
-                if is_placed and (named := YEAR_LINE.fullmatch(lines[place][:40])):
+                is_placed = not start or lines[index].startswith("#") or not _any_text(lines, index, heading)
+                if is_placed and (named := YEAR_LINE.fullmatch(lines[index][:40])):
                     year, month = int(named[1]), 0
             if year and (leap := dates.read(_in_year(heading.day, 2000))):
                 year += {(12, 1): 1, (11, 1): 1, (12, 2): 1, (1, 12): -1}.get((month, leap.day.month), 0)
                 heading = replace(heading, day=_in_year(heading.day, year), has_year=True)
-        if heading.has_year and (moment := dates.read(heading.day)):
-            year, month = moment.day.year, moment.day.month
+        if heading.has_year and (when := dates.read(heading.day)):
+            year, month = when.day.year, when.day.month
         completed.append(heading)
-        start = heading.place + 1
+        start = heading.index + 1
     return completed
 
 
@@ -110,17 +110,17 @@ def in_sequence(headings: list[DatedHeading], dates: DateReader) -> list[DatedHe
     """Where dates stand on lines of their own, one that opens a sentence must fit between its neighbours."""
     if sum(heading.style == "alone" for heading in headings) * 2 <= len(headings):
         return headings
-    moments = [dates.read(heading.day) for heading in headings]
+    times = [dates.read(heading.day) for heading in headings]
     kept = []
-    for place, heading in enumerate(headings):
-        days = [moment.day for moment in moments[max(place - 1, 0) : place + 2] if moment]
+    for index, heading in enumerate(headings):
+        days = [when.day for when in times[max(index - 1, 0) : index + 2] if when]
         if heading.style != "leading" or days in (sorted(days), sorted(days, reverse=True)):
             kept.append(heading)
     return kept
 
 
 def _any_text(lines: list[str], after: int, heading: DatedHeading) -> bool:
-    return any(lines[place].strip() for place in range(after + 1, heading.place))
+    return any(lines[index].strip() for index in range(after + 1, heading.index))
 
 
 def _in_year(day: str, year: int) -> str:
@@ -134,19 +134,19 @@ def _are_alike(one: DatedHeading, first: DatedHeading) -> bool:
 
 
 def _candidates(lines: list[str]) -> Iterator[DatedHeading]:
-    for place, line in enumerate(lines):
+    for index, line in enumerate(lines):
         if not re.search(r"\d", line[:70]):
             continue
         line = re.sub("[\xa0\u202f]", " ", line)
         if found := JRNL.match(line):
-            yield DatedHeading(place, "jrnl", found[1], rest=found[2])
+            yield DatedHeading(index, "jrnl", found[1], rest=found[2])
         elif found := DATED.match(line):
-            yield _heading(place, found, place == 0 or not re.search(r"[^\W_]", lines[place - 1]))
+            yield _heading(index, found, index == 0 or not re.search(r"[^\W_]", lines[index - 1]))
         elif found := MISTYPED.fullmatch(line):
-            yield DatedHeading(place, "heading" if found[1] else "alone", found[2])
+            yield DatedHeading(index, "heading" if found[1] else "alone", found[2])
 
 
-def _heading(place: int, found: re.Match[str], after_gap: bool) -> DatedHeading:
+def _heading(index: int, found: re.Match[str], after_gap: bool) -> DatedHeading:
     rest, has_year = found["rest"].strip(), bool(found["date"])
     mark = found["mark"] or ""
     if found.string.lstrip().startswith(("**", "__", "==")):
@@ -162,4 +162,4 @@ def _heading(place: int, found: re.Match[str], after_gap: bool) -> DatedHeading:
             after_gap or (has_year and bool(found["gap"].strip(" ,")))
         )
     clock = (found["clock"] or "") + (found["zone"] or "")
-    return DatedHeading(place, style, found["date"] or found["yearless"], clock, rest, has_year, is_set_off)
+    return DatedHeading(index, style, found["date"] or found["yearless"], clock, rest, has_year, is_set_off)

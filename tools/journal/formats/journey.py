@@ -9,10 +9,10 @@ from tools.journal.values import clean_text, field_text, fields_of
 DATE_KEYS = ("date_journal", "dateOfJournal")  # the second in cloud backups
 
 
-def read_entries(entries: list[Record], found: EntryCollector) -> None:
+def read_entries(entries: list[Record], collector: EntryCollector) -> None:
     for number, entry in undeleted(entries):
         written = entry.get(DATE_KEYS[0], entry.get(DATE_KEYS[1]))
-        if moment := found.wanted_moment(number, written, entry.get("timezone")):
+        if when := collector.wanted_time(number, written, entry.get("timezone")):
             weather = record(entry.get("weather"))
             sentiment = field_text(entry.get("sentiment"))
             fields = {
@@ -23,7 +23,7 @@ def read_entries(entries: list[Record], found: EntryCollector) -> None:
                 "weather": weather.get("description"),
                 "temperature": temperature(weather.get("degree_c", weather.get("degreeC"))),
             }
-            found.entries.append(Entry(moment.day, _text(entry), moment.at, fields_of(fields)))
+            collector.entries.append(Entry(when.day, _text(entry), when.at, fields_of(fields)))
 
 
 def _text(entry: Record) -> str:

@@ -8,7 +8,7 @@ from lxml import etree
 from tools.journal.values import clean_text
 
 BLOCKS = re.compile(r"h[1-6r]|p|div|li|[uod]l|d[td]|tr|table|pre|blockquote|section|article|figure")
-# Only these count as markup in a text that may as well be plain, where "a <b and c> d" is what it says.
+# Only these count as markup in a text that may be plain, so that "a <b and c> d" stays as it is.
 KNOWN_TAG = re.compile(
     r"</?(?:br|p|div|span|b|i|u|s|em|strong|strike|font|[uo]l|li|h[1-6]|a|blockquote)"
     r"""(?: +[\w-]+=(?:"[^"<]*"|'[^'<]*'))* */?>""",

@@ -6,7 +6,6 @@ from pathlib import PurePosixPath
 
 from tools.journal.collector import EntryCollector, quoted
 from tools.journal.columns import DATE_NAMES, DELETED_NAME, best_named, is_named
-from tools.journal.dates import DateReader, EntryTime, looks_like_date, read_time, reader_for
 from tools.journal.entries import Entry
 from tools.journal.formats.headings import (
     DatedHeading,
@@ -18,7 +17,9 @@ from tools.journal.formats.headings import (
 from tools.journal.formats.properties import fields_in_text, split_properties, without_bookkeeping
 from tools.journal.formats.written_dates import year_in_path
 from tools.journal.row_filter import means_deleted
-from tools.journal.values import clean_text, paragraphs, unix_lines
+from tools.journal.values import clean_text, paragraphs
+from tools.readers.dates import DateReader, EntryTime, looks_like_date, read_time, reader_for
+from tools.readers.rows import unix_lines
 
 NOT_FIELDS = (
     "id|uid|uuid|aliases|alias|cssclass(es)?|layout|template|publish|draft|permalink|banner.*|time|время"
@@ -43,62 +44,60 @@ class Note:
 
     @property
     def is_jrnl(self) -> bool:
-        return bool(self._headings) and self._headings[0].style == "jrnl" and self._opens_with_heading()
+        return self._opens_with_heading() and self._headings[0].style == "jrnl"
 
     @property
     def written_dates(self) -> list[str]:
         """For telling whether the day or the month comes first."""
-        return (
-            [self._stated_date]
-            if self._is_one_day() and self._stated_date
-            else [h.day for h in self._headings]
-        )
+        if self._is_one_day() and self._stated_date:
+            return [self._stated_date]
+        return [heading.day for heading in self._headings]
 
-    def read_day(self, moment: EntryTime, found: EntryCollector) -> None:
+    def read_day(self, when: EntryTime, collector: EntryCollector) -> None:
         """The whole note as one entry."""
-        if self._is_deleted or not found.wants(moment.day):
+        if self._is_deleted or not collector.wants(when.day):
             return
-        stated = DateReader(found.zone).read(self._stated_date)
+        stated = DateReader(collector.zone).read(self._stated_date)
         times = (read_time(value) for name, value in self._properties.items() if is_named(name, "time|время"))
-        at = moment.at or next(times, None) or (stated.at if stated and stated.day == moment.day else None)
+        at = when.at or next(times, None) or (stated.at if stated and stated.day == when.day else None)
         lines = list(self._lines)
         first = self._headings[0] if self._headings else None
-        if first and not first.rest and self._opens_with_heading() and self._names(first, moment):
-            del lines[first.place]  # it only repeats the date
+        if first and not first.rest and self._opens_with_heading() and self._names(first, when):
+            del lines[first.index]  # it only repeats the date
         title = next((value for name, value in self._properties.items() if is_named(name, "title")), "")
         text = without_bookkeeping("\n".join(lines))
         fields = {name: value for name, value in self._properties.items() if not is_named(name, NOT_FIELDS)}
         fields |= {name: value for name, value in fields_in_text(text).items() if name not in fields}
         text = paragraphs("" if looks_like_date(title) or title in text[:200] else title, text)
-        found.entries.append(Entry(moment.day, text, at, fields))
+        collector.entries.append(Entry(when.day, text, at, fields))
 
-    def read(self, named: EntryTime | None, order: str, found: EntryCollector) -> bool:
+    def read(self, named: EntryTime | None, order: str, collector: EntryCollector) -> bool:
         """By its headings, or else by the date in its name or properties. False when it has no date."""
         if self._is_deleted:
             return True
         if self._is_one_day() and named:
-            self.read_day(named, found)
+            self.read_day(named, collector)
             return True
-        dates = reader_for(self.written_dates, order, found.zone)
+        dates = reader_for(self.written_dates, order, collector.zone)
         first = self._headings[0] if self._headings else None
         # Notion puts "Date: ..." among the properties under a page's title.
-        label = first.written if first and first.style == "label" and first.place else None
-        if self._is_one_day() and (moment := dates.read(self._stated_date or label)):
-            self.read_day(moment, found)
+        label = first.written if first and first.style == "label" and first.index else None
+        if self._is_one_day() and (when := dates.read(self._stated_date or label)):
+            self.read_day(when, collector)
             return True
         year = year_in_path(self._path) or year_in_path(PurePosixPath(self._properties.get("year", "")))
         headings = in_sequence(with_years(self._headings, self._lines, year, dates), dates)
         if not any(heading.has_year for heading in headings):
             return False
         if opening := quoted(self._opening(headings[0])):
-            found.warn("journal_opening_unread", line=self._first_line + headings[0].place, value=opening)
-        for heading, end in zip(headings, [*(h.place for h in headings[1:]), len(self._lines)], strict=True):
-            if not (moment := dates.read(heading.written)):
-                found.warn(
-                    "journal_heading_unread", line=self._first_line + heading.place, value=heading.written
+            collector.warn("journal_opening_unread", line=self._first_line + headings[0].index, value=opening)
+        for heading, end in zip(headings, [*(h.index for h in headings[1:]), len(self._lines)], strict=True):
+            if not (when := dates.read(heading.written)):
+                collector.warn(
+                    "journal_heading_unread", line=self._first_line + heading.index, value=heading.written
                 )
-            elif found.wants(moment.day):
-                found.entries.append(_entry(moment, heading, self._lines[heading.place + 1 : end]))
+            elif collector.wants(when.day):
+                collector.entries.append(_entry(when, heading, self._lines[heading.index + 1 : end]))
         return True
 
     def _is_one_day(self) -> bool:
@@ -111,21 +110,21 @@ class Note:
         return not is_marked and bool(self._opening(self._headings[0]))
 
     def _opens_with_heading(self) -> bool:
-        return not any(map(str.strip, self._lines[: self._headings[0].place])) if self._headings else False
+        return not any(map(str.strip, self._lines[: self._headings[0].index])) if self._headings else False
 
-    def _names(self, heading: DatedHeading, moment: EntryTime) -> bool:
-        readings = (DateReader(UTC, order).read(heading.day) for order in ("dmy", "mdy"))
-        return not heading.clock and EntryTime(moment.day) in readings
+    def _names(self, heading: DatedHeading, when: EntryTime) -> bool:
+        candidates = (DateReader(UTC, order).read(heading.day) for order in ("dmy", "mdy"))
+        return not heading.clock and EntryTime(when.day) in candidates
 
     def _opening(self, first: DatedHeading) -> str:
         """The start of what stands above the first date, unless that is only a title."""
-        lines = [line.strip() for line in self._lines[: first.place] if re.search(r"\w", line)]
+        lines = [line.strip() for line in self._lines[: first.index] if re.search(r"\w", line)]
         lines = [line for line in lines if not line.startswith("#") and not is_calendar_line(line)]
         is_title = len(lines) == 1 and len(lines[0]) <= LONGEST_TITLE and lines[0][-1] not in ".!?…:"
         return lines[0] if lines and not is_title else ""
 
 
-def _entry(moment: EntryTime, heading: DatedHeading, lines: list[str]) -> Entry:
+def _entry(when: EntryTime, heading: DatedHeading, lines: list[str]) -> Entry:
     while lines and (not lines[-1].strip() or RULE.fullmatch(lines[-1]) or _heads_next(lines)):
         lines.pop()
     if lines and RULE.fullmatch(lines[0]):  # the heading's underline
@@ -134,7 +133,7 @@ def _entry(moment: EntryTime, heading: DatedHeading, lines: list[str]) -> Entry:
     if heading.style == "jrnl" and re.search(r"(?<!\*)\*$", title) and title.count("*") % 2:
         title, fields = title[:-1].rstrip(), {"starred": "true"}
     text = clean_text(without_bookkeeping("\n".join([title, *lines])))
-    return Entry(moment.day, text, moment.at, fields | fields_in_text(text))
+    return Entry(when.day, text, when.at, fields | fields_in_text(text))
 
 
 def _heads_next(lines: list[str]) -> bool:

@@ -47,14 +47,14 @@ def without_bookkeeping(text: str) -> str:
 
 
 def labelled_values(text: str) -> Iterator[tuple[str, str]]:
-    """Whatever follows a name and a colon, which may be any sentence."""
+    """Each name and the text after its colon. That text may be any sentence, not only a value."""
     for pattern in (LINE_FIELD, BRACKETED_FIELD, TRACKER_TAG) if ":" in text else ():
         for name, value in pattern.findall(text):
             yield name, _unlinked(value.strip())
 
 
 def fields_in_text(text: str) -> dict[str, str]:
-    """Only moods and numbers, which are counted: the lines stay in the text, with all that they say."""
+    """The moods and numbers in a text, for statistics. Their lines also stay in the text."""
     fields: dict[str, str] = {}
     for name, value in labelled_values(text):
         if number := plain_number(value):

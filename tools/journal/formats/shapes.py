@@ -1,4 +1,4 @@
-"""Reaches into an export's JSON, where any part may be missing or of another type."""
+"""Safe access to an export's JSON, where any part may be missing or of another type."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -18,7 +18,7 @@ def records(value: object) -> list[Record]:
 
 
 def undeleted(entries: list[Record]) -> Iterator[tuple[int, Record]]:
-    """Each with its number in the export."""
+    """The entries that are not deleted, each with its number in the export."""
     for number, entry in enumerate(entries, 1):
         if not any(means_deleted(name, value) for name, value in entry.items()):
             yield number, entry

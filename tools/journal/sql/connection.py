@@ -1,4 +1,4 @@
-"""A connection to the user's database that cannot write, cannot hang and keeps its password to itself."""
+"""A connection to the user's database that cannot write, cannot hang and never shows its password."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ MYSQL_REFUSALS = (1044, 1045, 1049, 1698)  # wrong user, password or database
 @contextmanager
 def read_only(location: str | Path) -> Iterator[sa.Connection]:
     """Connect to an SQL URL or an SQLite file. Whatever fails inside becomes a Problem."""
-    # Errors are never chained or quoted before the connection stands: in a mistyped URL, a piece of
+    # Errors are never chained or quoted before the connection is made: in a mistyped URL, a piece of
     # the password can pass for the host or the port.
     try:
         engine = _file_engine(location) if isinstance(location, Path) else _server_engine(location)
@@ -53,10 +53,17 @@ def read_only(location: str | Path) -> Iterator[sa.Connection]:
 def _file_engine(path: Path) -> sa.Engine:
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=CONNECT_SECONDS)
-        connection.text_factory = decode  # SQLite keeps whatever bytes it was given
+        connection.text_factory = _cell_text
         return connection
 
     return sa.create_engine("sqlite://", creator=connect, poolclass=sa.NullPool)
+
+
+def _cell_text(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:  # SQLite's text is UTF-8 by definition, but it keeps whatever it was given
+        return decode(data)
 
 
 def _server_engine(location: str) -> sa.Engine:
@@ -70,5 +77,5 @@ def _server_engine(location: str) -> sa.Engine:
     elif url.get_backend_name() in ("postgres", "postgresql"):
         url = url.set(drivername="postgresql+psycopg")
     else:
-        raise Problem("journal_url_invalid")  # we could not promise to leave it unwritten
+        raise Problem("journal_url_invalid")  # other databases have no read-only mode here
     return sa.create_engine(url, connect_args=timeouts, poolclass=sa.NullPool)

@@ -9,8 +9,8 @@ from decimal import Decimal
 import sqlalchemy as sa
 
 from core.periods import Period
-from tools.journal.dates import EPOCH_SIZES, DateReader, EntryTime, reader_for
 from tools.journal.sql.table import SqlTable
+from tools.readers.dates import EPOCH_SIZES, DateReader, reader_for
 
 Condition = sa.ColumnElement[bool]
 VALUES_PER_QUERY = 10_000  # under every database's limit on parameters
@@ -26,8 +26,8 @@ class Selection:
 
 
 def _is_naive_utc(dialect: str, kind: object, default: str) -> bool:
-    """Whether times are kept in UTC without saying so, which the column's type or its default gives away."""
-    if dialect == "sqlite":  # with a modifier such as 'localtime' after it, the clock is some other
+    """Whether times are kept in UTC without saying so, as the column's type or its default shows."""
+    if dialect == "sqlite":  # with a modifier such as 'localtime' after it, the time is not UTC
         return bool(re.search(r"(?i)(current_timestamp|['\"]now['\"])\s*(\)|$|,\s*'subsec\w*'\))", default))
     if isinstance(kind, sa.Date) or getattr(kind, "timezone", False):
         return False
@@ -44,9 +44,6 @@ class DateColumn:
         self.zone = zone
         self.is_naive_utc = _is_naive_utc(self.dialect, self.type, table.defaults[name])
         self.reader = self._reader([])
-
-    def moment(self, value: object) -> EntryTime | None:
-        return self.reader.read(value)
 
     def _reader(self, values: Iterable[object]) -> DateReader:
         return replace(reader_for(values, self.date_order, self.zone), is_utc=self.is_naive_utc)
@@ -67,12 +64,12 @@ class DateColumn:
             return self._selection([sa.and_(inside, is_date)], [is_date])
         return self._selection([inside], [self.column.is_not(None)])
 
-    def _as_stored(self, moment: datetime) -> date:
+    def _as_stored(self, when: datetime) -> date:
         if self.is_naive_utc:
-            return moment.astimezone(UTC).replace(tzinfo=None)
+            return when.astimezone(UTC).replace(tzinfo=None)
         if isinstance(self.type, sa.DateTime):
-            return moment if self.type.timezone else moment.replace(tzinfo=None)
-        return moment.date()
+            return when if self.type.timezone else when.replace(tzinfo=None)
+        return when.date()
 
     def _holds_epochs(self) -> bool:
         # SQLite sorts text after numbers, so a number as the greatest value means there is no text.
@@ -93,7 +90,7 @@ class DateColumn:
 
     def _selection(self, inside: list[Condition], readable: list[Condition]) -> Selection:
         greatest = [self.connection.scalar(sa.select(sa.func.max(self.column)).where(c)) for c in readable]
-        days = [moment.day for moment in map(self.moment, greatest) if moment]
+        days = [when.day for when in map(self.reader.read, greatest) if when]
         unreadable = self._counts(sa.or_(self.column.is_(None), sa.not_(sa.or_(*readable))))
         return Selection(inside, max(days, default=None), unreadable)
 
@@ -101,7 +98,7 @@ class DateColumn:
         """SQL cannot compare dates kept as text, so read the dates alone, then ask for the right ones."""
         counts = self._counts(sa.true())
         self.reader = self._reader(counts)
-        days = {value: moment.day for value in counts if (moment := self.moment(value))}
+        days = {value: when.day for value in counts if (when := self.reader.read(value))}
         wanted = [value for value, day in days.items() if day in period]
         batches = [wanted[at : at + VALUES_PER_QUERY] for at in range(0, len(wanted), VALUES_PER_QUERY)]
         conditions: list[Condition] = [self.column.in_(batch) for batch in batches]

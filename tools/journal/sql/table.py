@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from core.errors import Problem
-from tools.journal.columns import Columns, best_named, choose_columns, is_named, listed, spelt_as
+from tools.journal.columns import Columns, best_named, choose_columns, find_name, is_named, listed
 from tools.journal.options import TABLE_NAMES, JournalOptions
 from tools.journal.row_filter import People, allowed_values
 
@@ -32,9 +32,9 @@ class SqlTable:
         columns: list[sa.ColumnClause[object]] = [sa.column(sa.quoted_name(n, True)) for n in self.types]
         self.sql: sa.FromClause = sa.table(sa.quoted_name(name, True), *columns)
 
-    def keep_own_rows(self, layout: JournalOptions) -> None:
+    def keep_own_rows(self, options: JournalOptions) -> None:
         """From here on, no query sees a row that is deleted or is someone else's."""
-        people = People(layout.user)
+        people = People(options.user)
         allowed = allowed_values(list(self.types), self._distinct, people, self._user_keys)
         people.check()
         conditions = []
@@ -45,9 +45,9 @@ class SqlTable:
         if conditions:
             self.sql = sa.select(self.sql).where(*conditions).subquery()
 
-    def choose_columns(self, layout: JournalOptions) -> Columns:
-        names = [name for name in self.types if not self._is_blob(name) or name == layout.text_column]
-        return choose_columns(names, self, layout)
+    def choose_columns(self, options: JournalOptions) -> Columns:
+        names = [name for name in self.types if not self._is_blob(name) or name == options.text_column]
+        return choose_columns(names, self, options)
 
     def samples(self, column: str) -> Sequence[object]:
         values = self.sql.c[column]
@@ -65,7 +65,7 @@ class SqlTable:
         return list(self.connection.scalars(sa.select(self._comparable(column)).distinct()))
 
     def _comparable(self, column: str) -> sa.ColumnElement[Any]:
-        """In a form whose values the database takes back as it gave them, even 0000-00-00 or an enum."""
+        """The column, cast so that a fetched value matches in a WHERE, even 0000-00-00 or an enum."""
         values, kind = self.sql.c[column], self.types[column]
         if self.connection.dialect.name == "postgresql" or isinstance(kind, sa.Date | sa.DateTime):
             return sa.cast(values, sa.String)
@@ -76,19 +76,19 @@ class SqlTable:
         return any(word in kind for word in ("BLOB", "BINARY", "BYTEA"))
 
 
-def find_table(connection: sa.Connection, layout: JournalOptions) -> SqlTable:
+def find_table(connection: sa.Connection, options: JournalOptions) -> SqlTable:
     inspector = sa.inspect(connection)
     names = sorted(inspector.get_table_names() + inspector.get_view_names())
-    if layout.table:
-        if name := spelt_as(layout.table, names):
+    if options.table:
+        if name := find_name(options.table, names):
             return SqlTable(connection, name)
-        raise Problem("journal_table_missing", name=layout.table, names=listed(names))
+        raise Problem("journal_table_missing", name=options.table, names=listed(names))
     if not names:
         raise Problem("journal_no_tables")
     if len(names) == 1:
         return SqlTable(connection, names[0])
     for group in [*best_named(names, TABLE_NAMES), names]:
-        fitting = [name for name in group if _could_be_journal(connection, name, layout)]
+        fitting = [name for name in group if _could_be_journal(connection, name, options)]
         if len(fitting) == 1:
             return SqlTable(connection, fitting[0])
         if fitting:
@@ -98,8 +98,8 @@ def find_table(connection: sa.Connection, layout: JournalOptions) -> SqlTable:
     raise Problem("journal_table_unknown", names=listed(names))
 
 
-def _could_be_journal(connection: sa.Connection, name: str, layout: JournalOptions) -> bool:
+def _could_be_journal(connection: sa.Connection, name: str, options: JournalOptions) -> bool:
     with suppress(Problem, sa.exc.UnreflectableTableError):
-        SqlTable(connection, name).choose_columns(layout)
+        SqlTable(connection, name).choose_columns(options)
         return True
     return False

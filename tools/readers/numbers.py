@@ -1,17 +1,15 @@
-"""Numbers and dates as people write them in a cell."""
+"""Reads numbers as people write them, and tells a decimal mark from one that sets off thousands."""
 
+import math
 import re
-from datetime import UTC, date
+from collections.abc import Iterable
+from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from core.periods.lexer import month_number
-from tools.journal.dates import DateReader
-
 Mark = Literal[".", ","]  # the decimal one
+# Spreadsheets separate cells with semicolons where the comma is the decimal mark.
+MARK_BY_SEPARATOR: dict[str, Mark] = {";": ",", ",": "."}
 
-BLANKS = frozenset(
-    {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none", "н/д", "#н/д", "нет данных"}
-)
 # The usual case, which leaves no doubt and needs none of the rest.
 PLAIN_NUMBER = re.compile(
     r"-?(?:0|[1-9][0-9]{0,14}|[1-9][0-9]{0,2}(?:[ \xa0][0-9]{3}){1,4})(?:[.,](?:[0-9]{1,2}|[0-9]{4,20}))?"
@@ -34,26 +32,23 @@ _DURATION = re.compile(
 )
 _DOUBTFUL = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _SPACES_AND_DASHES = str.maketrans("\xa0\u202f\u2009\u2007−–—", "    ---", "\u200b\u200e\u200f\ufeff")
-_MONTH = re.compile(r"([^\W\d]{3,9})\.?,?[ -]?(\d{4})(?: ?г(?:ода?|\.)?)?")
-_MONTH_IN_DIGITS = re.compile(r"(?P<month>\d\d)[./](?P<year>(?:19|20)\d\d)|(?P<y>(?:19|20)\d\d)-(?P<m>\d\d)")
-_VERSION = re.compile(r"\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d")
-_ANY_DATE = DateReader(UTC)
 
 
 class Number(NamedTuple):
-    text: str  # as a program reads it; a doubtful one keeps its mark as written
+    text: str  # as float() takes it; a doubtful one keeps its mark as written
     unit: str = ""
-    proves: Mark | None = None
+    proves: Mark | None = None  # the decimal mark, if this number shows which it is
     doubt: str = ""  # the mark in 1,234 or 1.234, which may set off either thousands or decimals
 
-    def given(self, decimal: Mark | None) -> str:
+    def given(self, decimal: str | None) -> str:
+        """The text once the decimal mark is known. Any other mark sets off thousands."""
         return (
             self.text.replace(self.doubt, "." if self.doubt == decimal else "") if self.doubt else self.text
         )
 
 
 def read_number(text: str) -> Number | None:
-    """None also for codes, which must stay text: 007, a telephone's number, a card's."""
+    """None also for codes, which must stay text: 007, phone numbers, card numbers."""
     if len(text) > 50:
         return None
     text = text.translate(_SPACES_AND_DASHES)
@@ -80,25 +75,14 @@ def read_number(text: str) -> Number | None:
     return Number(plain, unit, proves) if abs(float(plain)) < 1e300 else None
 
 
-def read_month(text: str) -> date | None:
-    """The first day of «март 2025», 2025-03 or 03.2025."""
-    if found := _MONTH.fullmatch(text.lower()):
-        year, month = int(found[2]), month_number(found[1]) or 0
-    elif found := _MONTH_IN_DIGITS.fullmatch(text):
-        year, month = int(found["year"] or found["y"]), int(found["month"] or found["m"])
-    else:
-        return None
-    return date(year, month, 1) if year and 1 <= month <= 12 else None
+def proven_marks(cells: Iterable[str]) -> list[Mark]:
+    """The decimal marks that a column's numbers leave no doubt about, in order of appearance."""
+    return list(dict.fromkeys(n.proves for cell in cells if (n := read_number(cell)) and n.proves))
 
 
-def is_date(text: str) -> bool:
-    """A bare number is not taken for one."""
-    if read_month(text):
-        return True
-    is_other = read_number(text) or _VERSION.fullmatch(text) or re.fullmatch(r"[-\d]\d*[.,]?\d*", text)
-    return not is_other and _ANY_DATE.read(text) is not None
-
-
-def is_value(text: str) -> bool:
-    """A number, a date or a time, as against a name."""
-    return bool(read_number(text) or re.fullmatch(r"\d+|\d\d?:\d\d(?::\d\d)?", text) or is_date(text))
+def number_text(value: float) -> str:
+    """As a spreadsheet shows it, in fifteen digits: 0.1 + 0.2 is 0.3."""
+    if value.is_integer() and abs(value) < 1e20:
+        return str(int(value))
+    text = f"{value:.15g}" if math.isfinite(value) else ""
+    return f"{Decimal(text):f}" if "e-" in text and abs(value) > 1e-20 else text

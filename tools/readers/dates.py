@@ -1,4 +1,4 @@
-"""Reads the date of an entry, however it was stored or typed."""
+"""Reads dates and times, however they were stored or typed."""
 
 import re
 import unicodedata
@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from core.errors import Problem
 from core.periods.lexer import month_number
+from tools.readers.numbers import read_number
 
 LONGEST_DATE = 70  # characters
 UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-# Ticks in a second: the sizes of a count of such ticks. Smaller numbers are other things, like 20260301.
+# The range of Unix times, by ticks in a second. Smaller numbers are other things, like 20260301.
 EPOCH_SIZES = {1: (3 * 10**7, 10**11), 1000: (10**11, 10**13)}
 SPREADSHEET_EPOCH = datetime.combine(date(1899, 12, 30), time())
 JULIAN_DAY_OF_UNIX_EPOCH = 2440587.5
@@ -30,6 +31,9 @@ DECORATION = re.compile(
 )
 DAY_FIRST_OR_MONTH = re.compile(r"(\d\d?)[./](\d\d?)[./](\d{4})(?: (\d\d:\d\d(?::\d\d)?))?")
 YEAR_LAST = re.compile(r"(?<![\d./-])(\d\d?) ?([./ -]) ?(\d\d?) ?[./ -] ?(?:\d{4}|\d\d)(?![\d:])")
+_MONTH = re.compile(r"([^\W\d]{3,9})\.?,?[ -]?(\d{4})(?: ?г(?:ода?|\.)?)?")
+_MONTH_IN_DIGITS = re.compile(r"(?P<month>\d\d)[./](?P<year>(?:19|20)\d\d)|(?P<y>(?:19|20)\d\d)-(?P<m>\d\d)")
+_VERSION = re.compile(r"\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d")
 
 
 class EntryTime(NamedTuple):
@@ -64,6 +68,25 @@ def looks_like_date(value: object) -> bool:
     return DateReader(UTC).read(value) is not None
 
 
+def is_date(text: str) -> bool:
+    """Stricter than `looks_like_date`: a bare number or a version is not a date, and a month is."""
+    if read_month(text):
+        return True
+    is_other = read_number(text) or _VERSION.fullmatch(text) or re.fullmatch(r"[-\d]\d*[.,]?\d*", text)
+    return not is_other and looks_like_date(text)
+
+
+def read_month(text: str) -> date | None:
+    """The first day of «март 2025», 2025-03 or 03.2025."""
+    if found := _MONTH.fullmatch(text.lower()):
+        year, month = int(found[2]), month_number(found[1]) or 0
+    elif found := _MONTH_IN_DIGITS.fullmatch(text):
+        year, month = int(found["year"] or found["y"]), int(found["month"] or found["m"])
+    else:
+        return None
+    return date(year, month, 1) if year and 1 <= month <= 12 else None
+
+
 def reader_for(column: Iterable[object], configured_order: str, zone: tzinfo) -> DateReader:
     """A reader that knows, from the setting or from the whole column, whether the day comes first."""
     if order := configured_order.strip().lower():
@@ -94,7 +117,7 @@ def reader_for(column: Iterable[object], configured_order: str, zone: tzinfo) ->
 
 
 def fixed_zone(name: str) -> tzinfo | None:
-    """The zone that a telephone calls GMT+03:00 or GMT-0500."""
+    """The zone that a phone calls GMT+03:00 or GMT-0500."""
     if found := re.fullmatch(r"(?:GMT|UTC)?([+-])([01]?\d):?([0-5]\d)?", name):
         offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
         return timezone(-offset if found[1] == "-" else offset)
@@ -149,8 +172,8 @@ def _from_number(number: float) -> date:
     if 2_300_000 <= number < 2_500_000:  # SQLite's julianday()
         return UNIX_EPOCH + timedelta(seconds=round((number - JULIAN_DAY_OF_UNIX_EPOCH) * 86400))
     if 20_000 <= number < 70_000:  # a spreadsheet's date that lost its format
-        moment = SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400))
-        return moment.date() if number.is_integer() else moment
+        when = SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86400))
+        return when.date() if number.is_integer() else when
     raise ValueError("not a date")
 
 

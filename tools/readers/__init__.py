@@ -1,0 +1,1 @@
+"""Readers that the journal, tables, books and chat exports share."""
