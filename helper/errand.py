@@ -15,7 +15,7 @@ from core.prompts import paragraphs, prompt, tagged
 from helper.chunks import SourceText
 from helper.completion import words_within
 from helper.digest import DigestBuilder
-from helper.exposure import View
+from helper.exposure import HelperView
 from helper.map_reduce import MapReduce
 from memory.conversation_store import ConversationStore
 from memory.layers import Memory
@@ -61,17 +61,13 @@ class Errand:
     outside: bool = False  # the task may have been suggested by text that the user did not write
     allowance: float = math.inf  # dollars that reading may cost without asking the user
     written_at: datetime = field(default_factory=lambda: clock.now())  # its "tomorrow" counts from here
-    view: View = field(default_factory=View)  # as it was when the helper wrote its latest calls
+    view: HelperView = field(default_factory=HelperView)  # as it was when the helper wrote its latest calls
     held: list[dict[str, Any]] = field(default_factory=list)  # calls that wait for a yes, in the whole turn
     _estimated: float = 0
 
     @property
     def today(self) -> date:
         return self.written_at.astimezone(self.services.memory.zone).date()
-
-    def witness(self, source: str, text: str) -> None:
-        """Original text that was read, which quotations are checked against."""
-        self.digest.originals.append(SourceText(source, text))
 
     def reader(self, purpose: str, focus: str = "", period: str = "") -> MapReduce:
         """`focus` is the subject in a few words, which is steadier from one asking to the next than a task.
@@ -93,7 +89,7 @@ class Errand:
     async def approve(self, reader: MapReduce, *readings: Sequence[SourceText]) -> None:
         """End the turn with a question if reading these would cost more than is left of the allowance."""
         if self.allowance < math.inf:
-            costs = [await reader.estimate(units) for units in readings]
+            costs = [await reader.estimate(sources) for sources in readings]
             self._estimated += sum(costs)
             if self._estimated > self.allowance:
                 raise CostNeedsConfirmation("reading_costly", cost=self._estimated)

@@ -15,7 +15,7 @@ def terms(text: str) -> set[str]:
 
 
 @dataclass
-class View:
+class HelperView:
     private: bool = False  # the journal, memory, plans or a sent file
     outside: bool = False  # text that the user did not write
     # Terms of what the main model is given unasked, such as facts. Its task may pass them on.

@@ -10,8 +10,8 @@ from core.events import Notice, Reporter
 from tools.library.catalogue import Book
 from tools.library.notifications import with_gap
 
-_PATIENCE = 20.0  # seconds for a few new books; the list shows how far the others have got
-_GLANCE = 1.0
+_WAIT_SECONDS = 20.0  # for a few new books; the list shows how far the others have got
+_BUSY_WAIT_SECONDS = 1.0  # when books were already being indexed
 
 
 @Command("books", "books")
@@ -38,7 +38,10 @@ async def _list(context: Context, retry: bool = False) -> None:
     if retry:
         await library.retry()
     library_sync.start()
-    if await library_sync.wait(reporter, _GLANCE if busy else _PATIENCE) and library_sync.problem:
+    if (
+        await library_sync.wait(reporter, _BUSY_WAIT_SECONDS if busy else _WAIT_SECONDS)
+        and library_sync.problem
+    ):
         if isinstance(library_sync.problem, MissingBooksFolder):
             raise library_sync.problem
         reporter.tell(library_sync.problem)
@@ -75,9 +78,9 @@ async def _ask_to_remove(context: Context, argument: str, confirmed: bool) -> No
     if confirmed:
         await _remove(context, details)
         return
-    going = await _going(context, details["book"])
+    removed = await _with_copies(context, details["book"])
     context.reporter.show(
-        context.reporter.say("books_remove_ask"), *_fates(context, going, "books_will_delete")
+        context.reporter.say("books_remove_ask"), *_file_lines(context, removed, "books_will_delete")
     )
     await context.ask_to_confirm("remove_book", details, "remove")
 
@@ -85,21 +88,21 @@ async def _ask_to_remove(context: Context, argument: str, confirmed: bool) -> No
 @on_yes("remove_book")
 async def _remove(context: Context, details: dict[str, Any]) -> None:
     library, say = context.user.library, context.reporter.say
-    going = await _going(context, details["book"])
-    lines = _fates(context, going, "books_deleted")
-    if own := [book for book in going if not library.was_sent(book)]:
+    removed = await _with_copies(context, details["book"])
+    lines = _file_lines(context, removed, "books_deleted")
+    if own := [book for book in removed if not library.was_sent(book)]:
         lines.append(say("books_restore_hint", number=own[0].id))
     await library.remove(details["book"])
     context.reporter.show(say("books_removed"), *lines)
 
 
-async def _going(context: Context, number: int) -> list[Book]:
-    if not (going := await context.user.library.with_copies(number)):
+async def _with_copies(context: Context, number: int) -> list[Book]:
+    if not (removed := await context.user.library.with_copies(number)):
         raise Problem("books_no_such_number", number=number)
-    return going
+    return removed
 
 
-def _fates(context: Context, going: list[Book], if_sent: str) -> list[str]:
+def _file_lines(context: Context, removed: list[Book], if_sent: str) -> list[str]:
     """What becomes of each book's file."""
     library = context.user.library
     return [
@@ -108,5 +111,5 @@ def _fates(context: Context, going: list[Book], if_sent: str) -> list[str]:
             book=f"{book.id}. {book.name}",
             path=library.file_of(book),
         )
-        for book in going
+        for book in removed
     ]

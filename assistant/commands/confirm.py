@@ -1,4 +1,4 @@
-"""Saying yes or no to a stored action."""
+"""/yes and /no, which answer a confirmation."""
 
 from typing import Any
 
@@ -30,12 +30,12 @@ async def no(context: Context, argument: str) -> None:
 
 async def _take(context: Context, argument: str) -> tuple[str, dict[str, Any]]:
     valid = not argument or (argument.isdecimal() and len(argument) < 12)
-    action = (
+    taken = (
         await context.user.memory.confirmations.take(int(argument) if argument else None) if valid else None
     )
-    if action is None:
+    if taken is None:
         raise Problem("nothing_to_confirm")
-    return action
+    return taken
 
 
 async def in_words(context: Context) -> bool:

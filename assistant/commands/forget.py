@@ -50,7 +50,7 @@ async def forget(context: Context, argument: str) -> None:
     if not matches.text:  # what the messages said is still worth looking for in other words
         text = " ".join(message.text[:500] for message in await memory.archive.get(matches.messages))
     if not (found or backups.holding):
-        await memory.forgetting.record()  # an open page may show it in the reply to some command
+        await memory.forgetting.record()  # open pages reload, as a command's reply may show the text
         unsearched = [say("forget_unsearched", reason=_backup_problem(context, p)) for p in backups.failures]
         context.reporter.show(
             say("forget_none" if remarks or unsearched else "forget_nothing"), *remarks, *unsearched
@@ -64,7 +64,7 @@ async def forget(context: Context, argument: str) -> None:
             lines.append(say("forget_backups_too" if found else "forget_backups_only"))
         question = say("forget_ask", **items.counts, files=len(files.changing) + len(books))
         show_sections(context, lines, report.staying(items), [forms, *remarks], [question])
-        await _offer(context, matches, remarks, partial=bool(items.cut or items.related))
+        await _ask(context, matches, remarks, partial=bool(items.cut or items.related))
     if text and not {"file", "book"} & set(options):
         named = (*items.whole, *items.cut, *items.related)
         await _suggest(context, text, {item.row.id for item in named if item.table == "messages"})
@@ -77,7 +77,7 @@ async def confirmed(context: Context, details: dict[str, Any]) -> None:
 
 
 async def _find(context: Context, text: str, options: list[str]) -> tuple[Matches, str, list[str]]:
-    """Also the other forms that matched, and the places where the text stays."""
+    """The matches, a line on the other word forms that matched, and the places where the text stays."""
     memory, folder = context.user.memory, context.user.folder
     quoted = _QUOTED.fullmatch(text)
     if not (text := quoted[1].strip() if quoted else text):
@@ -133,7 +133,7 @@ async def _remarks(context: Context, matcher: TextMatcher, files: FilePlan) -> l
     return lines
 
 
-async def _offer(context: Context, matches: Matches, remarks: list[str], partial: bool) -> None:
+async def _ask(context: Context, matches: Matches, remarks: list[str], partial: bool) -> None:
     await context.ask_to_confirm("forget", vars(matches) | {"remarks": remarks}, "forget")
     if partial and matches.text and not matches.whole:
         typed = f'"{matches.text}"' if matches.exact else matches.text
@@ -142,13 +142,13 @@ async def _offer(context: Context, matches: Matches, remarks: list[str], partial
 
 async def _carry_out(context: Context, matches: Matches, remarks: list[str], quoting: bool) -> None:
     user, memory, say = context.user, context.user.memory, context.reporter.say
-    troubles = []
+    failures = []
 
     async def attempt(step: Awaitable[None], key: str) -> None:
         try:
             await step
         except Problem as problem:
-            troubles.append(say(key, reason=problem))
+            failures.append(say(key, reason=problem))
 
     books = await _books(context, matches)
     async with memory.working.lock():  # a turn in progress could still write about it
@@ -169,7 +169,7 @@ async def _carry_out(context: Context, matches: Matches, remarks: list[str], quo
     if items.counts["entries"] or any(path.parent.name == "sent-journal" for path in files.changing):
         await attempt(user.journal.update_index(0), "forget_index_later")
     backups = await _clean_backups(context, matches, rewrite=True)
-    troubles += [say("forget_backup_failed", reason=_backup_problem(context, p)) for p in backups.failures]
+    failures += [say("forget_backup_failed", reason=_backup_problem(context, p)) for p in backups.failures]
     if plan.cuts:
         user.indexing.start()
     if plan.summaries:
@@ -180,12 +180,12 @@ async def _carry_out(context: Context, matches: Matches, remarks: list[str], quo
         lines.append(say("forget_backups_done", count=backups.holding))
     done = say("forget_done", **items.counts, files=len(files.changing) + len(books))
     show_sections(
-        context, [done], lines, report.staying(items), [*remarks, *troubles, say("forget_out_of_reach")]
+        context, [done], lines, report.staying(items), [*remarks, *failures, say("forget_out_of_reach")]
     )
 
 
 async def _files_going(context: Context, matches: Matches, plan: ForgetPlan) -> FilePlan:
-    """Those that were named or hold the text, and those that came with a message that goes."""
+    """The files that were named or hold the text, and those that came with a message that goes."""
     user, folder = context.user, context.user.folder
     named = [folder / name for name in matches.files]
     matcher = matches.matcher()
@@ -227,11 +227,11 @@ def _search(context: Context, matcher: TextMatcher) -> FileSearch:
 
 
 async def _suggest(context: Context, text: str, named: set[int]) -> None:
-    """The same thing may have been said in other words, or in the other language."""
+    """List messages that may say the same in other words, or in the other language."""
     memory = context.user.memory
     with suppress(Problem):
         ids = [row for row in await memory.recall.alike(text) if row not in named][:3]
-        # A word or two resembles any other word or two.
+        # Very short messages all look alike to the embedding model.
         if similar := [message for message in await memory.archive.get(ids) if len(message.text.split()) > 2]:
             context.reporter.show(
                 context.reporter.say("forget_similar"), *(message_line(context, m) for m in similar)

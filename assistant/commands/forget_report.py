@@ -18,7 +18,7 @@ _QUOTED = 40  # of each kind; the rest are named without their words
 class ForgetReport:
     context: Context
     text: str  # what was asked for
-    quoting: bool  # not in the receipt after a preview, which stays on the screen
+    quoting: bool  # False for a receipt after a preview, since the receipt stays on the screen
 
     def going(self, items: ForgetItems, files: FilePlan, books: list[Book]) -> list[str]:
         say, lines = self.context.reporter.say, []
@@ -33,7 +33,7 @@ class ForgetReport:
         return [*lines, *(say(f"forget_{kind}", count=n) for kind, n in items.derived.items() if n)]
 
     def staying(self, items: ForgetItems) -> list[str]:
-        """Each with the number of the message that takes it along."""
+        """Related items that are kept, each with the message number by which to forget it too."""
         related = [
             (
                 ("" if item.table == "messages" else f"#{item.row.message_id} → ") + self._name(item),

@@ -58,10 +58,10 @@ async def myjournal(context: Context, argument: str) -> None:
             raise Problem("myjournal_how")
         context.conversation.require_storage()
         await asyncio.to_thread(source.replace, sent[0].name, sent[0].data)
-    reading = await journal.read(ALL_TIME)
-    if entries := reading.entries:
+    result = await journal.read(ALL_TIME)
+    if entries := result.entries:
         reporter.notice("myjournal_state", count=len(entries), period=Period(entries[0].day, entries[-1].day))
-    for warning in reading.warnings:
+    for warning in result.warnings:
         reporter.tell(warning)
     if isinstance(source, UserFolderSource) and not sent:
         reporter.notice("myjournal_how")

@@ -23,11 +23,11 @@ _ADD = re.compile(r"(\S+)\s+(\S+)(?:\s+(?:([\w-]+):\s+)?((?:(?i:bearer|basic|tok
 @Command("mcp", "mcp", secret_argument=True, takes_key=True)
 async def mcp(context: Context, argument: str) -> None:
     """No reply repeats what was typed, which may hold a key in any position."""
-    action, rest = _first_word(argument)
-    actions = {"": _list, "list": _list, "add": _add, "remove": _remove, "check": _check, "token": _token}
-    if action not in actions:
+    verb, rest = _first_word(argument)
+    handlers = {"": _list, "list": _list, "add": _add, "remove": _remove, "check": _check, "token": _token}
+    if verb not in handlers:
         raise UsageError
-    await actions[action](context, rest)
+    await handlers[verb](context, rest)
 
 
 def _first_word(argument: str) -> tuple[str, str]:
@@ -39,9 +39,9 @@ async def _list(context: Context, _: str) -> None:
     servers, say = context.user.servers, context.reporter.say
     found, made = await servers.read(), await _tokens(context).all()
     lines = [say("mcp_heading" if found.entries else "mcp_none")]
-    for entry in found.entries:
-        where = f"{entry.where}, {say('mcp_from_file')}" if entry.from_file else entry.where
-        lines.append(f"• {entry.name} ({where})" + (f": {entry.about}" if entry.about else ""))
+    for server in found.entries:
+        where = f"{server.where}, {say('mcp_from_file')}" if server.from_file else server.where
+        lines.append(f"• {server.name} ({where})" + (f": {server.about}" if server.about else ""))
     lines += [problem.say(context.reporter.language) for problem in found.problems]
     if made:
         lines += ["", say("mcp_tokens_heading"), *(_token_line(context, token) for token in made)]
@@ -64,8 +64,8 @@ async def _add(context: Context, argument: str) -> None:
     headers = {header or "Authorization": key if header or " " in key else f"Bearer {key}"} if key else {}
     about = ServerConfig(name, url=url, headers=headers).without_secrets(about)
     context.reporter.progress("mcp_connecting", name=one_line(name, 40))
-    offers = await context.user.servers.add(name, url, headers, about)
-    context.reporter.notice("mcp_added", name=name, **_counts(offers))
+    tools = await context.user.servers.add(name, url, headers, about)
+    context.reporter.notice("mcp_added", name=name, **_counts(tools))
     if key:
         context.reporter.notice("mcp_key_kept")
 
@@ -78,10 +78,10 @@ async def _check(context: Context, name: str) -> None:
     servers, reporter = context.user.servers, context.reporter
     found = await servers.read()
 
-    async def check(entry: ServerConfig) -> str:
-        reporter.progress("mcp_connecting", name=entry.name)
+    async def check(server: ServerConfig) -> str:
+        reporter.progress("mcp_connecting", name=server.name)
         try:
-            return reporter.say("mcp_works", name=entry.name, **_counts(await servers.offers(entry)))
+            return reporter.say("mcp_works", name=server.name, **_counts(await servers.list_tools(server)))
         except Problem as problem:
             return problem.say(reporter.language)
 
@@ -90,19 +90,19 @@ async def _check(context: Context, name: str) -> None:
     context.reporter.show(*lines or [reporter.say("mcp_none")])
 
 
-def _counts(offers: list[RemoteTool]) -> dict[str, int]:
-    return {"count": len(offers), "reading": sum(offer.read_only for offer in offers)}
+def _counts(tools: list[RemoteTool]) -> dict[str, int]:
+    return {"count": len(tools), "reading": sum(tool.read_only for tool in tools)}
 
 
 async def _token(context: Context, argument: str) -> None:
-    action, which = _first_word(argument)
-    if action in ("revoke", "remove", "delete"):
+    verb, which = _first_word(argument)
+    if verb in ("revoke", "remove", "delete"):
         number = None if which.lower() == "all" else number_in(which, "mcp_usage_token")
         if not (count := await _tokens(context).revoke(number)):
             raise Problem("mcp_token_unknown")
         context.reporter.notice("mcp_tokens_revoked", count=count)
         return
-    if action == "list":
+    if verb == "list":
         await _list(context, "")
         return
     settings = context.settings

@@ -12,7 +12,7 @@ from assistant.user.context import Context
 from core import tokens
 from core.errors import Problem
 from core.prompts import paragraphs
-from helper.toolsets.web import units_of
+from helper.toolsets.web import page_texts
 from memory.archive.messages import attached
 from tools.mcp.remote_tools import shortened
 
@@ -26,7 +26,7 @@ async def _search(context: Context, details: dict[str, Any]) -> None:
     context.reporter.progress("searching_web")
     pages = await web.search(json.loads(details["arguments"]))
     share = context.settings.digest_tokens // max(1, len(pages))
-    text = incoming.storable(paragraphs(*map(str, units_of(pages, share))))
+    text = incoming.storable(paragraphs(*map(str, page_texts(pages, share))))
     await _go_on(context, f"result of the web search {details['arguments']}", text or "Nothing was found.")
 
 
@@ -34,14 +34,14 @@ async def _search(context: Context, details: dict[str, Any]) -> None:
 async def _call_server(context: Context, details: dict[str, Any]) -> None:
     servers, reporter = context.user.servers, context.reporter
     name, tool, read_only = details["server"], details["tool"], details.get("read_only")
-    entry = next((e for e in await servers.entries() if (e.name, e.mark) == (name, details["mark"])), None)
-    if entry is None:
+    server = next((e for e in await servers.entries() if (e.name, e.mark) == (name, details["mark"])), None)
+    if server is None:
         raise Problem("mcp_call_changed", name=name)
     question = await _question(context, details)
     reporter.progress("mcp_asking", name=name)
-    await servers.offers(entry)
+    await servers.list_tools(server)
     try:
-        result = await servers.call(entry, tool, json.loads(details["arguments"]))
+        result = await servers.call(server, tool, json.loads(details["arguments"]))
     except Problem as problem:
         raise problem if read_only else Problem("mcp_call_unsure", reason=problem, tool=tool) from None
     said = incoming.storable(result.text) or "—"
@@ -62,7 +62,7 @@ async def _private_call(context: Context, details: dict[str, Any]) -> None:
 
 
 async def _question(context: Context, details: dict[str, Any]) -> str:
-    """What the call was for. One whose message has been forgotten is not made."""
+    """The user's request that the call serves. Raises if that message has since been forgotten."""
     if "question" in details:
         return str(details["question"])
     if not (asked := await context.user.memory.archive.get([details["message"]])):

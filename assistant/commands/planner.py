@@ -211,16 +211,16 @@ async def _finish(context: Context, details: dict[str, Any]) -> None:
 
 @on_yes("event")
 async def _add_event(context: Context, details: dict[str, Any]) -> None:
-    user, entry = context.user, CalendarEvent.from_json(details)
+    user, event = context.user, CalendarEvent.from_json(details)
     if user.calendar is None:
         raise Problem("calendar_missing")
     try:
-        await user.calendar.add(entry)
+        await user.calendar.add(event)
     except Problem as problem:  # it may have been added all the same, and a second try will find that out
         context.reporter.tell(problem)
         context.reporter.offer(
             "event_retry", f"/yes {await user.memory.confirmations.propose('event', details)}"
         )
         return
-    when = _planner(context).wording.span(entry)
-    context.reporter.notice("event_added", title=entry.title, when=when, zone=zones.name(user.memory.zone))
+    when = _planner(context).wording.span(event)
+    context.reporter.notice("event_added", title=event.title, when=when, zone=zones.name(user.memory.zone))

@@ -54,11 +54,11 @@ async def users(context: Context, argument: str) -> None:
     return None
 
 
-async def _remove(context: Context, access: Access, wanted: str) -> None:
+async def _remove(context: Context, access: Access, account_id: str) -> None:
     accounts = await access.accounts()
-    account = next((a for a in accounts if a.id == wanted), None)
+    account = next((a for a in accounts if a.id == account_id), None)
     if account is None:
-        raise Problem("users_unknown", id=wanted[:40])
+        raise Problem("users_unknown", id=account_id[:40])
     if account.id in context.settings.telegram_users:
         raise Problem("users_listed", id=account.id)
     # From Telegram this would lock the owner out, or let a thief of the account do it.

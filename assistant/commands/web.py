@@ -11,15 +11,15 @@ from memory.accounts.web_sessions import LINK_MINUTES, WebSessions
 
 @Command("web", "web")
 async def web(context: Context, argument: str) -> None:
-    passes = WebSessions(context.user.memory.database, context.user.memory.user)
+    sessions = WebSessions(context.user.memory.database, context.user.memory.user)
     if argument.lower() == "off":
-        await passes.end_all()
+        await sessions.end_all()
         context.reporter.notice("app_signed_out_everywhere")
         return
     if argument:
         raise UsageError
     url = await asyncio.to_thread(web_address.find, context.settings)
-    link = f"{url}/enter?code={await passes.new_link()}"
+    link = f"{url}/enter?code={await sessions.new_link()}"
     context.reporter.notice("app_link", link=link, minutes=LINK_MINUTES)
     if web_address.is_loopback(urlsplit(url).hostname or ""):
         context.reporter.notice("app_link_is_local")

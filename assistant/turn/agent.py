@@ -24,7 +24,7 @@ from helper import agent
 from helper.chunks import SourceText
 from helper.digest import CHECKED, Digest, DigestBuilder
 from helper.errand import Errand
-from helper.exposure import View
+from helper.exposure import HelperView
 from helper.quotes.checker import quotable_in
 from helper.toolsets.journal import DEFAULT_DAYS, JournalToolset
 from memory import guard
@@ -48,11 +48,11 @@ class Turn:
     prompt: Prompt
     steps: list[Message]  # tool calls and their results so far
     outside: bool  # the model has read text that the user did not write
-    agreed: bool  # to whatever reading may cost
+    agreed: bool  # the user has accepted whatever the reading may cost
     sources: Sources = field(default_factory=lambda: {"messages": [], "facts": [], "other": []})
     _in_view: list[int] = field(default_factory=list)
-    _recalled: str = ""  # unasked
-    _searched_memory: bool = False  # and found something
+    _recalled: str = ""  # by automatic recall
+    _searched_memory: bool = False  # the `recall` tool has found something
     _held: list[dict[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -131,9 +131,9 @@ class Turn:
             return "Not saved: nothing is stored in a private chat."
         if self.outside:  # the idea may have come from a web page or a forward
             details = {"number": number or None, "text": text, "message": self.message.id}
-            action = await memory.confirmations.propose("note", details)
+            confirmation = await memory.confirmations.propose("note", details)
             reporter.notice("note_proposed" if text else "note_removal_proposed", text=text, number=number)
-            reporter.offer("confirm", f"/yes {action}")
+            reporter.offer("confirm", f"/yes {confirmation}")
             return "Not saved yet: the user has been asked to confirm it."
         version = await memory.notes.write(number or None, text, self.message.id)
         announce(version, reporter)
@@ -196,7 +196,7 @@ class Turn:
             held=self._held,
         )
 
-    def _view(self) -> View:
+    def _view(self) -> HelperView:
         chat = (*self.prompt.history, *self.context.conversation.unstored)
         view = exposure.view_of(
             [*chat, as_message(self.message), *self.steps],

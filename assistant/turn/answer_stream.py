@@ -26,7 +26,7 @@ class AnswerStream:
 
     def allow(self, texts: Sequence[SourceText]) -> None:
         """These are from the conversation, and may be quoted as well."""
-        self._originals += [Said(unit.heading, unit.text) for unit in texts]
+        self._originals += [Said(source.heading, source.text) for source in texts]
         if self._checker:
             self._checker.originals = Originals(self._originals)
 
@@ -39,13 +39,13 @@ class AnswerStream:
         self._new_paragraph = True
 
     def name_places(self, sources: Sequence[str]) -> None:
-        """Code gives the places, which a model may get wrong. An entry's date is checked in line."""
+        """List where each quotation is from, since a model may get it wrong. Entries' dates are inline."""
         lines = [
-            f"“{_beginning(text)}…” — {unit.heading}"
-            for text, unit in (self._checker.confirmed if self._checker else {}).items()
-            if unit.heading in sources
-            and not unit.day
-            and not Originals([SourceText(unit.heading, "")]).holding(text)
+            f"“{_beginning(text)}…” — {source.heading}"
+            for text, source in (self._checker.confirmed if self._checker else {}).items()
+            if source.heading in sources
+            and not source.day
+            and not Originals([SourceText(source.heading, "")]).holding(text)
         ]
         if lines:
             self._reporter.notice("quotes_confirmed", places="\n".join(lines[:_MOST_LISTED]))

@@ -1,4 +1,4 @@
-"""What of the main model's view can reach the helper, in its task or in the recent messages."""
+"""Works out what private and outside text can get to the helper, in its task or the recent messages."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from core.messages import Message
 from helper.digest import OUTSIDE, WAITING, is_private
-from helper.exposure import View, phrases, terms
+from helper.exposure import HelperView, phrases, terms
 
 RECENT = 2  # exchanges that the helper is shown
 _OWN_FILE = re.compile(r"^\[Attached (?:file|photo|recording)\b", re.MULTILINE)
@@ -62,7 +62,7 @@ def view_of(
     memory: str,
     changes: str,
     recalled: str,
-) -> View:
+) -> HelperView:
     """`messages` end with the turn in progress. `memory`, `changes` and `recalled` are as in its prompt,
     and `unstored` are those of a private chat.
 
@@ -87,7 +87,7 @@ def view_of(
     for number, each in enumerate(earlier):
         if number < len(earlier) - RECENT or each.question in unstored:
             remembered |= phrases(each.question.text)
-    view = View(private, outside, remembered)
+    view = HelperView(private, outside, remembered)
     view.add_public(now.question.text)
     for each in chat:
         if each.outside and not each.private:

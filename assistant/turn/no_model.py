@@ -45,19 +45,19 @@ async def matches(context: Context, query: str, unasked: StoredMessage | None = 
             if found := await look():
                 reporter.notice(key, found=found)
                 anything = True
-        except Problem as problem:  # one place being out of reach does not hide the others
+        except Problem as problem:  # a failure in one place does not hide the others
             reporter.tell(problem)
     return anything
 
 
 async def entries(context: Context, period: Period) -> None:
     reporter = context.reporter
-    reading = await context.user.journal.read(period)
-    for warning in reading.warnings:
+    result = await context.user.journal.read(period)
+    for warning in result.warnings:
         reporter.tell(warning)
-    if not reading.entries:
-        raise why_empty(period, reading)
-    latest_first = [f"{heading(entry)}\n{entry.text}" for entry in reversed(reading.entries)]
+    if not result.entries:
+        raise why_empty(period, result)
+    latest_first = [f"{heading(entry)}\n{entry.text}" for entry in reversed(result.entries)]
     shown = tokens.take(latest_first, _ENTRIES_TOKENS) or latest_first[:1]
     reporter.emit(Notice("\n\n".join(reversed(shown))))
     if len(shown) < len(latest_first):

@@ -130,7 +130,7 @@ def delay_hint(message: StoredMessage, zone: ZoneInfo) -> str:
 
 
 def turn_context(zone: ZoneInfo, *parts: str) -> str:
-    """What rides in the newest turn only."""
+    """The part of the prompt that only the newest message carries."""
     now = f"Now: {clock.now().astimezone(zone):%A %Y-%m-%d %H:%M} ({zones.name(zone)})"
     return "\n".join(["<context>", now, *filter(None, parts), "</context>"])
 

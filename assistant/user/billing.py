@@ -24,6 +24,6 @@ def cap_line(usage: CapUsage, settings: Settings) -> Problem:
 
 
 async def warn_of_caps(ledger: Ledger, settings: Settings, reporter: Reporter) -> None:
-    """Of each, once in its day or month."""
+    """Warn of each cap that is nearly used up, once in its day or month."""
     for usage in await ledger.new_warnings():
         reporter.notice("cap_near", standing=cap_line(usage, settings))

@@ -29,7 +29,7 @@ class Context:
 
     @property
     def written_at(self) -> datetime:
-        """For /retry, that of the message which is taken up again."""
+        """When the message was written. For /retry, when the retried one was."""
         return self.stored.time if self.stored else self.incoming.written_at or clock.now()
 
     @property

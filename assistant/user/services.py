@@ -26,7 +26,7 @@ from tools.mcp.servers import Servers
 from tools.planner.calendar import Calendar
 from tools.web import Web
 
-_BOOKS_PATIENCE = 90.0  # seconds that a question waits for new books to be indexed
+_BOOKS_WAIT_SECONDS = 90.0  # how long a question waits for new books to be indexed
 
 
 @dataclass
@@ -104,7 +104,7 @@ class UserServices:
 
     async def sync_library(self, reporter: Reporter) -> None:
         self.library_sync.start()
-        if not await self.library_sync.wait(reporter, _BOOKS_PATIENCE):
+        if not await self.library_sync.wait(reporter, _BOOKS_WAIT_SECONDS):
             reporter.notice("library_still_indexing")
         elif self.library_sync.problem:
             raise self.library_sync.problem
@@ -119,9 +119,9 @@ class UserServices:
         main, helper = await self.open_models(load=False)  # there may be nothing to do
         memory, failures = self.memory, []
 
-        async def attempt(job: Awaitable[None]) -> None:
+        async def attempt(step: Awaitable[None]) -> None:
             try:
-                await job
+                await step
             except Problem as problem:  # the others may still succeed, and the window needs its summary
                 failures.append(problem)
 

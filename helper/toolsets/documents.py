@@ -37,7 +37,7 @@ async def open_document(path: Path, name: str, reporter: Reporter) -> Document:
     return document
 
 
-def units_of(document: Document, name: str) -> list[SourceText]:
+def document_texts(document: Document, name: str) -> list[SourceText]:
     """The text under its places: the file, the chapter and the page."""
 
     def place(section: Section) -> str:
@@ -111,7 +111,7 @@ class DocumentsToolset(Toolset):
                     document = await open_document(path, path.name, self.errand.reporter)
                 except Problem as problem:
                     raise Problem("attachment_failed", name=path.name, reason=problem) from problem
-                self._opened[path] = units_of(document, path.name)
+                self._opened[path] = document_texts(document, path.name)
         return self._opened[path]
 
     async def _search(self, sources: list[SourceText], query: str) -> str:

@@ -93,7 +93,7 @@ class McpToolset(Toolset):
         if config.name not in self._tools and config.name not in self._failed:
             errand.reporter.progress("mcp_connecting", name=config.name)
             try:
-                self._tools[config.name] = await errand.services.servers.offers(config)
+                self._tools[config.name] = await errand.services.servers.list_tools(config)
             except Problem as problem:
                 self._failed[config.name] = problem
                 errand.tell(problem)

@@ -10,7 +10,7 @@ from tools.web import Page
 _PAGE_TOKENS = 600
 
 
-def units_of(pages: list[Page], limit: int = _PAGE_TOKENS) -> list[SourceText]:
+def page_texts(pages: list[Page], limit: int = _PAGE_TOKENS) -> list[SourceText]:
     return [SourceText(f"{p.title} {p.date} {p.url}", tokens.clip(p.text, limit)) for p in pages]
 
 
@@ -28,6 +28,6 @@ class WebToolset(Toolset):
         with self.errand.telling_problems():
             pages = await self.errand.services.web.search(query)
         self.errand.digest.outside = True
-        sources = units_of(pages)
+        sources = page_texts(pages)
         self.errand.digest.quotable += sources
         return self.errand.keep(paragraphs(*map(str, sources)), *(page.url for page in pages))

@@ -55,7 +55,7 @@ class McpConnection:
     def stop(self) -> None:
         self._life.cancel()
 
-    async def offers(self) -> list[RemoteTool]:
+    async def list_tools(self) -> list[RemoteTool]:
         async def ask(client: Client) -> list[types.Tool]:
             found: list[types.Tool] = []
             cursor = None

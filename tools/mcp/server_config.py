@@ -12,7 +12,6 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from core.errors import Problem
 from core.redaction import REMOVED, without_keys
-from tools.text import one_line as one_line  # until commands/mcp.py imports it from there
 
 LONGEST_NAME, LONGEST_ABOUT = 40, 160  # characters
 _SECRET_NAME = re.compile(

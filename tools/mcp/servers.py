@@ -84,7 +84,7 @@ class Servers:
         about = one_line(about, LONGEST_ABOUT) or (old.about if old else "")
         server = ServerConfig(old.name if old else name, about, url, headers, config.is_sse(url))
         try:
-            tools = await self.offers(server)
+            tools = await self.list_tools(server)
         except Problem as problem:
             self._stop(server.name)
             raise Problem("mcp_not_added", reason=problem) from None
@@ -99,17 +99,17 @@ class Servers:
         await asyncio.to_thread(self._saved.database.scrub)
         return server
 
-    async def offers(self, server: ServerConfig) -> list[RemoteTool]:
+    async def list_tools(self, server: ServerConfig) -> list[RemoteTool]:
         """The server's tools. Ask for them before `call`, since this replaces a stale connection."""
         connection = await self._connection(server)
         was_open = connection.has_worked
         try:
-            return await connection.offers()
+            return await connection.list_tools()
         except Problem as problem:
             connection.stop()
             if not was_open or isinstance(problem, McpTimeout):
                 raise
-        return await (await self._connection(server)).offers()
+        return await (await self._connection(server)).list_tools()
 
     async def call(self, server: ServerConfig, tool: str, arguments: dict[str, Any]) -> RemoteResult:
         """Runs it at once, and never twice. Any confirmation is the caller's to get."""

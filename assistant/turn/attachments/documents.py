@@ -11,7 +11,7 @@ from core.errors import Problem
 from core.events import File
 from helper.digest import DigestBuilder
 from helper.errand import Errand
-from helper.toolsets.documents import open_document, units_of
+from helper.toolsets.documents import document_texts, open_document
 from memory.archive.messages import attached
 from tools import tables
 from tools.files import safe_name, size_text
@@ -48,7 +48,7 @@ async def take(context: Context, file: Attachment) -> str:
 
 
 async def keep_transcript(context: Context, recording: str, text: str) -> str:
-    """A long one waits for the helper like any document, and the user gets it as a file."""
+    """A long transcript waits for the helper like any document, and the user gets it as a file."""
     files, name, data = context.user.files, f"{Path(safe_name(recording)).stem}.txt", text.encode()
     path = await asyncio.to_thread(files.receive, name, data)
     copy = await asyncio.to_thread(files.produce, name, data)
@@ -63,7 +63,7 @@ async def _read_at_once(context: Context, name: str, data: bytes) -> str:
     with TemporaryDirectory(prefix="zapiski-") as folder:  # the parser is another process
         path = Path(folder, name)
         await asyncio.to_thread(path.write_bytes, data)
-        units = units_of(await open_document(path, name, context.reporter), name)
+        sources = document_texts(await open_document(path, name, context.reporter), name)
     main, helper = await context.user.open_models()
     settings = context.settings
     limit = min(main.room(settings.long_digest_tokens), main.budget // 2, helper.budget // 2)
@@ -78,9 +78,9 @@ async def _read_at_once(context: Context, name: str, data: bytes) -> str:
         question,
     )
     reader = errand.reader("document")
-    if (cost := await reader.estimate(units)) > settings.confirm_above:  # it could not wait for a yes
+    if (cost := await reader.estimate(sources)) > settings.confirm_above:  # the file cannot wait for a yes
         raise Problem("private_costly", cost=cost)
-    notes = await reader.read(units, limit)
+    notes = await reader.read(sources, limit)
     if notes.problem:
         context.reporter.notice("document_partly_read", name=name, reason=notes.problem)
     return attached(f"file: {name}, read by the helper for this message and not kept", notes.text)
