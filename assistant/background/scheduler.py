@@ -35,7 +35,7 @@ async def run(backend: Backend, owner_only: bool = False) -> None:
                 went_well = await scheduler.tick()
                 await asyncio.sleep(TICK_SECONDS if went_well else _SECONDS_AFTER_FAILURE)
     finally:
-        await cancel_all(scheduler.writing.values())
+        await scheduler.stop()
 
 
 class Scheduler:
@@ -66,6 +66,9 @@ class Scheduler:
             log.exception("The scheduler failed")
             return False
         return all(fired)
+
+    async def stop(self) -> None:
+        await cancel_all(self.writing.values())
 
     def _users(self) -> set[int]:
         return {OWNER} if self._owner_only else set(all_users(self.backend.database))

@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from aiogram import Bot
 from filelock import FileLock, Timeout
@@ -27,6 +27,7 @@ from memory.sql.database import OWNER
 from memory.working.pubsub import PubSub
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 _QUIET_SECONDS = 15  # between two refusals
 
 
@@ -46,7 +47,7 @@ class Chat:
         self._user = user
         self._outbox = Outbox(bot, bot_limiter, int(account.id), user, backend.settings.language)
         self.inbox = Inbox(self._outbox.mailbox, user.memory.profile, self._share)
-        self._turns = TurnRunner(backend, user, account, self._outbox, self._wait_out)
+        self._turns = TurnRunner(backend, account, self._outbox, self._retrying)
         self._woken, self._notified = asyncio.Event(), asyncio.Event()
         self._problems: asyncio.Queue[Problem] = asyncio.Queue()
         self._refused_until = 0.0
@@ -174,7 +175,7 @@ class Chat:
             else:
                 return
 
-    async def _retrying(self, work: Callable[[], Awaitable[None]]) -> None:
+    async def _retrying(self, work: Callable[[], Awaitable[T]]) -> T:
         """Repeat the work until it succeeds."""
         while True:
             try:
@@ -182,15 +183,12 @@ class Chat:
             except LeaseLost:
                 raise
             except Problem as problem:
-                await self._wait_out(problem)
+                if not self._warned:
+                    self._warned = True
+                    log.warning("%s", problem)
+                if self._answering:
+                    self.report_outage()
+                await asyncio.sleep(api.PAUSE_SECONDS)
             except Exception:  # one chat's fault must not stop the others
                 log.exception("The chat with %s failed", self.account.id)
                 await asyncio.sleep(10 * api.PAUSE_SECONDS)
-
-    async def _wait_out(self, problem: Problem) -> None:
-        if not self._warned:
-            self._warned = True
-            log.warning("%s", problem)
-        if self._answering:
-            self.report_outage()
-        await asyncio.sleep(api.PAUSE_SECONDS)

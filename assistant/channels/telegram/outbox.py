@@ -37,7 +37,7 @@ class Outbox:
         self.bot = bot
         self.chat_id = chat_id
         self.delivered = 0
-        self._user = user
+        self.user = user
         self._default_language = default
         self._unrecorded: int | None = None  # a part that went out while the database could not be told
         self.mailbox = Mailbox(user.memory.database, user.memory.user, api.CHANNEL)
@@ -55,10 +55,10 @@ class Outbox:
 
     @property
     def language(self) -> Language:
-        return self._user.language or self._default_language
+        return self.user.language or self._default_language
 
     async def send_notifications(self, confirm: Confirm) -> None:
-        if await self._user.memory.notifications.waiting():
+        if await self.user.memory.notifications.waiting():
             await self.mailbox.take_announcements(lambda events: messages_for(Transcript(events)))
             await self.flush(confirm)
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import Any
 
 from assistant.channels.telegram import api, batching, downloads
 from assistant.channels.telegram.draft import Draft
@@ -15,7 +15,6 @@ from assistant.channels.telegram.onboarding import Onboarding
 from assistant.channels.telegram.outbox import Outbox
 from assistant.commands.table import COMMANDS
 from assistant.user.backend import Backend
-from assistant.user.services import UserServices
 from core.errors import Problem
 from core.events import Choice, Failure, Notice, Reporter
 from core.loop import together
@@ -26,26 +25,24 @@ from memory.queues.leases import Confirm
 from memory.queues.mailbox import Payload
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class TurnRunner:
-    """`wait_out` reports a database that is down, and pauses."""
+    """`retrying` repeats a step until it succeeds, waiting out a database that is down."""
 
     def __init__(
         self,
         backend: Backend,
-        user: UserServices,
         account: Account,
         outbox: Outbox,
-        wait_out: Callable[[Problem], Awaitable[None]],
+        retrying: Callable[[Callable[[], Awaitable[Any]]], Awaitable[Any]],
     ) -> None:
         self._backend = backend
-        self._user = user
+        self._user = outbox.user
         self._mailbox = outbox.mailbox
         self._outbox = outbox
-        self._wait_out = wait_out
-        self.onboarding = Onboarding(outbox.bot, account, user)
+        self._retrying = retrying
+        self.onboarding = Onboarding(outbox.bot, account, outbox.user)
         self._stoppable: dict[int, asyncio.Task[None]] = {}  # the running turn, by its draft's number
 
     def stop(self, draft: int) -> None:
@@ -83,13 +80,6 @@ class TurnRunner:
         await self._retrying(lambda: self._mailbox.answer(batch.keys[0], parts))
         if stage != "done":
             await self.onboarding.identity.set_welcome("asked" if asked and greeting else "done")
-
-    async def _retrying(self, step: Callable[[], Awaitable[T]]) -> T:
-        while True:
-            try:
-                return await step()
-            except Problem as problem:
-                await self._wait_out(problem)
 
     async def _reply(
         self, batch: Batch, draft: Draft, stage: Welcome, greeting: bool, stopped: bool

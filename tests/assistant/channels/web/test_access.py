@@ -32,15 +32,15 @@ SECRET = 'quokka<img src=x onerror="alert(1)">'
 
 async def furnish(site, browser):
     """Gives the owner one of everything. Returns their ids, by the names that routes give them."""
-    person, memory = site.bot.person, site.bot.memory
+    owner, memory = site.bot.person, site.bot.memory
     old = await tell(memory, f"I had a {SECRET}", f"Had a {SECRET}", date(2020, 1, 1))
     fact = await tell(memory, f"I keep a {SECRET}", f"Keeps a {SECRET}", date(2021, 1, 1), SECRET, [old.id])
     await memory.notes.write(None, SECRET)
     await memory.traces.add(fact.message_id, [Step(SECRET, arguments=SECRET, seconds=1)])
-    await person.ledger.reserve("model", SECRET, 0.5)
-    await person.library.catalogue.add(f"{SECRET}.txt", "stamp", "digest")
+    await owner.ledger.reserve("model", SECRET, 0.5)
+    await owner.library.catalogue.add(f"{SECRET}.txt", "stamp", "digest")
     await Saved(memory.database, 1).put(ServerConfig(SECRET, url="https://example.org/mcp", about=SECRET))
-    path = person.files.produce("chart.png", SECRET.encode())
+    path = owner.files.produce("chart.png", SECRET.encode())
     await memory.notifications.post([Notice(SECRET), File(str(path), SECRET)])
     turn = await browser.begin(f"/note {SECRET}")
     await browser.frames(turn)
