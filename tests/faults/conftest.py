@@ -6,9 +6,7 @@ import pytest
 from assistant.channels.telegram.bot import TelegramChannel
 from assistant.channels.web import server
 from core.events import Reporter
-from tests.assistant.channels.telegram.conftest import (
-    turns,  # noqa: F401
-)
+from tests.assistant.channels.telegram.conftest import empty_home, serving, telegram, turns  # noqa: F401
 from tests.assistant.channels.telegram.people import GUEST, OWNER, until
 from tests.faults.cable import Cable
 
@@ -20,7 +18,7 @@ def cable():
 
 
 @pytest.fixture
-def worker(start, serving, telegram):
+def worker(start, serving, telegram):  # noqa: F811
     """The channel behind its webhook, in this process. `serving` is here for its short pauses."""
 
     @contextlib.asynccontextmanager
