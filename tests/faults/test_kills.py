@@ -49,7 +49,7 @@ async def test_a_kill_during_an_import_and_a_forget(start, serving, model, tmp_p
     adding = """
 from datetime import UTC, datetime
 from memory.archive.imports import Imports, ImportedMessage
-asyncio.run(Imports(database, 1).add([Record("", datetime.now(UTC), "user", "", "Cut short")]))
+asyncio.run(Imports(database, 1).add([ImportedMessage("", datetime.now(UTC), "user", "", "Cut short")]))
 """
     kill_after("INSERT INTO messages", home, adding)
     path.write_text("\n".join(map(json.dumps, lines)))
