@@ -9,7 +9,8 @@ from typing import Any
 async def wait_for(event: asyncio.Event, seconds: float) -> bool:
     """False if the time ran out before it was set."""
     with suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), seconds)
+        async with asyncio.timeout(seconds):  # in Python 3.11, asyncio.wait_for can swallow a cancellation
+            await event.wait()
     return event.is_set()
 
 

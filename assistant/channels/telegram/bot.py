@@ -122,7 +122,8 @@ class TelegramChannel:
             for known, chat in list(self._chats.items()):
                 if known not in accounts or accounts[known].user != chat.account.user:
                     del self._chats[known]
-                    await cancel_all([self._tasks[known]])
+                    self._tasks[known].cancel()
+                    await asyncio.wait([self._tasks[known]])
             for new in accounts.keys() - self._chats.keys():
                 user = await self._backend.open_user(accounts[new].user)
                 self._chats[new] = Chat(

@@ -19,7 +19,6 @@ from core.errors import Problem
 from core.events import Choice, Failure, Notice, Reporter
 from core.loop import together
 from core.transcript import Transcript
-from core.waiting import cancel_all
 from memory.accounts.access import Account, Welcome
 from memory.queues.leases import Confirm
 from memory.queues.mailbox import Payload
@@ -105,7 +104,8 @@ class TurnRunner:
             await asyncio.wait([turn])
         finally:
             self._stoppable.clear()
-            await cancel_all([turn])
+            turn.cancel()
+            await asyncio.wait([turn])
             draft.finished.set()
         if turn.cancelled():
             return True
