@@ -62,7 +62,7 @@ def choose(settings: Settings) -> Models | None:
             key_setting += f" ({saved})"
         headers = settings.anthropic_custom_headers if provider == "anthropic" else ()
         endpoint = Endpoint(vendor.name, vendor.protocol, url or vendor.url, key, key_setting, headers)
-        # With no key there is no account to bill, unless a gateway holds it for a hosted model.
+        # With no key nobody is billed, unless a gateway holds it for a hosted model.
         paid = not vendor.local and (key or _is_hosted(name))
         price = (find_price(prices, name) or ASSUMED) if paid else prices.get(name, FREE)
         if price.step_above:

@@ -22,7 +22,7 @@ MOST_CALLS_AT_ONCE = 8
 
 @dataclass(frozen=True)
 class Limits:
-    """When one is reached, the model gets a last call in which it can only answer."""
+    """When a limit is reached, the model gets a last call in which it can only answer."""
 
     steps: int
     seconds: float
@@ -60,11 +60,11 @@ class Loop:
             if not reply.message.calls:
                 return reply
             spent += request.size()
-            step = await self._act(reply.message, deadline)
+            step = await self._run_calls(reply.message, deadline)
             request = replace(request, messages=(*request.messages, *step))
             if spent >= self.limits.tokens or time.monotonic() >= deadline:
                 break
-        # Said inside the last result: as a user message it would start a new turn for the guard.
+        # The notice goes in the last tool result, because the guard takes a user message for a new turn.
         *earlier, last = request.messages
         last = replace(last, context=prompt("core", "limit"))
         _, reply = await self._call(replace(request, messages=(*earlier, last), tools_allowed=False))
@@ -93,8 +93,8 @@ class Loop:
         # A thinking block is signed over all that came before it, so any change there voids them all.
         return replace(fitted, messages=tuple(replace(message, native=None) for message in fitted.messages))
 
-    async def _act(self, message: Message, deadline: float) -> list[Message]:
-        texts = await together(self._use(n, call, deadline) for n, call in enumerate(message.calls))
+    async def _run_calls(self, message: Message, deadline: float) -> list[Message]:
+        texts = await together(self._run_call(n, call, deadline) for n, call in enumerate(message.calls))
         # A name that a weak model made up must not make the history invalid.
         calls = tuple(
             replace(c, name=re.sub(r"[^A-Za-z0-9_-]", "_", c.name)[:64] or "_") for c in message.calls
@@ -103,7 +103,7 @@ class Loop:
         step = [replace(message, calls=calls), *results]
         return await self.on_step(step) if self.on_step else step
 
-    async def _use(self, position: int, call: ToolCall, deadline: float) -> str:
+    async def _run_call(self, position: int, call: ToolCall, deadline: float) -> str:
         tool = next((tool for tool in self.tools if tool.spec.name == call.name), None)
         if tool is None:
             return f"Error: no such tool. There are: {', '.join(tool.spec.name for tool in self.tools)}."

@@ -1,8 +1,9 @@
 """A model as one user calls it: checked against the caps, retried, recorded and measured."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from core import tokens
 from core.errors import ContextOverflow, TransientModelError
@@ -11,22 +12,35 @@ from core.prices import ASSUMED, FREE, Price
 from core.providers import Endpoint, OnText, Provider
 from core.providers.registry import connect
 
+T = TypeVar("T")
 RETRY_PAUSES = (1.0, 3.0)
-LONGEST_PAUSE = 20.0
+_LONGEST_PAUSE = 20.0
 _TYPICAL_OUTPUT = 1000  # what a call reserves for its answer, until the real figure is known
-_MEASURABLE = 300  # in a smaller request the provider's own framing hides the ratio
-_ANSWER_SHARE, _LONGEST_ANSWER = (
-    4,
-    4096,
-)  # a quarter of a context is kept for the answer, up to so many tokens
+_MEASURABLE = 300  # tokens; in a smaller request the provider's framing distorts the token ratio
+_ANSWER_SHARE = 4  # a quarter of a context is kept for the answer
+_LONGEST_ANSWER = 4096  # but no more tokens than this
 _USUAL_CONTEXTS = [2**power for power in range(10, 19)]
 
 
+async def with_retries(
+    attempt: Callable[[], Awaitable[T]], too_late: Callable[[], bool] = lambda: False
+) -> T:
+    """Repeats a call after a transient failure, unless the provider asks for too long a pause."""
+    for pause in RETRY_PAUSES:
+        try:
+            return await attempt()
+        except TransientModelError as error:
+            if too_late() or (error.retry_after or 0) > _LONGEST_PAUSE:
+                raise
+            await asyncio.sleep(pause if error.retry_after is None else error.retry_after)
+    return await attempt()
+
+
 class SpendTracker(Protocol):
-    """One user's side of the ledger."""
+    """Records what one user's calls cost."""
 
     async def reserve(self, model: str, purpose: str, cost: float) -> int:
-        """Record a call that is about to be made. Raises Stop when it would pass a cap."""
+        """Record a call that is about to be made. Raises AbortTurn when it would pass a cap."""
 
     async def settle(self, call: int, usage: Usage, cost: float, estimate: int = 0) -> None: ...
 
@@ -44,7 +58,7 @@ class SharedModel:
     budget: int  # the largest request, in the model's own tokens
     local: bool = False  # Ollama or llama.cpp, whose context may be smaller than the budget
     context: int | None = None  # as the server reports it
-    _ceiling: int | None = None  # where a server that reports none has been seen to cut
+    _ceiling: int | None = None  # the size at which a server that reports no context has cut a prompt
     _last_cut: tuple[int, int] = (0, 0)  # our estimate, and the server's count
     _provider: Provider | None = None
 
@@ -75,7 +89,7 @@ class SharedModel:
         before, self._last_cut = self._last_cut, (estimate, counted)
         if before[1] == counted and before[0] != estimate:
             self._ceiling = counted
-        # It may be chance. Material can be read again all the same, but a tool loop may not shrink.
+        # One match may be chance. That is enough to resend a text in parts, but not to shrink a tool loop.
         return counted == self._ceiling or not request.tools
 
     async def provider(self) -> Provider:
@@ -90,33 +104,33 @@ class SharedModel:
 
 
 class Model:
-    def __init__(self, service: SharedModel, account: SpendTracker, ratios: list[float]) -> None:
-        self._service = service
-        self._account = account
+    def __init__(self, shared: SharedModel, spending: SpendTracker, ratios: list[float]) -> None:
+        self._shared = shared
+        self._spending = spending
         self._ratios = ratios  # the model's tokens per cl100k token, newest first
 
     @classmethod
-    async def open(cls, service: SharedModel, account: SpendTracker, load: bool = True) -> "Model":
-        await service.ask_context(load)
-        sizes = await account.recent_sizes(service.name, _MEASURABLE)
-        return cls(service, account, [reported / estimate for estimate, reported in sizes])
+    async def open(cls, shared: SharedModel, spending: SpendTracker, load: bool = True) -> "Model":
+        await shared.ask_context(load)
+        sizes = await spending.recent_sizes(shared.name, _MEASURABLE)
+        return cls(shared, spending, [reported / estimate for estimate, reported in sizes])
 
     @property
     def name(self) -> str:
-        return self._service.name
+        return self._shared.name
 
     @property
     def context(self) -> int | None:
-        return self._service.context
+        return self._shared.context
 
     def estimate(self, sent: int, written: int) -> float:
         """Dollars for one call, from sizes in cl100k tokens."""
-        return self._service.price.of(Usage(input=int(sent * self.ratio), output=int(written * self.ratio)))
+        return self._shared.price.of(Usage(input=int(sent * self.ratio), output=int(written * self.ratio)))
 
     @property
     def ratio(self) -> float:
-        """The worst of the last few, because it differs by language and a chat can switch."""
-        first_guess = 1.6 if self._service.endpoint.protocol == "anthropic" else 1.1
+        """The model's tokens per cl100k token: the largest of the last few, since it varies by language."""
+        first_guess = 1.6 if self._shared.endpoint.protocol == "anthropic" else 1.1
         return min(max(1.0, max(self._ratios[:3], default=first_guess)), 6.0)
 
     def room(self, own_tokens: int) -> int:
@@ -126,21 +140,14 @@ class Model:
     @property
     def budget(self) -> int:
         """The largest request, in cl100k tokens, with a margin for the estimate's error."""
-        return self.room(int(self._service.largest_request * 0.97))
+        return self.room(int(self._shared.largest_request * 0.97))
 
     async def call(self, request: Request, purpose: str, on_text: OnText | None = None) -> Reply:
-        pauses = list(RETRY_PAUSES)
-        while True:
-            pieces: list[str] = []
-            try:
-                return await self._attempt(request, purpose, pieces, on_text)
-            except TransientModelError as error:
-                # Text that the user has seen cannot be taken back.
-                seen = on_text is not None and pieces
-                if not pauses or seen or (error.retry_after or 0) > LONGEST_PAUSE:
-                    raise
-                pause = pauses.pop(0)
-                await asyncio.sleep(pause if error.retry_after is None else error.retry_after)
+        pieces: list[str] = []
+        return await with_retries(
+            lambda: self._attempt(request, purpose, pieces, on_text),
+            too_late=lambda: bool(on_text and pieces),  # text that the user has seen cannot be taken back
+        )
 
     async def _attempt(
         self, request: Request, purpose: str, pieces: list[str], on_text: OnText | None
@@ -150,22 +157,23 @@ class Model:
             if on_text:
                 on_text(piece)
 
-        service, estimate, usage = self._service, request.size(), Usage()
-        provider = await service.provider()
+        pieces.clear()
+        shared, estimate, usage = self._shared, request.size(), Usage()
+        provider = await shared.provider()
         expected = Usage(
             cache_write=int(estimate * self.ratio), output=min(request.max_output, _TYPICAL_OUTPUT)
         )
-        call = await self._account.reserve(service.name, purpose, service.price.of(expected))
+        call = await self._spending.reserve(shared.name, purpose, shared.price.of(expected))
         cut = False
         try:
-            model = service.name.partition(":")[2]
-            reply = await provider.stream(model, service.price.options, request, usage, collect)
-            if usage.local and not service.local:
-                service.local = True
-                await service.ask_context(load=False)
-            cut = service.was_cut(request, usage.prompt)
+            model = shared.name.partition(":")[2]
+            reply = await provider.stream(model, shared.price.options, request, usage, collect)
+            if usage.local and not shared.local:
+                shared.local = True
+                await shared.ask_context(load=False)
+            cut = shared.was_cut(request, usage.prompt)
             if cut and not (on_text and pieces):
-                raise ContextOverflow("provider_truncated", vendor=service.endpoint.vendor, model=model)
+                raise ContextOverflow("provider_truncated", vendor=shared.endpoint.vendor, model=model)
             return reply
         except asyncio.CancelledError:
             usage.started = True  # the provider may well have the request, and then it bills for it
@@ -178,7 +186,7 @@ class Model:
             if usage.started:  # a broken stream is billed too, whether or not it says for how much
                 usage.input = usage.input if reported else expected.prompt
                 usage.output = usage.output if usage.output > 1 else tokens.count("".join(pieces))
-            if usage.local and service.price is ASSUMED:
-                service.price = FREE
-            cost = service.price.of(usage)
-            await asyncio.shield(self._account.settle(call, usage, cost, estimate if measured else 0))
+            if usage.local and shared.price is ASSUMED:
+                shared.price = FREE
+            cost = shared.price.of(usage)
+            await asyncio.shield(self._spending.settle(call, usage, cost, estimate if measured else 0))

@@ -58,8 +58,8 @@ def load_prices(overrides: Path) -> dict[str, Price]:
     try:
         if overrides.exists():
             for name, entry in tomllib.loads(decode(overrides.read_bytes())).items():
-                for meant in _meant_by(name, list(table)):
-                    table[meant] = _overridden(table.get(meant, {}), entry)
+                for matching in _matching_names(name, list(table)):
+                    table[matching] = _overridden(table.get(matching, {}), entry)
     except (OSError, tomllib.TOMLDecodeError) as error:
         raise Problem("bad_file", path=overrides, reason=error) from error
     prices = {}
@@ -73,7 +73,7 @@ def load_prices(overrides: Path) -> dict[str, Price]:
     return prices
 
 
-def _meant_by(typed: str, known: list[str]) -> list[str]:
+def _matching_names(typed: str, known: list[str]) -> list[str]:
     """A name without `provider:` stands for that model at any provider."""
     provider, colon, model = (part.strip() for part in typed.partition(":"))
     if colon:
@@ -83,15 +83,15 @@ def _meant_by(typed: str, known: list[str]) -> list[str]:
     return [name for name in known if provider.lower() in spellings[name]] or [f":{provider}"]
 
 
-def _overridden(ours: Any, theirs: Any) -> Any:
+def _overridden(built_in: Any, override: Any) -> Any:
     """Cache prices that are not given keep their ratio to the price of input."""
-    if not (isinstance(ours, dict) and isinstance(theirs, dict)):
-        return theirs
+    if not (isinstance(built_in, dict) and isinstance(override, dict)):
+        return override
     scaled = {}
-    with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):  # no new price, or one to be refused
-        ratio = float(theirs["input"]) / ours["input"]
-        scaled = {name: ours[name] * ratio for name in ("cache_write", "cache_read") if name in ours}
-    return ours | scaled | theirs
+    with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):  # no input price, or an invalid one
+        ratio = float(override["input"]) / built_in["input"]
+        scaled = {name: built_in[name] * ratio for name in ("cache_write", "cache_read") if name in built_in}
+    return built_in | scaled | override
 
 
 def find_price(prices: dict[str, Price], name: str) -> Price | None:

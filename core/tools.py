@@ -37,7 +37,7 @@ def _arguments_of(function: Callable[..., Any], skip: int) -> tuple[type[BaseMod
     return model, {"type": "object", "properties": properties, "required": schema.get("required", [])}
 
 
-@cache  # tools are made anew for each turn, and a model takes milliseconds to build
+@cache  # tools are made anew for each turn, and a pydantic model takes milliseconds to build
 def _arguments_of_method(method: Callable[..., Any]) -> tuple[type[BaseModel], dict[str, Any]]:
     return _arguments_of(method, skip=1)
 

@@ -41,12 +41,8 @@ class Trace:
 
     def end_call(self, call: int, usage: Usage, cost: float) -> None:
         if step := self._calls.pop(call, None):
-            step.sent, step.cached, step.returned, step.cost = (
-                usage.prompt,
-                usage.cache_read,
-                usage.output,
-                cost,
-            )
+            step.sent, step.cached = usage.prompt, usage.cache_read
+            step.returned, step.cost = usage.output, cost
             self.end(step)
 
 

@@ -1,4 +1,4 @@
-"""What a turn has said, as one whole."""
+"""A turn's events, collected into one reply."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from core.prompts import paragraphs
 
 
 class Transcript:
-    """A turn's events gathered up, for channels that show them all at once."""
+    """For channels that show a reply all at once."""
 
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.answer = ""

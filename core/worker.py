@@ -17,17 +17,17 @@ class Worker:
         self._name = name
         self._job = job
         self._task: asyncio.Task[None] | None = None
-        self._wanted = False
-        self._watcher = SILENT
-        self.language = SILENT.language  # of its progress, for whoever watches later
+        self._requested = False
+        self._reporter = SILENT
+        self.language = SILENT.language  # of the job's progress messages
         self.problem: Problem | None = None  # from the latest run
         self.times_asked = 0
 
     def start(self) -> None:
-        self._wanted = True
+        self._requested = True
         self.times_asked += 1
         if self._task is None or self._task.done():
-            context = Context()  # no part of the turn's trace
+            context = Context()  # empty, to keep the job out of the turn's trace
             context.run(for_guest.set, for_guest.get())
             self._task = asyncio.create_task(self._run(), context=context)
 
@@ -35,13 +35,13 @@ class Worker:
         """Show the job's progress until it ends. False if it is still going."""
         if self._task is None:
             return True
-        self._watcher = reporter
+        self._reporter = reporter
         if reporter is not SILENT:
             self.language = reporter.language
         try:
             done, _ = await asyncio.wait([self._task], timeout=seconds)
         finally:
-            self._watcher = SILENT
+            self._reporter = SILENT
         return bool(done)
 
     async def stop(self) -> None:
@@ -50,11 +50,11 @@ class Worker:
             await self.wait()
 
     async def _run(self) -> None:
-        while self._wanted:
-            self._wanted = False
+        while self._requested:
+            self._requested = False
             before, self.problem = self.problem, None
             try:
-                await self._job(Reporter(self.language, lambda event: self._watcher.emit(event)))
+                await self._job(Reporter(self.language, lambda event: self._reporter.emit(event)))
             except Problem as problem:
                 self.problem = problem
                 if before is None or before.for_log() != problem.for_log():

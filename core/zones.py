@@ -26,7 +26,7 @@ _LATIN = dict(
         strict=True,
     )
 )
-# Offsets that are not whole hours have no zone of their own, so these stand for them.
+# Offsets that are not whole hours have no zone of their own, so these represent them.
 _UNEVEN = (
     "Asia/Tehran Asia/Kabul Asia/Kolkata Asia/Kathmandu Asia/Yangon Australia/Eucla Australia/Darwin "
     "Australia/Adelaide Australia/Lord_Howe Pacific/Chatham Pacific/Marquesas America/St_Johns"

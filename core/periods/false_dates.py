@@ -32,7 +32,7 @@ HINT_BEFORE = re.compile(r"(?:\d|\b(?:last|this|next|past)) $", re.IGNORECASE)
 VERB_AFTER = re.compile(r" (?:i|we|be|have|not|also|help|seem|take|need|sound|work|well|on)\b", re.IGNORECASE)
 
 
-def without_lookalikes(text: str) -> str:
+def without_false_dates(text: str) -> str:
     text = " ".join(text.split())
     text = CONSTANTLY.sub(BLANK, AMOUNT.sub(BLANK, text))
     return AMBIGUOUS_WORD.sub(lambda word: word[0] if _is_about_time(word) else BLANK, text)

@@ -1,4 +1,4 @@
-"""The grammar: which runs of symbols (see `words`) name a period, and which period."""
+"""The grammar: which runs of symbols (see `lexer`) name a period, and which period."""
 
 import re
 from collections.abc import Callable

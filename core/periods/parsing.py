@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from core.errors import Problem, UnknownPeriod
-from core.periods.false_dates import without_lookalikes
+from core.periods.false_dates import without_false_dates
 from core.periods.grammar import ANY_YEAR, PHRASES, TERSE_PHRASES, YEAR_NUMBER, Meaning, Phrase
 from core.periods.lexer import symbols_of
 from core.periods.period import ALL_TIME, DAY, Period, last_days, span
@@ -96,7 +96,7 @@ class Stretch:
 def find_periods(text: str, today: date) -> list[Period]:
     """Every period that free text mentions, in order and once each. Impossible dates are passed over."""
     periods = []
-    for stretch in _stretches(_symbols(without_lookalikes(text)), PHRASES):
+    for stretch in _stretches(_symbols(without_false_dates(text)), PHRASES):
         with suppress(Problem):
             periods.append(stretch.period(today))
     return list(dict.fromkeys(periods))

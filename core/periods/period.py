@@ -1,4 +1,4 @@
-"""A stretch of days, and the calendar arithmetic that makes one."""
+"""A range of days, and the calendar arithmetic that makes one."""
 
 from calendar import monthrange
 from dataclasses import dataclass

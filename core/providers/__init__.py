@@ -60,8 +60,9 @@ class Provider(Protocol):
     async def close(self) -> None: ...
 
 
-def explain(endpoint: Endpoint, model: str, status: int, body: object, retry_after: str = "") -> ModelError:
-    """Turn an error response into a sentence. Status 200 is an error inside a stream."""
+def explain(endpoint: Endpoint, model: str, sdk_error: Any) -> ModelError:
+    """Turns either SDK's APIError into a sentence. One from inside a stream has status 200, or none."""
+    body, status = sdk_error.body, getattr(sdk_error, "status_code", 200)
     whole, kind = str(body).lower(), ModelError
     if any(sign in whole for sign in _OVERFLOW):
         kind, key = ContextOverflow, "provider_overflow"
@@ -91,13 +92,14 @@ def explain(endpoint: Endpoint, model: str, status: int, body: object, retry_aft
         model=model,
         reason=reason[:200].rstrip("."),
     )
+    retry_after = sdk_error.response.headers.get("retry-after", "") if status != 200 else ""
     if retry_after.replace(".", "", 1).isdecimal():
         error.retry_after = float(retry_after)
     return error
 
 
 def broken(endpoint: Endpoint, usage: Usage, unanswered: bool = False) -> ModelError:
-    """`unanswered` is a request that was sent and met with silence, which may still be billed."""
+    """A failed connection. `unanswered` is a request that was sent and timed out, so may be billed."""
     if usage.started:
         return StreamCut("provider_cut", vendor=endpoint.vendor)
     usage.started = unanswered

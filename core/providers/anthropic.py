@@ -41,7 +41,7 @@ class AnthropicProvider:
     async def stream(
         self, model: str, options: dict[str, Any], request: Request, usage: Usage, on_text: OnText
     ) -> Reply:
-        # Not `messages.stream`, which completes a call's cut-off arguments by guessing.
+        # Not `messages.stream`, which guesses the end of cut-off arguments and fails on invalid ones.
         blocks: dict[int, dict[str, Any]] = {}
         stop = None
         try:
@@ -68,8 +68,7 @@ class AnthropicProvider:
                         _read_usage(event.usage, usage)
                         stop = event.delta.stop_reason or stop
         except anthropic.APIStatusError as error:
-            wait = error.response.headers.get("retry-after", "")
-            raise explain(self._endpoint, model, error.status_code, error.body, wait) from error
+            raise explain(self._endpoint, model, error) from error
         # The SDK does not validate events, so a malformed one fails in any of these ways.
         except (anthropic.APIError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise broken(self._endpoint, usage, isinstance(error.__cause__, httpx2.ReadTimeout)) from error

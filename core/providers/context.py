@@ -28,12 +28,13 @@ async def _ask_ollama(client: httpx2.AsyncClient, model: str, load: bool) -> int
             return int(loaded["context_length"])
     if not load:
         return 0
-    await client.post(
-        "/api/generate", json={"model": model}, timeout=SILENCE_SECONDS
-    )  # no prompt: only loads
+    # Without a prompt, this only loads the model.
+    await client.post("/api/generate", json={"model": model}, timeout=SILENCE_SECONDS)
     return await _ask_ollama(client, model, load=False)
 
 
 async def _ask_llama_cpp(client: httpx2.AsyncClient, model: str, load: bool) -> int:
-    answer = await client.get("/props", params={"model": model, "autoload": load})  # both are for a router
+    answer = await client.get(
+        "/props", params={"model": model, "autoload": load}
+    )  # both matter only in router mode
     return int(answer.json()["default_generation_settings"]["n_ctx"])

@@ -2,7 +2,6 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 
 import httpx2
@@ -16,31 +15,24 @@ from core.tools import new_call_id
 Content = str | list[dict[str, Any]]
 
 
-@dataclass
-class _PartialCall:
-    name: str = ""
-    arguments: str = ""
-
-    def finish(self) -> ToolCall:
-        # Some servers repeat or omit ids, and a history must stay valid for any provider.
-        return ToolCall(new_call_id(), self.name, arguments_in(self.arguments))
+def open_sdk(endpoint: Endpoint, silence_seconds: float | None) -> openai.AsyncOpenAI:
+    timeout = openai.Timeout(silence_seconds, connect=CONNECT_SECONDS)
+    return openai.AsyncOpenAI(
+        api_key=endpoint.key or "none", base_url=endpoint.url, max_retries=0, timeout=timeout
+    )
 
 
 class OpenAIProvider:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        self._sdk = openai.AsyncOpenAI(
-            api_key=endpoint.key or "none",
-            base_url=endpoint.url,
-            max_retries=0,
-            timeout=openai.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-        )
+        self._sdk = open_sdk(endpoint, SILENCE_SECONDS)
 
     async def stream(
         self, model: str, options: dict[str, Any], request: Request, usage: Usage, on_text: OnText
     ) -> Reply:
         text, finish = "", None
-        calls: dict[int, _PartialCall] = defaultdict(_PartialCall)
+        names: dict[int, str] = {}
+        arguments: dict[int, str] = defaultdict(str)
         try:
             stream = await self._sdk.chat.completions.create(
                 stream=True, extra_body=options, **self._body(model, request)
@@ -58,20 +50,19 @@ class OpenAIProvider:
                             on_text(piece)
                         for delta in choice.delta.tool_calls or ():
                             if delta.function:
-                                calls[delta.index].name = delta.function.name or calls[delta.index].name
-                                calls[delta.index].arguments += delta.function.arguments or ""
-        except openai.APIStatusError as error:
-            wait = error.response.headers.get("retry-after", "")
-            raise explain(self._endpoint, model, error.status_code, error.body, wait) from error
+                                names[delta.index] = delta.function.name or names.get(delta.index, "")
+                                arguments[delta.index] += delta.function.arguments or ""
         except (openai.APIConnectionError, ValueError) as error:
             raise broken(self._endpoint, usage, isinstance(error.__cause__, httpx2.ReadTimeout)) from error
         except openai.APIError as error:
-            raise explain(self._endpoint, model, 200, error.body) from error
+            raise explain(self._endpoint, model, error) from error
         if finish in (None, "error"):
             raise broken(self._endpoint, usage)
         if finish in ("length", "content_filter"):
             return Reply(Message("assistant", text), "length" if finish == "length" else "refused")
-        return Reply(Message("assistant", text, tuple(call.finish() for call in calls.values())))
+        # The ids are our own: some servers repeat or omit them, and a history must suit any provider.
+        calls = tuple(ToolCall(new_call_id(), name, arguments_in(arguments[n])) for n, name in names.items())
+        return Reply(Message("assistant", text, calls))
 
     async def close(self) -> None:
         await self._sdk.close()
@@ -139,7 +130,7 @@ def _joined(first: Content, second: Content) -> Content:
 
 
 def _read_usage(chunk: ChatCompletionChunk, usage: Usage) -> None:
-    # llama.cpp and Ollama sign their streams, which tells them from a local proxy to a paid model.
+    # llama.cpp and Ollama mark their streams, which tells them apart from a local proxy to a paid model.
     if hasattr(chunk, "timings") or chunk.system_fingerprint == "fp_ollama":
         usage.local = True
     if not chunk.usage:

@@ -14,11 +14,11 @@ from core.tools import new_call_id
 # The tag is the one that many open models were trained on. Some write it as a code fence.
 _OPENINGS = ("<tool_call>", "```tool_call")
 _OPENING = re.compile("|".join(_OPENINGS))
-_OURS = re.compile(r"(?:<|```)(?=/?tool_(?:call|result))", re.IGNORECASE)
+_OWN_TAGS = re.compile(r"(?:<|```)(?=/?tool_(?:call|result))", re.IGNORECASE)
 
 
 class WithTextTools:
-    """Goes over to text when the server refuses tools, or a model's options say `native_tools = false`."""
+    """Falls back to text when the server refuses tools, or a model's options say `native_tools = false`."""
 
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
@@ -38,9 +38,11 @@ class WithTextTools:
                 self._refused.add(model)
         prose = _Prose(on_text)
         reply = await self._provider.stream(model, options, _as_text(request), usage, prose.add)
-        said = prose.finish()
-        acts = request.tools_allowed and reply.stop == "done"
-        return replace(reply, message=Message("assistant", said, _calls(reply.message.text) if acts else ()))
+        shown = prose.finish()
+        may_call = request.tools_allowed and reply.stop == "done"
+        return replace(
+            reply, message=Message("assistant", shown, _calls(reply.message.text) if may_call else ())
+        )
 
     async def close(self) -> None:
         await self._provider.close()
@@ -51,28 +53,28 @@ class _Prose:
 
     def __init__(self, on_text: OnText) -> None:
         self._on_text = on_text
-        self._said = self._held = ""
-        self._over = False
+        self._shown = self._held = ""
+        self._call_began = False
 
     def add(self, piece: str) -> None:
-        if self._over:
+        if self._call_began:
             return
         self._held += piece
         if opening := _OPENING.search(self._held):
-            self._say(opening.start())
-            self._held, self._over = "", True
+            self._show(opening.start())
+            self._held, self._call_began = "", True
             return
         ends = range(max(0, len(self._held) - max(map(len, _OPENINGS))), len(self._held) + 1)
-        self._say(next(n for n in ends if any(start.startswith(self._held[n:]) for start in _OPENINGS)))
+        self._show(next(n for n in ends if any(start.startswith(self._held[n:]) for start in _OPENINGS)))
 
     def finish(self) -> str:
-        self._say(len(self._held))
-        return self._said
+        self._show(len(self._held))
+        return self._shown
 
-    def _say(self, length: int) -> None:
+    def _show(self, length: int) -> None:
         text, self._held = self._held[:length], self._held[length:]
         if text:
-            self._said += text
+            self._shown += text
             self._on_text(text)
 
 
@@ -114,8 +116,8 @@ def _calls(text: str) -> tuple[ToolCall, ...]:
 
 
 def _defused(text: str) -> str:
-    """So that a page which the model quotes cannot become a call."""
-    return _OURS.sub("‹", text)
+    """Breaks our tags in the text, so that a page which the model quotes cannot become a call."""
+    return _OWN_TAGS.sub("‹", text)
 
 
 def _json(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Our client sends what Anthropic's SDK sends, and reads a stream as the SDK reads it."""
+"""The Anthropic provider, against the SDK's own stream helper and against broken streams."""
 
 import json
 import os
@@ -194,6 +194,26 @@ async def test_what_is_not_an_answer_is_a_failure_that_we_can_name(server, tmp_p
     with pytest.raises(ModelError) as error:
         await ours(server, tmp_path)
     assert error.value.key == key
+
+
+async def test_the_sdk_takes_no_settings_from_the_environment(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Stray: 1")
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "stray")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", f"{server.url}/stray")
+    await ours(server, tmp_path)
+    _, path, _, headers = server.seen
+    assert path == "/v1/messages" and "X-Stray" not in headers and headers["Authorization"] == "Bearer key"
+
+
+async def test_arguments_that_are_not_json_reach_the_tool_as_such(server, tmp_path):
+    server.content = framed([START, *call(0, '{"query": cat}'), *end("tool_use")])
+    reply, _, _ = await ours(server, tmp_path)
+    assert reply.message.calls[0].arguments == {"invalid_json": '{"query": cat}'}
+
+
+def test_a_command_does_not_load_the_sdk(command, model):
+    imported = command.run("ask", "/help", PYTHONPROFILEIMPORTTIME="1").stderr
+    assert "assistant.models" in imported and " anthropic" not in imported
 
 
 async def test_a_socks_proxy_is_tried(server, tmp_path, monkeypatch):

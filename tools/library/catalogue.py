@@ -19,22 +19,22 @@ from memory.sql.schema.library import wordings
 from memory.sql.store import Condition, Rows, Store, batches, reads, writes
 from tools.library.document import Document, Section
 from tools.library.folder import SENT
-from tools.library.phrases import wording
+from tools.library.phrases import word_codes
 
-# The row of a book that was removed while its file stays. It has digests only, not even the file's name.
+# The row of a book that was removed while its file stays. It has hashes only, not even the file's name.
 _EXCLUDED = ".excluded/"
 _LISTED = ~books.c.path.startswith(_EXCLUDED)
 
 
 @dataclass(frozen=True)
 class Book:
-    """A file in the folder, whatever became of it."""
+    """A file in the books folder, whether or not it could be read."""
 
     id: int
     key: str  # its name in a listing of the user's folders
-    stamp: str
-    digest: str
-    content: str
+    stamp: str  # see BookFile.stamp
+    file_hash: str
+    text_hash: str  # the same in another encoding or format
     title: str
     author: str
     length: int | None  # in passages; None until the file has been read
@@ -64,7 +64,7 @@ class Book:
 
     @property
     def fault(self) -> Problem | None:
-        """What another reading might mend."""
+        """The problem that reading the file again might solve."""
         return None if self.copy_of else self.problem or self.gap
 
     @property
@@ -74,19 +74,21 @@ class Book:
 
 @dataclass(frozen=True)
 class Exclusion:
-    """Keeps a file of the user's own out of the library."""
+    """A removed book whose file is still in the user's folder, and must not be read again."""
 
     id: int
     hashed_key: str
     stamp: str
-    digest: str
-    content: str
+    file_hash: str
+    text_hash: str
 
-    def covers(self, digest: str, content: str = "") -> bool:
-        return bool((digest and digest == self.digest) or (content and content == self.content))
+    def covers(self, file_hash: str, text_hash: str = "") -> bool:
+        return bool(
+            (file_hash and file_hash == self.file_hash) or (text_hash and text_hash == self.text_hash)
+        )
 
 
-def hashed(key: str) -> str:
+def hashed_key_of(key: str) -> str:
     return _EXCLUDED + hashlib.sha256(key.encode()).hexdigest()
 
 
@@ -139,20 +141,20 @@ class Catalogue(Store):
         return found
 
     @writes
-    def add(self, db: Rows, path: str, stamp: str, digest: str) -> None:
-        db.add(books, path=path, stamp=stamp, digest=digest)
+    def add(self, db: Rows, path: str, stamp: str, file_hash: str) -> None:
+        db.add(books, path=path, stamp=stamp, digest=file_hash)
 
     @writes
-    def reopen(self, db: Rows, book: int, stamp: str, digest: str) -> None:
-        """Have it read again. Its old passages can be searched until then."""
-        afresh = {"length": None, "problem": None, "copy_of": None, "announced": False}
-        _change(db, book, stamp=stamp, digest=digest, created_at=clock.now(), **afresh)
+    def mark_unread(self, db: Rows, book: int, stamp: str, file_hash: str) -> None:
+        """The next sync reads the book again. Its old passages can be searched until then."""
+        reset = {"length": None, "problem": None, "copy_of": None, "announced": False}
+        _change(db, book, stamp=stamp, digest=file_hash, created_at=clock.now(), **reset)
 
     @writes
-    def fill(
-        self, db: Rows, book: int, document: Document, content: str, sections: Sequence[tuple[Section, str]]
+    def store_text(
+        self, db: Rows, book: int, document: Document, text_hash: str, sections: Sequence[tuple[Section, str]]
     ) -> None:
-        """Each section comes with its wording. One that the book had before keeps its place in the index."""
+        """Each passage comes with its word codes. An unchanged one keeps its row and its embedding."""
         if not db.first(books, books.c.id == book, _LISTED):
             return
         before = defaultdict(list)
@@ -172,21 +174,21 @@ class Catalogue(Store):
         marks = [{"book_id": book, "passage_id": r.id, "marks": sections[r.number - 1][1]} for r in rows]
         db.add_all(wordings, marks)
         about = {"title": document.title, "author": document.author, "problem": _stored(document.gap)}
-        _change(db, book, content=content, length=len(sections), **about)
+        _change(db, book, content=text_hash, length=len(sections), **about)
 
     @writes
-    def refuse(self, db: Rows, book: int, problem: Problem) -> None:
+    def mark_failed(self, db: Rows, book: int, problem: Problem) -> None:
         _empty(db, book, content="", problem=_stored(problem))
 
     @writes
     def mark_copy(self, db: Rows, book: int, original: Book) -> None:
-        _empty(db, book, content=original.content, copy_of=original.id)
+        _empty(db, book, content=original.text_hash, copy_of=original.id)
 
     @writes
-    def move(self, db: Rows, book: int, path: str, stamp: str, digest: str, replacing: int = 0) -> None:
+    def move(self, db: Rows, book: int, path: str, stamp: str, file_hash: str, replacing: int = 0) -> None:
         """Give the book another file. `replacing` is the copy whose file that was."""
         db.remove(books, books.c.id == replacing, _LISTED)
-        _change(db, book, path=path, stamp=stamp, digest=digest)
+        _change(db, book, path=path, stamp=stamp, digest=file_hash)
 
     @writes
     def rename(self, db: Rows, book: int, title: str, author: str) -> None:
@@ -199,27 +201,29 @@ class Catalogue(Store):
             _empty(db, book.id)
             db.remove(books, books.c.id == book.id, _LISTED)
         for book in excluded:
-            _empty(db, book.id, path=hashed(book.key), content=book.content, problem=None, copy_of=None)
+            _empty(
+                db, book.id, path=hashed_key_of(book.key), content=book.text_hash, problem=None, copy_of=None
+            )
 
     @writes
     def restamp(self, db: Rows, exclusion: Exclusion, stamp: str) -> None:
         db.change(books, books.c.id == exclusion.id, stamp=stamp)
 
     @writes
-    def lift(self, db: Rows, exclusions: Sequence[Exclusion]) -> None:
+    def drop_exclusions(self, db: Rows, exclusions: Sequence[Exclusion]) -> None:
         db.remove(books, books.c.id.in_([exclusion.id for exclusion in exclusions]))
 
     @writes
     def announce(
-        self, db: Rows, told: Sequence[Book], word: Callable[[list[Book]], str] | None = None
+        self, db: Rows, due: Sequence[Book], compose: Callable[[list[Book]], str] | None = None
     ) -> None:
-        """Mark the books as told of, and post what `word` says of those that have not changed meanwhile."""
-        wanted = {(book.id, book.stamp) for book in told}
+        """Marks the books as announced, and posts `compose`'s notification of those that are unchanged."""
+        wanted = {(book.id, book.stamp) for book in due}
         fresh = [b for b in _books(db) if (b.id, b.stamp) in wanted and b.finished and not b.announced]
         for book in fresh:
             db.change(books, books.c.id == book.id, announced=True)
-        if fresh and word:
-            notifications.post(db, [Notice(word(fresh))])
+        if fresh and compose:
+            notifications.post(db, [Notice(compose(fresh))])
 
     @reads
     def passage_ids(self, db: Rows, of: Collection[int]) -> list[int]:
@@ -229,7 +233,7 @@ class Catalogue(Store):
     @reads
     def with_phrase(self, db: Rows, phrase: str, of: Collection[int] | None, limit: int) -> list[int]:
         """Passages that probably hold the phrase."""
-        where = [wordings.c.marks.like(f"%{wording(phrase)}%")]
+        where = [wordings.c.marks.like(f"%{word_codes(phrase)}%")]
         if of is not None:
             where.append(wordings.c.book_id.in_(of))
         rows = db.find(wordings, *where, columns=[wordings.c.passage_id], order=(), limit=limit)
@@ -274,24 +278,21 @@ def _books(db: Rows) -> list[Book]:
             return Problem("library_duplicate", name=paths.get(row.copy_of, "?"))
         return Problem.from_json(row.problem["key"], row.problem["values"]) if row.problem else None
 
-    same = (
-        "id",
-        "stamp",
-        "digest",
-        "content",
-        "title",
-        "author",
-        "length",
-        "waiting",
-        "copy_of",
-        "announced",
-    )
     return [
         Book(
-            **{name: getattr(row, name) for name in same},
+            id=row.id,
             key=row.path,
-            found=row.created_at,
+            stamp=row.stamp,
+            file_hash=row.digest,
+            text_hash=row.content,
+            title=row.title,
+            author=row.author,
+            length=row.length,
+            waiting=row.waiting,
             problem=None if row.length else problem(row),
+            copy_of=row.copy_of,
+            found=row.created_at,
+            announced=row.announced,
             gap=problem(row) if row.length else None,
         )
         for row in rows
@@ -319,7 +320,7 @@ def _empty(db: Rows, book: int, **values: Any) -> None:
 
 
 def _erase(db: Rows, ids: list[int]) -> None:
-    """The index follows from the erasures, so a kill between the two leaves nothing behind."""
+    """Also records erasures, which the index applies later, so that a kill leaves no text in it."""
     db.add_all(erasures, [{"kind": "passage", "row_id": row} for row in ids])
     for batch in batches(ids):
         db.remove(passages, passages.c.id.in_(batch))

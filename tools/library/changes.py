@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from core.errors import Problem
-from tools.library.catalogue import Book, Catalogue, hashed
+from tools.library.catalogue import Book, Catalogue, hashed_key_of
 from tools.library.folder import BookFile, FolderListing, Folders, size_in
 
 
@@ -14,7 +14,7 @@ class FolderChanges:
     files: dict[str, BookFile]
     copying: list[str]  # not recorded yet
     problem: Problem | None  # with the user's own folder
-    moved: list[tuple[Book, BookFile]] = field(default_factory=list)  # each book as it was before
+    moved: list[tuple[Book, BookFile]] = field(default_factory=list)  # each book as it was, with its new file
 
 
 async def list_files(folders: Folders, catalogue: Catalogue) -> tuple[FolderListing, dict[int, str]]:
@@ -26,7 +26,7 @@ async def list_files(folders: Folders, catalogue: Catalogue) -> tuple[FolderList
     }
     if exclusions:
         for name, file in list(listing.files.items()):
-            if number := exclusions.get((hashed(name), file.stamp.partition(":")[2])):
+            if number := exclusions.get((hashed_key_of(name), file.stamp.partition(":")[2])):
                 excluded[number] = name
                 del listing.files[name]
     return listing, excluded
@@ -37,14 +37,14 @@ async def find_changes(folders: Folders, catalogue: Catalogue) -> FolderChanges:
     listing, _ = await list_files(folders, catalogue)
     files, stamps = listing.files, {book.key: book.stamp for book in books}
     unknown = [name for name, file in files.items() if stamps.get(name) != file.stamp]
-    arriving = await asyncio.to_thread(lambda: [n for n in unknown if files[n].is_being_copied()])
-    stock = FolderChanges(files, arriving, listing.problem)
-    copying, sizes = set(stock.copying), {files[name].size for name in stock.copying}
-    new = {name: await asyncio.to_thread(files[name].digest) for name in unknown if name not in copying}
+    unsettled = await asyncio.to_thread(lambda: [n for n in unknown if files[n].is_being_copied()])
+    changes = FolderChanges(files, unsettled, listing.problem)
+    copying, sizes = set(changes.copying), {files[name].size for name in changes.copying}
+    new = {name: await asyncio.to_thread(files[name].file_hash) for name in unknown if name not in copying}
     # A removed file that was only touched must not be taken for a book that has moved there.
-    exclusions = {(one.hashed_key, one.digest): one for one in await catalogue.exclusions()} if new else {}
+    exclusions = {(one.hashed_key, one.file_hash): one for one in await catalogue.exclusions()} if new else {}
     for key in new.keys() - stamps.keys():
-        if exclusion := exclusions.get((hashed(key), new[key])):
+        if exclusion := exclusions.get((hashed_key_of(key), new[key])):
             await catalogue.restamp(exclusion, files.pop(key).stamp)
             del new[key]
 
@@ -55,45 +55,47 @@ async def find_changes(folders: Folders, catalogue: Catalogue) -> FolderChanges:
             return False
         return size_in(book.stamp) not in sizes  # else it may be about to turn up under a new name
 
-    async def follow(book: Book, name: str, digest: str, replacing: int = 0) -> None:
-        await catalogue.move(book.id, name, files[name].stamp, digest, replacing)
-        stock.moved.append((book, files[name]))
+    async def move(book: Book, name: str, file_hash: str, replacing: int = 0) -> None:
+        await catalogue.move(book.id, name, files[name].stamp, file_hash, replacing)
+        changes.moved.append((book, files[name]))
         gone.remove(book)
 
     gone = list(filter(is_gone, books))
     # A new stamp on the same bytes: the file was touched, or restored from a backup.
-    for book in [book for book in gone if book.digest and new.get(book.key) == book.digest]:
-        await follow(book, book.key, new.pop(book.key))
+    for book in [book for book in gone if book.file_hash and new.get(book.key) == book.file_hash]:
+        await move(book, book.key, new.pop(book.key))
     for book in sorted(gone, key=lambda book: bool(book.copy_of)):
-        name = next((name for name, digest in new.items() if digest and digest == book.digest), None)
+        name = next(
+            (name for name, file_hash in new.items() if file_hash and file_hash == book.file_hash), None
+        )
         # With another extension, a file that was refused may prove readable.
         if name and (book.length or Path(name).suffix == Path(book.key).suffix):
-            await follow(book, name, new.pop(name))
+            await move(book, name, new.pop(name))
     copies = (
         {b.copy_of: b for b in await catalogue.books() if b.copy_of and is_current(b, files)} if gone else {}
     )
     for book in list(gone):
         if copy := copies.get(book.id):
-            await follow(book, copy.key, copy.digest, replacing=copy.id)
+            await move(book, copy.key, copy.file_hash, replacing=copy.id)
         elif book.key in new:
-            await catalogue.reopen(book.id, files[book.key].stamp, new.pop(book.key))
+            await catalogue.mark_unread(book.id, files[book.key].stamp, new.pop(book.key))
         else:
             await catalogue.remove([book])
-    for name, digest in new.items():
-        await catalogue.add(name, files[name].stamp, digest)
+    for name, file_hash in new.items():
+        await catalogue.add(name, files[name].stamp, file_hash)
     if unknown or gone:
-        await _free_orphans(catalogue)
-    return stock
+        await _reread_orphaned_copies(catalogue)
+    return changes
 
 
 def is_current(book: Book, files: dict[str, BookFile]) -> bool:
     return book.key in files and files[book.key].stamp == book.stamp
 
 
-async def _free_orphans(catalogue: Catalogue) -> None:
-    """A copy whose original went at a moment when it could not take over is read in its own right."""
+async def _reread_orphaned_copies(catalogue: Catalogue) -> None:
+    """A copy whose original has gone or changed is read as a book of its own."""
     books = await catalogue.books()
-    contents = {book.id: book.content for book in books if book.length}
+    contents = {book.id: book.text_hash for book in books if book.length}
     for book in books:
-        if book.copy_of and contents.get(book.copy_of) != book.content:
-            await catalogue.reopen(book.id, book.stamp, book.digest)
+        if book.copy_of and contents.get(book.copy_of) != book.text_hash:
+            await catalogue.mark_unread(book.id, book.stamp, book.file_hash)

@@ -13,13 +13,11 @@ from core.errors import MissingBooksFolder, Problem
 
 READER_VERSION = 1  # raise it when the readers improve, and every book is read again
 SETTLE_SECONDS = 1.0  # a file that changed more recently may still be growing
-_STALLED_SECONDS = 120  # one that is open for writing but quiet this long is in an editor, not in transit
-SENT = (
-    ".sent/"  # before the name of a book in the second folder; hidden, so no subfolder can be mistaken for it
-)
+_STALLED_SECONDS = 120  # a file open for writing but unchanged this long is being edited, not copied
+SENT = ".sent/"  # prefixes the key of a book that was sent; no scanned subfolder starts with a dot
 _UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".tmp", ".!qb", ".aria2", "~")
 _NOT_BOOKS = ("readme.md", "thumbs.db", "desktop.ini", "metadata.opf", "metadata.db", "cover.jpg")
-_NOT_SHELVES = ("__macosx", "@eadir", "lost+found", "$recycle.bin", "#recycle")
+_SKIPPED_FOLDERS = ("__macosx", "@eadir", "lost+found", "$recycle.bin", "#recycle")
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class BookFile:
         """Differs when the file may have changed."""
         return f"{READER_VERSION}:{self.size}:{self.changed}"
 
-    def digest(self) -> str:
+    def file_hash(self) -> str:
         try:
             with self.path.open("rb") as file:
                 return hashlib.file_digest(file, lambda: hashlib.sha256(b"%d" % READER_VERSION)).hexdigest()
@@ -48,17 +46,17 @@ class BookFile:
 @dataclass
 class FolderListing:
     files: dict[str, BookFile] = field(default_factory=dict)  # by name within the folder
-    closed: list[str] = field(default_factory=list)  # subfolders that could not be listed, ending in "/"
+    unreadable: list[str] = field(default_factory=list)  # subfolders that could not be listed, ending in "/"
     problem: Problem | None = None  # why the user's own folder could not be listed
 
     def covers(self, name: str) -> bool:
         """Whether a file of this name would have been seen."""
-        return not name.startswith(tuple(self.closed)) and (not self.problem or name.startswith(SENT))
+        return not name.startswith(tuple(self.unreadable)) and (not self.problem or name.startswith(SENT))
 
 
 @dataclass(frozen=True)
 class Folders:
-    """A guest has one folder for both purposes."""
+    """The two folders of a library. For a guest they are the same one."""
 
     own: Path  # which the user fills, and where nothing is ever written or deleted
     sent: Path  # in the data folder
@@ -73,14 +71,14 @@ class Folders:
             listing = FolderListing(problem=problem)
         sent = scan(self.sent)
         listing.files |= {SENT + name: file for name, file in sent.files.items()}
-        listing.closed += [SENT + name for name in sent.closed]
+        listing.unreadable += [SENT + name for name in sent.unreadable]
         return listing
 
     def path_of(self, name: str) -> Path:
         return self.sent / name.removeprefix(SENT) if name.startswith(SENT) else self.own / name
 
     def was_sent(self, name: str) -> bool:
-        """Subfolders, links and names that had to be escaped are made by hand, wherever they are."""
+        """Whether we saved the file. We never make subfolders, links, or names that need escaping."""
         path = self.path_of(name)
         return path.parent == self.sent and not path.is_symlink() and "\\" not in name
 
@@ -104,38 +102,38 @@ def scan(folder: Path) -> FolderListing:
     def name_of(path: Path) -> str:
         return os.fsencode(path.relative_to(folder).as_posix()).decode(errors="backslashreplace")
 
-    def refuse(error: OSError) -> None:
+    def on_error(error: OSError) -> None:
         if Path(error.filename) == folder:
             raise MissingBooksFolder("library_no_folder", folder=folder, reason=error.strerror)
         if not isinstance(error, FileNotFoundError):
-            listing.closed.append(f"{name_of(Path(error.filename))}/")
+            listing.unreadable.append(f"{name_of(Path(error.filename))}/")
 
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
         if (real := os.path.realpath(parent)) in visited:  # a link can lead in a circle
             folders.clear()
             continue
         visited.add(real)
-        beside = {name.lower() for name in names}
-        folders[:] = sorted(name for name in folders if _is_shelf(name.lower(), beside))
+        siblings = {name.lower() for name in names}
+        folders[:] = sorted(name for name in folders if _is_book_folder(name.lower(), siblings))
         for name in sorted(names):
-            if _is_book(name.lower(), beside) and (file := file_at(Path(parent, name))):
+            if _is_book(name.lower(), siblings) and (file := file_at(Path(parent, name))):
                 listing.files[name_of(file.path)] = file
     return listing
 
 
-def _is_book(name: str, beside: set[str]) -> bool:
+def _is_book(name: str, siblings: set[str]) -> bool:
     # Some downloaders make the file at once, and keep a second one beside it until they are done.
-    downloading = f"{name}.part" in beside or f"{name}.aria2" in beside
+    downloading = f"{name}.part" in siblings or f"{name}.aria2" in siblings
     return not (
         downloading or name.startswith((".", "~$")) or name.endswith(_UNFINISHED) or name in _NOT_BOOKS
     )
 
 
-def _is_shelf(name: str, beside: set[str]) -> bool:
+def _is_book_folder(name: str, siblings: set[str]) -> bool:
     page = name.removesuffix("_files")  # where a browser puts the pictures of a saved page
-    of_page = page != name and bool({f"{page}.html", f"{page}.htm"} & beside)
+    of_page = page != name and bool({f"{page}.html", f"{page}.htm"} & siblings)
     return not (
-        of_page or name.startswith(".") or name.endswith((".download", ".sdr")) or name in _NOT_SHELVES
+        of_page or name.startswith(".") or name.endswith((".download", ".sdr")) or name in _SKIPPED_FOLDERS
     )
 
 

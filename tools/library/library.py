@@ -1,4 +1,4 @@
-"""A user's library: keeps it in step with their folders, and searches it."""
+"""A user's library: syncs it with their folders, and searches it."""
 
 import asyncio
 import shutil
@@ -20,11 +20,11 @@ from tools.library.catalogue import Book, Catalogue, Passage
 from tools.library.changes import list_files
 from tools.library.folder import SENT, Folders
 from tools.library.names import select
-from tools.library.phrases import holds, phrase_of
+from tools.library.phrases import has_phrase, phrase_of
 from tools.library.sync import LibrarySync
 
 _CANDIDATES = 30
-_RARE_PHRASE = 5  # passages; wording that is in more of them is a turn of speech, not a quotation
+_RARE_PHRASE = 5  # passages; a phrase that is in more of them is an idiom, not a quotation
 _PHRASE_MATCHES = 50
 _LONGEST_PHRASE = 1200  # characters; no passage holds more
 
@@ -45,7 +45,7 @@ class _Match(NamedTuple):
 
 @dataclass
 class Activity:
-    """This process's syncs, for an onlooker."""
+    """The state of this process's sync, for the book watcher to show."""
 
     started: asyncio.Event = field(default_factory=asyncio.Event)
     running: bool = False
@@ -57,7 +57,7 @@ class Library:
     folders: Folders
     catalogue: Catalogue
     index: Index
-    jobs: Leases
+    leases: Leases
     activity: Activity = field(default_factory=Activity)
     _retried: set[tuple[int, str]] = field(default_factory=set)
 
@@ -74,7 +74,7 @@ class Library:
         return self.folders.was_sent(book.key)
 
     async def sync(self, reporter: Reporter = SILENT) -> None:
-        """Take in what is new or changed and drop what is gone. A bad file is recorded with its reason."""
+        """Reads what is new or changed and drops what is gone. A bad file is recorded with its reason."""
 
         def emit(event: Event) -> None:
             if isinstance(event, Progress):
@@ -84,8 +84,8 @@ class Library:
         self.activity.running, self.activity.progress = True, None
         self.activity.started.set()
         try:
-            async with self.jobs.lease("books"):
-                await self._retry_blameless()
+            async with self.leases.lease("books"):
+                await self._retry_recoverable()
                 await LibrarySync(
                     self.folders, self.catalogue, self.index, Reporter(reporter.language, emit)
                 ).run()
@@ -96,7 +96,7 @@ class Library:
         """Have the next sync read the files that failed, wholly or in part. Returns their number."""
         failed = [book for book in await self.catalogue.books() if book.fault]
         for book in failed:
-            await self.catalogue.reopen(book.id, book.stamp, book.digest)
+            await self.catalogue.mark_unread(book.id, book.stamp, book.file_hash)
         return len(failed)
 
     async def unlisted(self) -> list[str]:
@@ -110,21 +110,21 @@ class Library:
         await asyncio.to_thread(clear_drafts, self.folders.sent)
         books, ids = await self.catalogue.books(), await self.catalogue.holding(is_in)
         found = [b for b in books if b.id in ids or any(map(is_in, (b.title, b.author, b.path)))]
-        return [book for book in books if any(_goes_with(book, other) for other in found)]
+        return [book for book in books if any(_is_same_book(book, other) for other in found)]
 
     async def with_copies(self, book_id: int) -> list[Book]:
         """What `remove` would take: the book, then the copies that would otherwise take its place."""
         books = await self.catalogue.books()
         found = [book for book in books if book.id == book_id]
-        return found + [b for b in books for book in found if b != book and _goes_with(b, book)]
+        return found + [b for b in books for book in found if b != book and _is_same_book(b, book)]
 
     async def remove(self, book_id: int) -> None:
         """A file that was sent is deleted. One of the user's own stays where it is, and is not read again."""
-        going = await self.with_copies(book_id)
-        sent = [book for book in going if self.was_sent(book)]
+        removed = await self.with_copies(book_id)
+        sent = [book for book in removed if self.was_sent(book)]
         for path in map(self.file_of, reversed(sent)):  # copies first, or after a kill one would take over
             await asyncio.to_thread(delete, path)
-        await self.catalogue.remove(sent, [book for book in going if book not in sent])
+        await self.catalogue.remove(sent, [book for book in removed if book not in sent])
         with suppress(Problem):  # the erasures are recorded, and the next sync carries them out
             await self.index.erase_forgotten()
 
@@ -137,8 +137,8 @@ class Library:
         """Have the next sync read a removed book and its copies again. False if there is no such book."""
         exclusions = await self.catalogue.exclusions()
         if chosen := next((one for one in exclusions if one.id == number), None):
-            same = [one for one in exclusions if one.covers(chosen.digest, chosen.content)]
-            await self.catalogue.lift([chosen, *same])
+            same = [one for one in exclusions if one.covers(chosen.file_hash, chosen.text_hash)]
+            await self.catalogue.drop_exclusions([chosen, *same])
         return bool(chosen)
 
     async def is_empty(self) -> bool:
@@ -170,7 +170,7 @@ class Library:
         self, query: str, limit: int, within: Collection[int] | None = None, translation: str = ""
     ) -> list[Found]:
         """`search` with scores, among the books that have these ids. The embedding model is much surer
-        within a language, so with a translation each wording searches the books in its own."""
+        within a language, so the query and its translation each search the books in their own."""
         rows = None if within is None else await self.catalogue.passage_ids(within)
         texts = [text for text in (query, translation) if text.strip()] if rows != [] else []
         paired = {language_of(text) for text in texts} == {"ru", "en"}
@@ -190,25 +190,24 @@ class Library:
 
     async def _matches(self, query: Query, within: Collection[int] | None) -> list[_Match]:
         phrase = phrase_of(query.text)
-        hits, worded = await asyncio.gather(
+        hits, exact = await asyncio.gather(
             self.index.search("passage", query), self._with_phrase(phrase, within)
         )
-        rare = len(worded) <= _RARE_PHRASE
+        rare = len(exact) <= _RARE_PHRASE
         if rare:
-            hits += [Hit(row, 0, 0, 0) for row in worded - {hit.row for hit in hits}]
+            hits += [Hit(row, 0, 0, 0) for row in exact - {hit.row for hit in hits}]
         # Someone who quotes a line wants that line first. Two words are a line only if they are rare.
-        first = worded if rare or phrase.count(" ") > 1 else set()
+        first = exact if rare or phrase.count(" ") > 1 else set()
         return [_Match(hit, hit.row in first, rare and hit.row in first) for hit in hits]
 
     async def _with_phrase(self, phrase: str, within: Collection[int] | None) -> set[int]:
         wanted = phrase and len(phrase) <= _LONGEST_PHRASE
         rows = await self.catalogue.with_phrase(phrase, within, _PHRASE_MATCHES) if wanted else []
         passages = await self.catalogue.passages(rows) if rows else {}
-        return {row for row, passage in passages.items() if holds(passage.text, phrase)}
+        return {row for row, passage in passages.items() if has_phrase(passage.text, phrase)}
 
-    async def _retry_blameless(self) -> None:
-        """Where the fault was not the file's, the user should not have to do more than mend the cause.
-        Each cause gets one more try while we run."""
+    async def _retry_recoverable(self) -> None:
+        """Rereads books that were interrupted, or lacked OCR that is now there. Once for each cause."""
         languages: list[str] | None = None
         for book in await self.catalogue.books():
             if not (problem := book.fault) or (attempt := (book.id, problem.key)) in self._retried:
@@ -221,11 +220,11 @@ class Library:
                 ready = isinstance(problem, BookInterrupted)
             if ready:
                 self._retried.add(attempt)
-                await self.catalogue.reopen(book.id, book.stamp, book.digest)
+                await self.catalogue.mark_unread(book.id, book.stamp, book.file_hash)
 
 
-def _goes_with(book: Book, original: Book) -> bool:
-    not_yet_marked = book.unread and bool(book.digest) and book.digest == original.digest
+def _is_same_book(book: Book, original: Book) -> bool:
+    not_yet_marked = book.unread and bool(book.file_hash) and book.file_hash == original.file_hash
     return original.id in (book.id, book.copy_of) or not_yet_marked
 
 

@@ -1,7 +1,6 @@
 """Finds books and chapters by their names as people say them: in part, declined, or in the other alphabet."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
@@ -11,14 +10,11 @@ from typing import TypeVar
 from core.errors import Problem
 from memory.search.terms import stem, stems, words
 from tools.library.catalogue import Book, Chapter
+from tools.library.formats.cleaning import to_ascii
 
 T = TypeVar("T")
 _ALIKE = 0.8
 _TIE = 0.02
-_LATIN = str.maketrans(
-    dict(zip("абвгдезийклмнопрстуфхцыэ", "abvgdeziyklmnoprstufhcye", strict=True))
-    | {"ж": "zh", "ч": "ch", "ш": "sh", "щ": "sch", "ю": "yu", "я": "ya", "ь": "", "ъ": ""}
-)
 # Spellings that Russian and English give to one sound.
 _SOUNDS = (
     ("dzh|^y(?=[aeou])", "j"),
@@ -116,15 +112,15 @@ def _best(name: str, choices: Sequence[T], text_of: Callable[[T], str]) -> list[
         terms = _terms(text_of(choice))
         each = [max((_likeness(word, term) for term in terms), default=0) for word in wanted]
         scores.append(sum(each) / len(each) if each and min(each) >= _ALIKE else 0)
-    bar = max(_ALIKE, max(scores, default=0)) - _TIE
-    return [choice for choice, score in zip(choices, scores, strict=True) if score >= bar]
+    threshold = max(_ALIKE, max(scores, default=0)) - _TIE
+    return [choice for choice, score in zip(choices, scores, strict=True) if score >= threshold]
 
 
 def _terms(text: str) -> list[str]:
     """The words that tell names apart, with numbers as digits."""
     found = [_number(word) or word for word in words(text)]
-    telling = [w for w in found if w.isdigit() or (len(w) > 1 and stems(w) and stem(w) not in _GENERIC)]
-    return telling or found
+    distinctive = [w for w in found if w.isdigit() or (len(w) > 1 and stems(w) and stem(w) not in _GENERIC)]
+    return distinctive or found
 
 
 def _number(word: str) -> str:
@@ -152,7 +148,7 @@ def _likeness(wanted: str, word: str) -> float:
 
 @lru_cache(maxsize=10_000)
 def _sound(word: str) -> str:
-    sound = unicodedata.normalize("NFKD", word.translate(_LATIN)).encode("ascii", "ignore").decode()
+    sound = to_ascii(word)
     for spelling, plain in _SOUNDS:
         sound = re.sub(spelling, plain, sound)
     return sound

@@ -1,4 +1,4 @@
-"""What the user is told of books that have come in."""
+"""Notifications about new books."""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -7,31 +7,31 @@ from core import clock
 from core.events import Reporter
 from tools.library.catalogue import Book
 
-_GAP = timedelta(seconds=10)  # files that come closer together than this were added together
-_SLOW = timedelta(seconds=30)  # failures do not wait longer for the rest of their batch
-_NAMED = 10
+_BATCH_GAP = timedelta(seconds=10)  # files that come closer together than this were added together
+_FAILURE_WAIT = timedelta(seconds=30)  # failures do not wait longer for the rest of their batch
+_MOST_LISTED = 10
 
 
 def batches(books: Sequence[Book]) -> list[list[Book]]:
     """Oldest first."""
     found: list[list[Book]] = []
     for book in sorted(books, key=lambda book: book.found):
-        if not found or book.found - found[-1][-1].found > _GAP:
+        if not found or book.found - found[-1][-1].found > _BATCH_GAP:
             found.append([])
         found[-1].append(book)
     return found
 
 
 def due(books: Sequence[Book], working: bool) -> list[Book]:
-    """The books to tell of now. While the folder is being worked on, a batch may still grow."""
-    told: list[Book] = []
+    """The books to announce now. While a sync is running, a batch may still grow."""
+    ready: list[Book] = []
     for batch in batches([book for book in books if not book.announced]):
         age = clock.now() - batch[-1].found
         if all(book.finished for book in batch):
-            told += batch if age > _GAP or not working else []
-        elif age > _SLOW:
-            told += [book for book in batch if book.problem and not book.copy_of]
-    return told
+            ready += batch if age > _BATCH_GAP or not working else []
+        elif age > _FAILURE_WAIT:
+            ready += [book for book in batch if book.problem and not book.copy_of]
+    return ready
 
 
 def with_gap(line: str, book: Book, reporter: Reporter) -> str:
@@ -47,7 +47,13 @@ def message(books: Sequence[Book], reporter: Reporter) -> str:
     ]
     parts = []
     for heading, lines in (("shelving_ready", ready), ("shelving_refused", failed)):
-        more = [reporter.say("shelving_more", count=len(lines) - _NAMED)] if len(lines) > _NAMED else []
+        more = (
+            [reporter.say("shelving_more", count=len(lines) - _MOST_LISTED)]
+            if len(lines) > _MOST_LISTED
+            else []
+        )
         if lines:
-            parts.append("\n".join([reporter.say(heading), *(f"• {line}" for line in lines[:_NAMED]), *more]))
+            parts.append(
+                "\n".join([reporter.say(heading), *(f"• {line}" for line in lines[:_MOST_LISTED]), *more])
+            )
     return "\n\n".join(parts)

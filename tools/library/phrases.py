@@ -1,6 +1,6 @@
 """Finds an exact phrase, which the index cannot: it knows neither small words nor their order.
 
-Each passage is stored with its wording, two characters for each word. A phrase is then a substring in any
+Each passage is stored with its word codes, two characters for each word. A phrase is then a substring in any
 database, whatever its case and punctuation, and there is little to scan. Words can collide, so a match
 is confirmed on the text.
 """
@@ -17,13 +17,13 @@ _QUOTED = re.compile(r'["“„«]([^"“”„«»]+)["”“»]')
 
 
 @lru_cache(maxsize=20_000)
-def _mark(word: str) -> str:
+def _code(word: str) -> str:
     rest, first = divmod(zlib.crc32(word.encode()), len(_FIRST))
     return _FIRST[first] + _SECOND[rest % len(_SECOND)]
 
 
-def wording(text: str) -> str:
-    return "".join(map(_mark, words(text)))
+def word_codes(text: str) -> str:
+    return "".join(map(_code, words(text)))
 
 
 def phrase_of(query: str) -> str:
@@ -32,5 +32,5 @@ def phrase_of(query: str) -> str:
     return " ".join(found) if len(found) > 1 else ""
 
 
-def holds(text: str, phrase: str) -> bool:
+def has_phrase(text: str, phrase: str) -> bool:
     return f" {phrase} " in f" {' '.join(words(text))} "

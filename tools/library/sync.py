@@ -1,4 +1,4 @@
-"""Brings a library in step with its folders, in small steps. A kill loses only the step in hand."""
+"""Syncs a library with its folders, in small steps, so that a kill loses only the current one."""
 
 import asyncio
 import hashlib
@@ -22,11 +22,11 @@ from tools.library.formats.isolated import read_isolated
 from tools.library.formats.title_guess import named
 from tools.library.notifications import batches
 from tools.library.passages import cut
-from tools.library.phrases import wording
+from tools.library.phrases import word_codes
 
 log = logging.getLogger(__name__)
-COPY_SECONDS = 60.0  # how long to wait for a file in transit when there is nothing else to do
-_LOOK_SECONDS = 3.0  # between looks at the folder, while there is work
+COPY_SECONDS = 60.0  # how long to wait for a file that is being copied when there is nothing else to do
+_RESCAN_SECONDS = 3.0  # between scans of the folder, while there is work
 _POLL_SECONDS = 0.25
 _QUICK_BYTES = 5_000_000  # a larger file may be a scan, which can take an hour
 
@@ -41,39 +41,37 @@ class LibrarySync:
     reporter: Reporter
 
     async def run(self) -> None:
-        busy = time.monotonic()
+        last_work = time.monotonic()
         while True:
-            stock = await find_changes(self.folders, self.catalogue)
-            for book, file in stock.moved:
-                await self._follow_name(book, file)
-            if await self._work(stock):
-                busy = time.monotonic()
-            elif stock.copying and time.monotonic() - busy < COPY_SECONDS:
-                self.reporter.progress("shelving_copying", name=stock.copying[0].removeprefix(SENT))
+            changes = await find_changes(self.folders, self.catalogue)
+            for book, file in changes.moved:
+                await self._retitle(book, file)
+            if await self._work(changes):
+                last_work = time.monotonic()
+            elif changes.copying and time.monotonic() - last_work < COPY_SECONDS:
+                self.reporter.progress("shelving_copying", name=changes.copying[0].removeprefix(SENT))
                 await asyncio.sleep(_POLL_SECONDS)
             else:
                 break
-        if stock.problem:
-            self.reporter.tell(stock.problem)
+        if changes.problem:
+            self.reporter.tell(changes.problem)
 
-    async def _work(self, stock: FolderChanges) -> bool:
-        """Until it is time for another look at the folder. False if there was nothing to do."""
-        until, worked = time.monotonic() + _LOOK_SECONDS, False
+    async def _work(self, changes: FolderChanges) -> bool:
+        """Reads and indexes until the next scan is due. False if there was nothing to do."""
+        until, worked = time.monotonic() + _RESCAN_SECONDS, False
         await self.index.erase_forgotten()
         if any(book.length for book in await self.catalogue.books()):
             await self.index.check(self.reporter, warm_up=False)
         while not worked or time.monotonic() < until:
             books = await self.catalogue.books()
-            left = [b for b in books if (is_current(b, stock.files) if b.unread else b.waiting)]
+            left = [b for b in books if (is_current(b, changes.files) if b.unread else b.waiting)]
             if not left:
                 break
-            book, worked = (
-                min(batches(left)[-1], key=_turn),
-                True,
-            )  # a book just sent does not wait for a backlog
+            book = min(batches(left)[-1], key=_priority)  # a book just sent does not wait for a backlog
+            worked = True
             if book.unread:
                 self.reporter.progress("shelving_reading", name=book.path, left=len(left))
-                if not await self._read(book, stock.files[book.key], books):
+                if not await self._read(book, changes.files[book.key], books):
                     break
             else:
                 self.reporter.progress(
@@ -86,12 +84,12 @@ class LibrarySync:
     async def _read(self, book: Book, file: BookFile, books: list[Book]) -> bool:
         """False if the file changed meanwhile, so that what was read may be half of it."""
         exclusions = await self._exclusions_for(book)
-        if same := next((one for one in exclusions if one.covers(book.digest)), None):
-            await self.catalogue.remove([], [replace(book, content=same.content)])
+        if same := next((one for one in exclusions if one.covers(book.file_hash)), None):
+            await self.catalogue.remove([], [replace(book, text_hash=same.text_hash)])
             return True
         originals = [other for other in books if other.length]
         if original := next(
-            (other for other in originals if book.digest and other.digest == book.digest), None
+            (other for other in originals if book.file_hash and other.file_hash == book.file_hash), None
         ):
             await self.catalogue.mark_copy(book.id, original)
             return True
@@ -102,34 +100,34 @@ class LibrarySync:
         problem = None
         try:
             document = await read_isolated(file.path, scanning)
-            content, sections = await asyncio.to_thread(_prepare, document)
-        except Problem as refusal:
-            problem = refusal
+            text_hash, sections = await asyncio.to_thread(_prepare, document)
+        except Problem as failure:
+            problem = failure
         except Exception as error:  # else this file would stop every sync, and the books behind it
-            log.exception("Could not take in %s", book.path)
+            log.exception("Could not read %s", book.path)
             problem = Problem("book_unreadable", reason=type(error).__name__)
         if await asyncio.to_thread(file_at, file.path) != file:
             return False
         if problem:
-            await self.catalogue.refuse(book.id, problem)
-        elif any(one.covers(book.digest, content) for one in exclusions):
-            await self.catalogue.remove([], [replace(book, content=content)])
-        elif original := next((other for other in originals if other.content == content), None):
+            await self.catalogue.mark_failed(book.id, problem)
+        elif any(one.covers(book.file_hash, text_hash) for one in exclusions):
+            await self.catalogue.remove([], [replace(book, text_hash=text_hash)])
+        elif original := next((other for other in originals if other.text_hash == text_hash), None):
             await self.catalogue.mark_copy(book.id, original)
         else:
-            await self.catalogue.fill(book.id, document, content, sections)
+            await self.catalogue.store_text(book.id, document, text_hash, sections)
         return True
 
     async def _exclusions_for(self, book: Book) -> list[Exclusion]:
         """A removed book stays out under any name, unless the user sends it again.
-        One that is only being read again does not follow a copy of it that was removed."""
+        A book that is being reread is not excluded because a copy of it was removed."""
         if self.folders.was_sent(book.key):
             return []
         exclusions = await self.catalogue.exclusions()
-        return [one for one in exclusions if not (book.title and one.content == book.content)]
+        return [one for one in exclusions if not (book.title and one.text_hash == book.text_hash)]
 
-    async def _follow_name(self, book: Book, file: BookFile) -> None:
-        """A title that may have come from the file's name is worked out again. Nothing is embedded."""
+    async def _retitle(self, book: Book, file: BookFile) -> None:
+        """After a rename, redoes a title that may have come from the file's name. Nothing is embedded."""
         before = Path(book.path)
         if (
             not book.length
@@ -154,15 +152,15 @@ def _stop_scanning(done: int, total: int) -> None:
     raise _ScanError
 
 
-def _turn(book: Book) -> tuple[int, int]:
+def _priority(book: Book) -> tuple[int, int]:
     """Reading comes first, since it finds the bad files, unless it would hold up the other books."""
     size = size_in(book.stamp)
     return (1, book.waiting) if not book.unread else (0 if size < _QUICK_BYTES else 2, size)
 
 
 def _prepare(document: Document) -> tuple[str, list[tuple[Section, str]]]:
-    """The digest of the text, which is the same in another encoding or wrapper, and the passages."""
-    digest = hashlib.sha256()
+    """The hash of the text, which is the same in another encoding or wrapper, and the passages."""
+    text_hash = hashlib.sha256()
     for section in document.sections:
-        digest.update("".join(section.text.split()).encode(errors="replace"))
-    return digest.hexdigest(), [(section, wording(section.text)) for section in cut(document)]
+        text_hash.update("".join(section.text.split()).encode(errors="replace"))
+    return text_hash.hexdigest(), [(section, word_codes(section.text)) for section in cut(document)]

@@ -1,4 +1,4 @@
-"""Turns a recording into text, at a service or on this machine."""
+"""Turns a recording into text, at a provider or on this machine."""
 
 from typing import Protocol
 

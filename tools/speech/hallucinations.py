@@ -33,7 +33,7 @@ _SOUNDS = re.compile(
 )
 
 
-def without_phantoms(text: str, seconds: float = 0) -> str:
+def without_hallucinations(text: str, seconds: float = 0) -> str:
     text = " ".join(text.split())
     text = (text[:-300] + _CREDITS.sub("", text[-300:])).strip()
     sentences = [

@@ -1,4 +1,4 @@
-"""Transcription by OpenAI, or by any service that speaks its protocol."""
+"""Transcription by OpenAI, or by any server that speaks its protocol."""
 
 import asyncio
 import re
@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import openai
 from openai.types.audio import Transcription
 
-from core import model
-from core.errors import ModelError, Problem, TransientModelError
+from core.errors import ModelError, Problem
 from core.events import Reporter
 from core.messages import Usage
-from core.providers import CONNECT_SECONDS, Endpoint, broken, explain
-from tools.speech.hallucinations import without_phantoms
+from core.model import SpendTracker, with_retries
+from core.providers import Endpoint, broken, explain
+from core.providers.openai import open_sdk
+from tools.speech.hallucinations import without_hallucinations
 
 LARGEST_MB = 25
 _SECONDS = 600
 _BYTES_A_SECOND = 4000  # of a voice note; a file of better quality is overestimated, so the caps still hold
-# The service goes by the name's ending, and does not know Telegram's `.oga`.
+# The server goes by the file's extension, and does not know Telegram's `.oga`.
 _CONTAINERS = {
     "ogg": rb"OggS",
     "mp4": rb"....ftyp",
@@ -33,7 +34,7 @@ class HostedSpeech:
     endpoint: Endpoint
     name: str
     per_minute: float
-    account: model.SpendTracker
+    spending: SpendTracker
 
     async def transcribe(self, audio: bytes, seconds: int, reporter: Reporter) -> str:
         if len(audio) > LARGEST_MB * 2**20:
@@ -41,47 +42,32 @@ class HostedSpeech:
         container = next((n for n, start in _CONTAINERS.items() if re.match(start, audio, re.DOTALL)), None)
         if container is None:
             raise Problem("speech_damaged")
-        pauses = list(model.RETRY_PAUSES)
-        while True:
-            try:
-                return await self._attempt((f"speech.{container}", audio), seconds)
-            except TransientModelError as error:
-                if not pauses or (error.retry_after or 0) > model.LONGEST_PAUSE:
-                    raise
-                pause = pauses.pop(0)
-                await asyncio.sleep(pause if error.retry_after is None else error.retry_after)
+        return await with_retries(lambda: self._attempt((f"speech.{container}", audio), seconds))
 
     async def _attempt(self, file: tuple[str, bytes], seconds: float) -> str:
         cost = self.per_minute * (seconds or len(file[1]) / _BYTES_A_SECOND) / 60
-        call = await self.account.reserve(f"openai:{self.name}", "transcription", cost)
+        call = await self.spending.reserve(f"openai:{self.name}", "transcription", cost)
         try:
             answer = await self._request(file)
             if isinstance(billed := getattr(answer.usage, "seconds", None), int | float) and billed > 0:
                 seconds, cost = billed, self.per_minute * billed / 60
-            return without_phantoms(answer.text, seconds)
+            return without_hallucinations(answer.text, seconds)
         except ModelError:
             cost = 0  # a request that is cancelled or times out keeps its cost: it may have been served
             raise
         finally:
-            await asyncio.shield(self.account.settle(call, Usage(), cost))
+            await asyncio.shield(self.spending.settle(call, Usage(), cost))
 
     async def _request(self, file: tuple[str, bytes]) -> Transcription:
-        endpoint, timeout = self.endpoint, openai.Timeout(None, connect=CONNECT_SECONDS)
-        sdk = await asyncio.to_thread(
-            openai.AsyncOpenAI,
-            api_key=endpoint.key or "none",
-            base_url=endpoint.url,
-            max_retries=0,
-            timeout=timeout,
-        )
+        endpoint = self.endpoint
+        sdk = await asyncio.to_thread(open_sdk, endpoint, None)
         try:
             async with sdk, asyncio.timeout(_SECONDS):
                 answer = await sdk.audio.transcriptions.create(
                     file=file, model=self.name, response_format="json"
                 )
         except openai.APIStatusError as error:
-            wait = error.response.headers.get("retry-after", "")
-            raise explain(endpoint, self.name, error.status_code, error.body, wait) from error
+            raise explain(endpoint, self.name, error) from error
         except (openai.APIError, ValueError) as error:
             raise broken(endpoint, Usage()) from error
         except TimeoutError:

@@ -11,10 +11,10 @@ from filelock import AsyncFileLock
 from core.errors import Problem
 from core.events import Reporter
 from tools import sandbox
-from tools.speech.hallucinations import without_phantoms
+from tools.speech.hallucinations import without_hallucinations
 
 SECONDS = 1800  # for the model's download, and again for each stretch of speech
-# Only handed on, so that the model can be downloaded and found again. The bot's keys stay behind.
+# The variables that Whisper needs to download its model and find it again. The bot's keys are left out.
 _INHERITED = re.compile(
     r"HOME|USERPROFILE|TMPDIR|XDG_CACHE_HOME|PYTHONPATH|HF_\w+|SSL_CERT_\w+|\w+_CA_BUNDLE|(?:HTTPS?|ALL|NO)_PROXY",
     re.IGNORECASE,
@@ -36,7 +36,9 @@ class LocalSpeech:
         job = ("tools.speech.whisper:transcribe", audio, self.model, self.cache)
         try:
             async with AsyncFileLock(self.lock):
-                return without_phantoms(await sandbox.run(*job, seconds=SECONDS, env=env, on_message=show))
+                return without_hallucinations(
+                    await sandbox.run(*job, seconds=SECONDS, env=env, on_message=show)
+                )
         except sandbox.SandboxTimeout:
             raise Problem("speech_too_slow", seconds=SECONDS) from None
         except sandbox.SandboxCrashed:

@@ -41,8 +41,8 @@ def _fill(spec: Any, weights: Weights) -> None:
         return weights.read(f"model.{name}")
 
     def bias(name: str) -> Any:
-        keys = name.endswith("k_proj")  # they have none
-        return np.zeros(len(read(f"{name}.weight")), np.float32) if keys else read(f"{name}.bias")
+        is_key = name.endswith("k_proj")  # key projections have no bias
+        return np.zeros(len(read(f"{name}.weight")), np.float32) if is_key else read(f"{name}.bias")
 
     def linear(layer: Any, *names: str) -> None:
         _quantize(layer, np.concatenate([read(f"{name}.weight") for name in names]))

@@ -18,9 +18,9 @@ from tools.sandbox import send
 from tools.speech import LONGEST_MINUTES, weights
 
 _RATE = 16_000
-_SIZES = ("tiny", "base", "small")  # taken from OpenAI itself; larger ones are much less to fetch ready-made
+_SIZES = ("tiny", "base", "small")  # converted from OpenAI's weights; larger ones are fetched ready-made
 _USUAL_LANGUAGES = ("ru", "en")
-_SURE = 0.8  # of another language; short Russian is often half taken for Polish or Ukrainian
+_SURE = 0.8  # needed for any other language, since short Russian is often taken for Polish or Ukrainian
 
 
 def decode(data: bytes) -> Any:
@@ -40,7 +40,7 @@ def fetch(size: str, cache: Path) -> Path:
     """The model's folder. It appears only when whole, so a fetch that was stopped is taken up again."""
 
     def report(done: int, total: int) -> None:
-        if total > 10:  # the weights, and not their small companions
+        if total > 10:  # MB; only the weights are worth a progress line
             send("speech_download_progress", {"name": size, "done": done, "total": total})
 
     folder, scratch = cache / f"whisper-{size}", cache / f"whisper-{size}.partial"

@@ -67,7 +67,7 @@ def with_named_numbers(blocks: list[Block]) -> list[Block]:
             and is_only_a_number(above.title)
             and not heading_in(block.title)
         ):
-            joined[-1] = Heading(f"{above.title.rstrip('.:')}. {block.title}", block.level)
+            joined[-1] = above.with_name(block.title)
         else:
             joined.append(block)
     return joined
@@ -80,7 +80,7 @@ def notes_heading(book: list[Block]) -> Heading:
 
 
 def without_contents(headings: dict[int, Heading], lines: Sequence[str]) -> dict[int, Heading]:
-    """In a table of contents headings stand next to their like, and each comes again later."""
+    """In a table of contents headings of one level are adjacent, and each comes again later."""
     last_seen = {label_of(heading.title).casefold(): index for index, heading in headings.items()}
     listed = set()
     for first, second in pairwise(headings):
@@ -103,7 +103,7 @@ def _guess_headings(blocks: list[Block]) -> list[Block]:
     for index, block in enumerate(blocks):
         above = found.get(index - 1)
         if above and is_only_a_number(above.title) and index not in found and _is_name(lines[index]):
-            guessed[-1] = Heading(f"{above.title.rstrip('.:')}. {lines[index]}", above.level)
+            guessed[-1] = above.with_name(lines[index])
         elif found and isinstance(block, Heading) and index not in found:
             guessed.append(replace(block, level=LEAF))
         else:

@@ -1,4 +1,4 @@
-"""Removes from a book's text what its reader would not call text."""
+"""Removes from a book's text what is not text: invisible characters, encoded data, note markers."""
 
 import re
 import unicodedata
@@ -21,6 +21,10 @@ WORD_BEFORE_NOTE = re.compile(r"(?:[^\W\d]{3}\)?|[.,;:!?…\"'”’»]\)?)$")
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 DOT_LEADER = re.compile(r"(?:\. ?){8,}")
 ITALICS = re.compile(r"(?<!\w)_(?=[^\s_])((?:[^_\n]|\n(?![ \t]*\n)){1,2000})(?<=\S)_(?!_)")
+LATIN = str.maketrans(
+    dict(zip("абвгдеёзийклмнопрстуфхцыэ", "abvgdeeziyklmnoprstufhcye", strict=True))
+    | {"ж": "zh", "ч": "ch", "ш": "sh", "щ": "sch", "ю": "yu", "я": "ya", "ь": "", "ъ": ""}
+)
 
 
 def tidy(text: str) -> str:
@@ -30,6 +34,11 @@ def tidy(text: str) -> str:
     text = CAPTION.sub(r"\1", PRINTERS_MARK.sub("", without_base64(text)))
     lines = (" ".join(line.split()) for line in DOT_LEADER.sub(" … ", text).splitlines())
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+
+
+def to_ascii(text: str) -> str:
+    """Lower-case and transliterated, for comparing names across alphabets."""
+    return unicodedata.normalize("NFKD", text.lower().translate(LATIN)).encode("ascii", "ignore").decode()
 
 
 def without_base64(text: str) -> str:

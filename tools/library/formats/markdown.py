@@ -39,7 +39,7 @@ def read(path: Path) -> Document:
 def _as_html(text: str) -> str:
     parser = MarkdownIt("commonmark", {"maxNesting": limits.MARKDOWN_NESTING})
     tokens = parser.enable(["table", "strikethrough"]).parse(text)
-    # Past its limit the parser drops the rest of the text without a word.
+    # Past its limit the parser silently drops the rest of the text.
     if any(token.level >= limits.MARKDOWN_NESTING - 1 for token in tokens):
         raise Problem("book_too_deep", limit=limits.MARKDOWN_NESTING)
     return str(parser.renderer.render(tokens, parser.options, {}))

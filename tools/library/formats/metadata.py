@@ -15,7 +15,7 @@ FILE_NAME = re.compile(
     r"|\.(docx?|rtf|odt|pdf|txt|html?|tex|dvi|indd|qx[dp]|p65|pmd|djvu?|fb2|epub)$",
     re.IGNORECASE,
 )
-ACCOUNT = re.compile(
+LOGIN_NAME = re.compile(
     r"(admin|administrator|user|owner|pc|calibre|python-docx|(microsoft office|windows) user"
     r"|админ|администратор|владелец|пользователь( windows)?)? ?\d*",
     re.IGNORECASE,
@@ -33,4 +33,4 @@ def sane_title(field: str) -> str:
 
 def sane_author(field: str) -> str:
     author = sane_title(field)
-    return "" if ACCOUNT.fullmatch(author) else author
+    return "" if LOGIN_NAME.fullmatch(author) else author

@@ -39,7 +39,7 @@ class OcrResult:
 
 
 def installed_languages() -> list[str]:
-    """Those of ours that Tesseract has, and `osd` if it can turn a page upright. Empty without Tesseract."""
+    """Those of LANGUAGES that Tesseract has, and `osd` if it can turn a page upright. Empty without it."""
     if not shutil.which("tesseract"):
         return []
     listed = _tesseract("--list-langs").split()
@@ -52,34 +52,34 @@ def read_pages(
     if len(indexes) > limits.OCR_PAGES:
         raise Problem("book_too_many_scans", limit=limits.OCR_PAGES)
     both = "+".join(name for name in LANGUAGES if name in installed)
-    readings: dict[int, OcrResult] = {}
+    pages: dict[int, OcrResult] = {}
 
     def read(languages: str, index: int) -> OcrResult:
         picture = pdfium.picture(path, index)
-        reading = _recognise(picture, languages)
-        if reading.illegible and (languages != both or "osd" in installed):
+        page = _recognise(picture, languages)
+        if page.illegible and (languages != both or "osd" in installed):
             again = _recognise(picture, both, turn="osd" in installed)
-            return again if (again.confidence or 0) > (reading.confidence or 0) else reading
-        return reading
+            return again if (again.confidence or 0) > (page.confidence or 0) else page
+        return page
 
     probed = list(indexes[len(indexes) // 2 :][:PROBED_PAGES])
     progress(0, len(indexes))
     with ThreadPoolExecutor(WORKERS) as pool:
-        for index, reading in zip(probed, pool.map(partial(read, both), probed), strict=True):
-            readings[index] = reading
+        for index, page in zip(probed, pool.map(partial(read, both), probed), strict=True):
+            pages[index] = page
             progress(0, len(indexes))
         # English alone is twice as fast, and puts no Cyrillic letters into English words.
-        sample = " ".join(line for reading in readings.values() for line in reading.lines)
+        sample = " ".join(line for page in pages.values() for line in page.lines)
         english = "eng" in installed and _letters("a-z", sample) > 20 * _letters("а-я", sample)
         if english and both != "eng":
-            readings.clear()
-        rest = [index for index in indexes if index not in readings]
+            pages.clear()
+        rest = [index for index in indexes if index not in pages]
         results = pool.map(partial(read, "eng" if english else both), rest)
-        progress(len(readings), len(indexes))
-        for index, reading in zip(rest, results, strict=True):
-            readings[index] = reading
-            progress(len(readings), len(indexes))
-    return readings
+        progress(len(pages), len(indexes))
+        for index, page in zip(rest, results, strict=True):
+            pages[index] = page
+            progress(len(pages), len(indexes))
+    return pages
 
 
 def _tesseract(*arguments: str, picture: bytes = b"") -> str:
@@ -147,7 +147,7 @@ def _letters(alphabet: str, text: str) -> int:
 
 
 def _in_one_alphabet(line: str) -> str:
-    """Given both languages, Tesseract reads «не» as `He` and «его» as `ero`. `EMA` and `XX век` are meant."""
+    """Given both languages, Tesseract reads «не» as `He` and «его» as `ero`. `EMA` and `XX век` are kept."""
     words = line.split()
     for step in (1, -1):  # a run of twins is Russian if it touches a Russian word at either end
         beside_russian = False

@@ -16,6 +16,10 @@ class Heading:
     level: int
     printed: bool = True  # False for a label from the table of contents, which is not in the text
 
+    def with_name(self, name: str) -> "Heading":
+        """`Chapter 1` and `Habit` make `Chapter 1. Habit`."""
+        return Heading(f"{self.title.rstrip('.:')}. {name}", self.level)
+
 
 Block = Heading | str
 

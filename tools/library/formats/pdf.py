@@ -12,12 +12,12 @@ from tools.library.formats import limits, ocr, pdfium
 from tools.library.formats.cleaning import without_italics, without_note_markers
 from tools.library.formats.metadata import sane_title
 from tools.library.formats.pdf_chapters import split_into_chapters
-from tools.library.formats.running_headers import without_margins
+from tools.library.formats.running_headers import without_running_headers
 from tools.library.formats.title_guess import in_title_case
 from tools.library.formats.unwrap import BREAK, full_width, mark_hyphens, mend_hyphens, unwrap
 
 TAIL_BYTES = 4096
-COVERS = 2  # pages that may go unread without a word
+COVERS = 2  # this many unread pages are not reported
 NO_LETTER = re.compile(r"[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 CP1251 = {code: bytes([code]).decode("cp1251") for code in (0xA8, 0xB8, *range(0xC0, 0x100))}
 
@@ -26,12 +26,12 @@ def read(path: Path, progress: Callable[[int, int], None] | None = None) -> Docu
     _refuse_truncated(path)
     pdf = pdfium.load(path)
     printed = [_lines(page.text) for page in pdf.pages]
-    pages = without_margins(printed)
+    pages = without_running_headers(printed)
     gap = None
     if scanned := _scanned_pages(pdf, pages):
         read_by_ocr, gap = _recognise(path, scanned, pages, progress or (lambda done, total: None))
         printed = [read_by_ocr.get(index) or lines for index, lines in enumerate(printed)]
-        pages = without_margins(printed)
+        pages = without_running_headers(printed)
     headers = [
         top[0] if top and top[:1] != body[:1] else "" for top, body in zip(printed, pages, strict=True)
     ]
@@ -75,20 +75,20 @@ def _recognise(
     try:
         if not (installed := ocr.installed_languages()):
             raise OcrMissing("book_scan")
-        readings = ocr.read_pages(path, scanned, installed, progress)
+        results = ocr.read_pages(path, scanned, installed, progress)
     except Problem as problem:
         if len(scanned) > most:
             raise
         return {}, _gap(
             "book_pages_scanned" if isinstance(problem, OcrMissing) else "book_pages_unread", scanned
         )
-    illegible = [index for index, reading in readings.items() if reading.illegible]
+    illegible = [index for index, result in results.items() if result.illegible]
     if len(illegible) > most:
         missing = [name for name in ocr.LANGUAGES if name not in installed]
         raise (
             NeedsOcr("book_scan_language", language=missing[0]) if missing else Problem("book_scan_illegible")
         )
-    lines = {index: reading.lines for index, reading in readings.items() if not reading.illegible}
+    lines = {index: result.lines for index, result in results.items() if not result.illegible}
     return lines, _gap("book_pages_unread", illegible)
 
 

@@ -70,7 +70,7 @@ def _printed(lines: list[str]) -> Starts:
 
 def _with_name(heading: Heading, below: list[str]) -> Heading:
     if is_only_a_number(heading.title) and below and below[0].isupper() and not heading_in(below[0]):
-        return Heading(f"{heading.title.rstrip('.:')}. {below[0]}", heading.level)
+        return heading.with_name(below[0])
     return heading
 
 

@@ -12,11 +12,11 @@ ROMAN_PAGE = re.compile(ROMAN, re.IGNORECASE)
 ROMAN_AT_EDGE = re.compile(r"^[ivx]{1,6} | [ivx]{1,6}$")
 MISREAD_AT_EDGE = re.compile(r"^(?=\S*[^\sA-ZА-Я])\S{1,3} | (?=\S*[^\sA-ZА-Я])\S{1,3}$")
 
-# A line's words, and how far its number is from the page's position. Both hold from page to page.
+# A line's words, and how far its number is from the page's position. In a header, both repeat.
 Mark = tuple[str, int | None]
 
 
-def without_margins(pages: list[list[str]]) -> list[list[str]]:
+def without_running_headers(pages: list[list[str]]) -> list[list[str]]:
     marks = [
         {mark for line in lines[:EDGE_LINES] + lines[-EDGE_LINES:] for mark in _marks(line, position)}
         for position, lines in enumerate(pages, 1)

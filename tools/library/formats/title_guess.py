@@ -1,13 +1,12 @@
 """A title and an author for a book whose metadata has none: from the file name and the title page."""
 
 import re
-import unicodedata
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import groupby, pairwise
 
 from tools.library.document import Document
-from tools.library.formats.cleaning import tidy
+from tools.library.formats.cleaning import tidy, to_ascii
 from tools.library.formats.headings import heading_in
 
 OPENING_LINES = 14
@@ -27,14 +26,10 @@ OTHER_CREDIT = re.compile(
 )
 SMALL_WORD = re.compile(r"(?<=\w['’])S\b| (?:An?|And|The|Of|In|On|To|For)(?= )")
 VOLUME = re.compile(r"(том|часть|книга|vol|volume|part|book)\b", re.IGNORECASE)
-LATIN = str.maketrans(
-    dict(zip("абвгдеёзийклмнопрстуфхцыэ", "abvgdeeziyklmnoprstufhcye", strict=True))
-    | {"ж": "zh", "ч": "ch", "ш": "sh", "щ": "sch", "ю": "yu", "я": "ya", "ь": "", "ъ": ""}
-)
 
 
 def named(book: Document, file_stem: str) -> Document:
-    """The file name decides. The title page is believed where it says the same, as it spells it better."""
+    """Fills in a missing title or author from the file name, in the title page's spelling if they agree."""
     name = tidy(file_stem.replace("_", " ")) or file_stem
     lines = _opening(book)
     # A name that makes up the whole file name is the title: «Анна Каренина».
@@ -87,8 +82,7 @@ def _printed_title(lines: list[str], name: str, author: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    plain = unicodedata.normalize("NFKD", text.lower().translate(LATIN)).encode("ascii", "ignore").decode()
-    return [word for word in re.findall(r"\w+", plain) if len(word) > 3 and word.isalpha()]
+    return [word for word in re.findall(r"\w+", to_ascii(text)) if len(word) > 3 and word.isalpha()]
 
 
 def _agreement(line: str, name: str) -> int:

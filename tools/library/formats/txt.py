@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 from tools.library.document import Document, Section
-from tools.library.formats.chapters import without_contents
+from tools.library.formats.chapters import LONGEST_NAME, without_contents
 from tools.library.formats.cleaning import without_base64, without_italics, without_note_markers
 from tools.library.formats.gutenberg import without_boilerplate
 from tools.library.formats.headings import heading_in, is_only_a_number
@@ -16,7 +16,6 @@ from tools.library.formats.unwrap import SENTENCE_END, full_width, mark_hyphens,
 
 PAGE_NUMBER = re.compile(r"^[ \t]*[-–—] ?\d{1,4} ?[-–—][ \t]*$", re.MULTILINE)
 WRAP_WIDTHS = range(45, 121)  # narrower is verse, wider is a paragraph a line
-LONGEST_NAME = 70
 
 
 def read(path: Path) -> Document:
@@ -47,7 +46,7 @@ def _blocks(lines: list[str], width: int | None) -> Iterator[Block]:
         yield from _paragraphs(lines[start:index], width)
         start = index + 1
         if is_only_a_number(heading.title) and (below := _name_below(lines, index)) and below not in headings:
-            heading = Heading(f"{heading.title.rstrip('.:')}. {lines[below].strip()}", heading.level)
+            heading = heading.with_name(lines[below].strip())
             start = below + 1
         yield heading
     yield from _paragraphs(lines[start:], width)

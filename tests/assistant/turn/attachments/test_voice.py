@@ -12,7 +12,7 @@ from tests.harness import files_holding, words_of
 from tests.standins import Fail, OpenAI
 from tools import sandbox
 from tools.speech import local
-from tools.speech.hallucinations import without_phantoms
+from tools.speech.hallucinations import without_hallucinations
 
 VOICE = Attachment("voice", "voice.oga", b"OggS" + bytes(200), 40)
 SAID = "Я переехал в Пермь на прошлой неделе."
@@ -189,7 +189,7 @@ async def test_whisper_gets_no_keys(tmp_path, monkeypatch):
     ],
 )
 def test_what_is_written_for_silence_is_dropped(text):
-    assert without_phantoms(text, seconds=10) == ""
+    assert without_hallucinations(text, seconds=10) == ""
 
 
 @pytest.mark.parametrize(
@@ -206,8 +206,8 @@ def test_what_is_written_for_silence_is_dropped(text):
     ],
 )
 def test_real_speech_that_resembles_it_is_kept(text):
-    assert without_phantoms(text, seconds=2) == text
+    assert without_hallucinations(text, seconds=2) == text
 
 
 def test_a_credit_after_real_speech_is_cut_off():
-    assert without_phantoms("Купи хлеба. Субтитры сделал DimaTorzok") == "Купи хлеба."
+    assert without_hallucinations("Купи хлеба. Субтитры сделал DimaTorzok") == "Купи хлеба."
