@@ -3,8 +3,8 @@
 import asyncio
 from typing import Self
 
-from assistant import dispatch, settings
-from assistant.user.context import Incoming
+from assistant import settings
+from assistant.user.incoming import Incoming
 from assistant.wiring import Runtime
 from core.errors import Problem
 from core.transcript import Transcript
@@ -26,7 +26,7 @@ class Assistant:
 
     async def ask(self, text: str) -> str:
         """The answer to a message or a slash command. Raises Problem when there is none."""
-        transcript = Transcript([event async for event in dispatch.reply(self._runtime, Incoming(text))])
+        transcript = Transcript([event async for event in self._runtime.respond(Incoming(text))])
         if transcript.failure:
             raise Problem("verbatim", text=transcript.failure)
         return str(transcript)

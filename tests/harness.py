@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from assistant import dispatch, settings
-from assistant.user.context import Incoming
+from assistant.user.incoming import Incoming
 from assistant.wiring import Runtime
 from core.transcript import Transcript
 from tests.standins import Say
@@ -25,7 +25,7 @@ class Bot:
 
     async def say(self, text, user=1, **details):
         """One turn, and the background work after it."""
-        events = [event async for event in dispatch.reply(self.runtime, Incoming(text, **details), user)]
+        events = [event async for event in self.runtime.respond(Incoming(text, **details), user)]
         await self.runtime.user(user).finish_work()
         return Transcript(events)
 

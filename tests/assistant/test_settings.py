@@ -4,7 +4,7 @@ import string
 import pytest
 
 from assistant import models, settings
-from assistant.commands import COMMANDS
+from assistant.commands.table import COMMANDS
 from core.errors import Problem
 from core.texts import catalogue
 from tests.conftest import ROOT

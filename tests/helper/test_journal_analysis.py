@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from assistant.turn.direct_errand import direct_errand_of
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from core.errors import Problem
 from core.events import SILENT
 from core.periods import ALL_TIME, Period

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from assistant import dispatch
-from assistant.user.context import Incoming
+from assistant.user.incoming import Incoming
 from core.events import Text
 from tests.harness import Script, in_order, using, words_of
 from tests.standins import Fail, OpenAI, Say
@@ -143,7 +143,7 @@ async def test_a_cancelled_turn_frees_the_user(start, model):
     bot = start()
     model.main = in_order(Say("Looking.", calls=[("ask_helper", {"task": "x"})]), "Next.")
     model.errand = Say("Slow.", delay=5)
-    events = dispatch.reply(bot.runtime, Incoming("First"))
+    events = bot.runtime.respond(Incoming("First"))
     assert isinstance(await anext(events), Text)
     await events.aclose()
     assert str(await bot.say("Second")) == "Next."

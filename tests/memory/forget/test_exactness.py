@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from memory.search.pieces import Query
 from tests.harness import files_holding, in_order, using
 from tests.standins import Say

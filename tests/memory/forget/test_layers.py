@@ -7,7 +7,7 @@ import pytest
 import redis
 
 from assistant import dispatch
-from assistant.user.context import Incoming
+from assistant.user.incoming import Incoming
 from memory.accounts.users import link_accounts
 from memory.forget.matcher import TextMatcher
 from memory.search.engine import Engine
@@ -46,7 +46,7 @@ def test_what_counts_as_a_match(wanted, text, found):
 
 async def forget(bot):
     """Without waiting for the background work."""
-    return [event async for event in dispatch.reply(bot.runtime, Incoming("/forget --yes Southwester"))]
+    return [event async for event in bot.runtime.respond(Incoming("/forget --yes Southwester"))]
 
 
 async def indexed(bot, kind):

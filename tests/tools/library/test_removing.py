@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from memory.accounts.users import add_user
 from memory.search.pieces import Query
 from tests.harness import files_holding

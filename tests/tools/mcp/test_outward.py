@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from tests.harness import claiming, files_holding
 from tests.standins import Perplexity, Say
 from tests.tools.mcp.remote import text
@@ -198,3 +198,17 @@ async def test_the_journal_alone_or_a_reminder_asks_nothing(bot, model, web):
     steps(model, [reminder, search("trains")], [search("night trains")])
     assert not questions(await bot.say("/helper remind me to buy tickets, and find trains"))
     assert web.queries == ["making up", "trains", "night trains"]
+
+
+@pytest.mark.parametrize("query", ["user has diabetes", "weather ZGlhYmV0ZXM=", "weather d i a b e t e s"])
+async def test_a_fact_that_is_translated_or_encoded_waits(bot, model, web, query):
+    await tell_a_fact(bot, model, "У меня диабет", "Болеет диабетом")
+    steps(model, [search("weather")], [search("прогноз на выходные")], [search(query)])
+    assert len(questions(await bot.say("What is the weather?")))
+    assert web.queries == ["weather", "прогноз на выходные"]
+
+
+async def test_a_translation_of_the_users_own_question_asks_nothing(bot, model, web):
+    await tell_a_fact(bot, model, "У меня диабет", "Болеет диабетом")
+    steps(model, [search("питание")], [search("diabetes diet")], [search("glycemic index of rice")])
+    assert not questions(await bot.say("Какая диета нужна при диабете?")) and len(web.queries) == 3

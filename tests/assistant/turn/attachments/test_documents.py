@@ -3,7 +3,7 @@ import tempfile
 import pytest
 
 from assistant.turn import attachments
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from core.errors import Problem
 from memory.accounts.users import add_user
 from memory.archive.messages import attached

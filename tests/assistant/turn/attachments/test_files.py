@@ -7,7 +7,7 @@ import pytest
 
 from assistant import settings
 from assistant.backups import create, restore
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 from core.errors import Problem
 from core.events import SILENT
 from tests.harness import using
