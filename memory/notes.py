@@ -24,7 +24,7 @@ class Version:
         return f"{self.number}. {self.text}"
 
 
-def standing(history: list[Version]) -> list[Version]:
+def current_notes(history: list[Version]) -> list[Version]:
     """The notes in force after these versions."""
     latest = {version.number: version for version in history}
     return [version for _, version in sorted(latest.items()) if version.text]
@@ -40,7 +40,7 @@ class Notes(Store):
         """Add a note (no number), replace one, or remove one (no text)."""
         history = _history(db)
         text = " ".join(text.split())
-        current = standing(history)
+        current = current_notes(history)
         if number is None and not text:
             raise Problem("note_empty")
         if number is not None and all(note.number != number for note in current):
@@ -70,7 +70,7 @@ class Notes(Store):
 
 
 def _add(db: Rows, number: int, text: str, message_id: int | None) -> Version:
-    current = standing(_history(db))
+    current = current_notes(_history(db))
     others = sum(tokens.count(str(note)) for note in current if note.number != number)
     if text and others + tokens.count(text) > ALL_NOTES_TOKENS:
         raise Problem("notes_full")

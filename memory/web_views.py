@@ -91,7 +91,7 @@ class WebViews(Store):
         _add_card(db, conversation, message, events, announced=False)
 
     @writes
-    def take_announcements(self, db: Rows) -> None:
+    def take_notifications(self, db: Rows) -> None:
         """They become cards in the same transaction, so a page that never arrives loses none."""
         for events in notifications.take(db):
             _add_card(db, current_conversation(db), 0, events, announced=True)
@@ -106,7 +106,7 @@ class WebViews(Store):
         return _cards(db, *where)
 
     @reads
-    def announced_after(self, db: Rows, card: int) -> list[WebCard]:
+    def notified_after(self, db: Rows, card: int) -> list[WebCard]:
         return _cards(db, web_cards.c.announced.is_(True), web_cards.c.id > card)
 
     @reads

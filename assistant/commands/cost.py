@@ -33,9 +33,9 @@ async def cost(context: Context, argument: str) -> None:
         counts.update(sent=line.usage.prompt, cached=line.usage.cache_read, returned=line.usage.output)
     if counts["sent"]:
         lines.append(reporter.say("cost_tokens", **counts))
-    standings = await ledger.standings()
+    usages = await ledger.cap_usage()
     context.reporter.show(
-        *lines, "", *(cap_line(s, settings).say(reporter.language) for s in reversed(standings))
+        *lines, "", *(cap_line(s, settings).say(reporter.language) for s in reversed(usages))
     )
 
 

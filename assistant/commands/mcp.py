@@ -38,8 +38,8 @@ def _first_word(argument: str) -> tuple[str, str]:
 async def _list(context: Context, _: str) -> None:
     servers, say = context.user.servers, context.reporter.say
     found, made = await servers.read(), await _tokens(context).all()
-    lines = [say("mcp_heading" if found.entries else "mcp_none")]
-    for server in found.entries:
+    lines = [say("mcp_heading" if found.servers else "mcp_none")]
+    for server in found.servers:
         where = f"{server.where}, {say('mcp_from_file')}" if server.from_file else server.where
         lines.append(f"• {server.name} ({where})" + (f": {server.about}" if server.about else ""))
     lines += [problem.say(context.reporter.language) for problem in found.problems]
@@ -85,7 +85,7 @@ async def _check(context: Context, name: str) -> None:
         except Problem as problem:
             return problem.say(reporter.language)
 
-    lines = await together(map(check, [await servers.named(name)] if name else found.entries))
+    lines = await together(map(check, [await servers.named(name)] if name else found.servers))
     lines += [problem.say(reporter.language) for problem in found.problems]
     context.reporter.show(*lines or [reporter.say("mcp_none")])
 

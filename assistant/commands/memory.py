@@ -11,7 +11,7 @@ from core.errors import Problem
 from helper.extraction.facts import mine
 from memory.archive.messages import StoredMessage
 from memory.facts import LONGEST_FACT, Fact
-from memory.notes import Version, standing
+from memory.notes import Version, current_notes
 from memory.search.pieces import Query
 
 _PAGE = 20
@@ -137,7 +137,7 @@ async def notes(context: Context, argument: str) -> None:
         for v in latest
     ]
     context.reporter.show(
-        *(map(str, standing(history)) if standing(history) else [say("notes_none")]),
+        *(map(str, current_notes(history)) if current_notes(history) else [say("notes_none")]),
         "",
         say("notes_history"),
         *changes,

@@ -34,7 +34,7 @@ async def _search(context: Context, details: dict[str, Any]) -> None:
 async def _call_server(context: Context, details: dict[str, Any]) -> None:
     servers, reporter = context.user.servers, context.reporter
     name, tool, read_only = details["server"], details["tool"], details.get("read_only")
-    server = next((e for e in await servers.entries() if (e.name, e.mark) == (name, details["mark"])), None)
+    server = next((e for e in await servers.all() if (e.name, e.mark) == (name, details["mark"])), None)
     if server is None:
         raise Problem("mcp_call_changed", name=name)
     question = await _question(context, details)

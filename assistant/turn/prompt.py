@@ -15,7 +15,7 @@ from memory import guard
 from memory.archive.messages import ATTACHED, StoredMessage
 from memory.facts import Fact
 from memory.layers import Memory
-from memory.notes import Version, standing
+from memory.notes import Version, current_notes
 from memory.working import FrozenPrefix, Window
 
 FACTS_TOKENS = 700
@@ -76,7 +76,7 @@ def _before(window: Window, turn: int | None) -> list[StoredMessage]:
 
 def _prefix(window: Window, facts: list[Fact], notes: list[Version]) -> str:
     return paragraphs(
-        tagged("notes", "\n".join(map(str, standing(notes)))),
+        tagged("notes", "\n".join(map(str, current_notes(notes)))),
         tagged("facts", "\n".join(f"- {replace(fact, until=None)}" for fact in facts)),
         tagged("summary", window.summary),
     )

@@ -32,7 +32,7 @@ class McpToolset(Toolset):
     _failed: dict[str, Problem] = field(default_factory=dict)  # not waited for again in this errand
 
     async def tools(self) -> list[ToolFunction]:
-        self._configs = await self.errand.services.servers.entries()
+        self._configs = await self.errand.services.servers.all()
         return [self.find_server_tools, self.call_server] if self._configs else []
 
     async def guide(self) -> str:

@@ -103,7 +103,7 @@ class Mailbox(Store):
             self._post(db, parts)
 
     @writes
-    def take_announcements(self, db: Rows, render: Callable[[list[Event]], list[Payload]]) -> None:
+    def take_notifications(self, db: Rows, render: Callable[[list[Event]], list[Payload]]) -> None:
         self._post(db, [part for events in notifications.take(db) for part in render(events)])
 
     @reads

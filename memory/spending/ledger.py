@@ -104,7 +104,7 @@ class Ledger(Store):
         return day, month
 
     @reads
-    def standings(self, db: Rows) -> list[CapUsage]:
+    def cap_usage(self, db: Rows) -> list[CapUsage]:
         return self._visible_caps(db)
 
     @writes

@@ -21,7 +21,7 @@ from core.messages import Message, ToolCall
 from memory.accounts.users import link_accounts
 from memory.archive.messages import Archive
 from memory.facts import Facts, NewFact
-from memory.notes import Notes, standing
+from memory.notes import Notes, current_notes
 from memory.queues.leases import Leases
 from memory.queues.mailbox import Mailbox
 from memory.search.edge import EdgeVectors
@@ -113,7 +113,7 @@ async def test_notes_are_versioned_and_capped(database):
     for number, text in ((None, "Be brief"), (None, "No emoji"), (1, "Be very brief"), (2, "")):
         await notes.write(number, text)
     history = await notes.history()
-    assert len(history) == 4 and list(map(str, standing(history))) == ["1. Be very brief"]
+    assert len(history) == 4 and list(map(str, current_notes(history))) == ["1. Be very brief"]
     with pytest.raises(Problem, match="no note 1"):
         await Notes(database, GUEST).write(1, "")
     with pytest.raises(Problem, match="full"):

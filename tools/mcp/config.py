@@ -19,7 +19,7 @@ _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 @dataclass(frozen=True)
 class Config:
-    entries: list[ServerConfig] = field(default_factory=list)
+    servers: list[ServerConfig] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)  # one bad server does not cost the others
 
 
@@ -36,12 +36,12 @@ def read(path: Path) -> Config:
     for written, fields in listed.items():
         name = one_line(written, LONGEST_NAME)
         try:
-            if not name or any(server.name.casefold() == name.casefold() for server in config.entries):
+            if not name or any(server.name.casefold() == name.casefold() for server in config.servers):
                 raise Problem("mcp_entry_name")
             if not isinstance(fields, dict):
                 raise Problem("mcp_entry_empty")
             if fields.get("disabled") is not True and fields.get("enabled") is not False:
-                config.entries.append(_server(name, fields))
+                config.servers.append(_server(name, fields))
         except Problem as problem:
             config.problems.append(Problem("mcp_entry_skipped", name=name, path=path, reason=problem))
     return config

@@ -8,7 +8,7 @@ from tools.mcp.server_config import ServerConfig
 
 class Saved(Store):
     @reads
-    def entries(self, db: Rows) -> list[ServerConfig]:
+    def all(self, db: Rows) -> list[ServerConfig]:
         return [
             ServerConfig(
                 row.name, row.about, row.url, {row.header: row.secret} if row.secret else {}, is_sse(row.url)

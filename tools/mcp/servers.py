@@ -44,26 +44,26 @@ class Servers:
     async def read(self) -> config.Config:
         """Afresh each time, so that an edit, or a change from another process, needs no restart."""
         found = await asyncio.to_thread(config.read, self.file) if self.file else config.Config()
-        filed = {server.name.casefold() for server in found.entries}
-        found.entries.extend(e for e in await self._saved.entries() if e.name.casefold() not in filed)
+        filed = {server.name.casefold() for server in found.servers}
+        found.servers.extend(e for e in await self._saved.all() if e.name.casefold() not in filed)
         return found
 
-    async def entries(self) -> list[ServerConfig]:
+    async def all(self) -> list[ServerConfig]:
         return (await self.read()).entries
 
     async def listing(self) -> list[Listed]:
-        return [Listed(e.name, e.where, e.about, not e.from_file) for e in await self.entries()]
+        return [Listed(e.name, e.where, e.about, not e.from_file) for e in await self.all()]
 
     async def overview(self) -> str:
         """For the main model's prompt: a line for each server, in the user's own words. Connects to none."""
         found = await self.read()
-        lines = [prompt("tools", "servers"), lines_about(found.entries)] if found.entries else []
+        lines = [prompt("tools", "servers"), lines_about(found.servers)] if found.servers else []
         if found.problems:
             lines.append("The user's file of MCP servers has a mistake, which /mcp shows.")
         return "\n".join(lines)
 
     async def named(self, name: str) -> ServerConfig:
-        servers = await self.entries()
+        servers = await self.all()
         for server in servers:
             if server.name.casefold() == name.strip().casefold():
                 return server
@@ -76,7 +76,7 @@ class Servers:
         if not re.fullmatch(rf"\w[\w.-]{{0,{LONGEST_NAME - 1}}}", name):
             raise Problem("mcp_bad_name", limit=LONGEST_NAME)
         check_address(url, headers)
-        servers = await self.entries()
+        servers = await self.all()
         if old := next((server for server in servers if server.name.casefold() == name.casefold()), None):
             self._check_removable(old)
         elif sum(not server.from_file for server in servers) >= MOST_SERVERS:
@@ -113,7 +113,7 @@ class Servers:
 
     async def call(self, server: ServerConfig, tool: str, arguments: dict[str, Any]) -> RemoteResult:
         """Runs it at once, and never twice. Any confirmation is the caller's to get."""
-        others = await self.entries()
+        others = await self.all()
         return await (await self._connection(server)).call(tool, arguments, others)
 
     async def close(self) -> None:

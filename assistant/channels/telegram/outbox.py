@@ -59,7 +59,7 @@ class Outbox:
 
     async def send_notifications(self, confirm: Confirm) -> None:
         if await self.user.memory.notifications.waiting():
-            await self.mailbox.take_announcements(lambda events: messages_for(Transcript(events)))
+            await self.mailbox.take_notifications(lambda events: messages_for(Transcript(events)))
             await self.flush(confirm)
 
     async def flush(self, confirm: Confirm, unstored: list[Payload] | None = None) -> None:

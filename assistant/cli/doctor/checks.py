@@ -209,8 +209,8 @@ async def _servers(runtime: Runtime) -> Findings:
     config = await runtime.user().servers.read()
     for problem in config.problems:
         yield Finding("fail", problem)
-    if config.entries:
-        yield _found("ok", "servers", count=len(config.entries))
+    if config.servers:
+        yield _found("ok", "servers", count=len(config.servers))
 
 
 async def _backups(runtime: Runtime) -> Findings:

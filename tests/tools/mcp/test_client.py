@@ -78,7 +78,7 @@ async def test_a_server_that_reads_files_gives_away_no_other_keys(bot, model, re
 )
 async def test_a_key_is_not_taken_for_the_description(bot, remote, typed, key, about):
     await bot.say(f"/mcp add t {remote().url} {typed}")
-    [entry] = await bot.person.servers.entries()
+    [entry] = await bot.person.servers.all()
     assert (entry.headers, entry.about) == ({"Authorization": f"Bearer {key}"}, about)
 
 

@@ -59,7 +59,7 @@ def test_the_file_as_people_save_it(tmp_path, saved):
 def test_a_mistake_is_named(tmp_path, saved, why, left):
     found = read(tmp_path, saved)
     [problem] = found.problems
-    assert why in str(problem) and problem.say("ru") and len(found.entries) == left
+    assert why in str(problem) and problem.say("ru") and len(found.servers) == left
 
 
 def test_keys_are_hidden_wherever_they_were_given_and_settings_are_not(tmp_path):
@@ -75,7 +75,7 @@ def test_keys_are_hidden_wherever_they_were_given_and_settings_are_not(tmp_path)
     }
     remote = {"url": "https://example.com/s/a1b2c3d4e5f6a7b8c9/mcp?apiKey=fifth&team=builders"}
     servers = {"a": child, "b": remote | {"headers": {"Authorization": "Bearer sixth"}}}
-    a, b = read(tmp_path, json.dumps({"mcpServers": servers})).entries
+    a, b = read(tmp_path, json.dumps({"mcpServers": servers})).servers
     plain = "true 4096 writer shop_production_2024_copy builders "
     assert a.without_secrets(plain + r"first-1 second th@ird fou\"rth") == plain + " ".join(
         ["[key removed]"] * 4

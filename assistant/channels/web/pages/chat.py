@@ -60,7 +60,7 @@ async def page(request: PageRequest) -> Response:
 async def notifications(request: PageRequest) -> Response:
     await _collect_notifications(request)
     after = request.count("after")
-    cards = await request.views.announced_after(after)
+    cards = await request.views.notified_after(after)
     html = await request.part("notifications.html", cards=cards) if cards else ""
     view = str(await request.views.view())
     return JSONResponse({"html": html, "after": cards[-1].id if cards else after, "view": view})
@@ -71,7 +71,7 @@ async def _collect_notifications(request: PageRequest) -> None:
     if await request.user.memory.notifications.waiting():
         backend = request.site.backend
         if not (backend.settings.telegram_bot_token and await backend.has_telegram(request.user_id)):
-            await request.views.take_announcements()
+            await request.views.take_notifications()
 
 
 def _private_messages(request: PageRequest, view: View) -> list[StoredMessage]:

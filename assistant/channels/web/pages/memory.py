@@ -5,7 +5,7 @@ from starlette.responses import Response
 
 from assistant.channels.web.request import PageRequest
 from core.errors import Problem
-from memory.notes import standing
+from memory.notes import current_notes
 
 _PAGE = 100
 _CHANGES_SHOWN = 20
@@ -42,7 +42,7 @@ async def notes(request: PageRequest) -> Response:
     history = await request.user.memory.notes.history()
     return await request.page(
         "notes.html",
-        notes=standing(history),
+        notes=current_notes(history),
         changes=history[::-1][:_CHANGES_SHOWN],
     )
 

@@ -26,7 +26,7 @@ async def page(request: PageRequest) -> Response:
     chart = Chart("", [Series("", days, [by_day.get(day, 0) * rate for day in days], "bars")])
     shown = KEPT if request.query("all") else _TURNS_SHOWN
     turns = await memory.traces.latest(shown + 1)
-    usages = await ledger.standings()
+    usages = await ledger.cap_usage()
     return await request.page(
         "spending.html",
         spent=await ledger.spent(),
