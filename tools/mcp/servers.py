@@ -49,7 +49,7 @@ class Servers:
         return found
 
     async def all(self) -> list[ServerConfig]:
-        return (await self.read()).entries
+        return (await self.read()).servers
 
     async def listing(self) -> list[Listed]:
         return [Listed(e.name, e.where, e.about, not e.from_file) for e in await self.all()]
