@@ -2,11 +2,13 @@
 
 import asyncio
 import re
+from dataclasses import astuple
 
 import pytest
 
 from helper.errand import CostNeedsConfirmation, Errand
 from helper.toolsets import books
+from helper.toolsets.books import BooksToolset
 from memory.search.index import Index
 from tests.harness import using
 from tests.standins import Say
@@ -24,8 +26,15 @@ def shelf(start, monkeypatch):
 
 @pytest.fixture
 def witnessed(monkeypatch):
-    seen, witness = [], Errand.witness
-    monkeypatch.setattr(Errand, "witness", lambda errand, *both: (seen.append(both), witness(errand, *both)))
+    """The source and text of each original that quotations are checked against."""
+    seen, keep = [], BooksToolset._keep_originals
+
+    def record(toolset, *arguments):
+        before = len(toolset.errand.digest.originals)
+        keep(toolset, *arguments)
+        seen.extend(astuple(original)[:2] for original in toolset.errand.digest.originals[before:])
+
+    monkeypatch.setattr(BooksToolset, "_keep_originals", record)
     return seen
 
 
