@@ -140,7 +140,7 @@ class Runtime:
         if memory.user != OWNER or not settings.journal:
             whose = settings.journal_user if memory.user == OWNER else ""
             options = JournalOptions(date_order=settings.journal_date_order, user=whose)
-            return UserFolderSource(self._folder_of(memory.user), options, memory.zone)
+            return UserFolderSource(self._folder_of(memory.user), options, memory.zone_history)
         from tools.journal.sources import open_source
 
         options = JournalOptions(
@@ -150,7 +150,7 @@ class Runtime:
             settings.journal_date_order,
             settings.journal_user,
         )
-        return open_source(settings.journal, options, memory.zone)
+        return open_source(settings.journal, options, memory.zone_history)
 
     def _calendar(self, user: int) -> Calendar | None:
         settings = self.settings

@@ -24,7 +24,7 @@ async def hold(errand: Errand, call: Call) -> str | None:
     """None if the call may go. Otherwise the user has been asked, and this is the tool's result."""
     shown = _visible(call.arguments)
     text = re.sub(r"\\(u....|.)", " ", shown)  # an escape would stick to the next word
-    if not (call.changes or errand.view.could_leak(text)):
+    if not (call.changes or await errand.view.could_leak(text, errand.services.memory.index.likeness)):
         errand.view.add_public(text)
         return None
     if len(shown) > _LONGEST:

@@ -2,6 +2,7 @@
 
 from zoneinfo import ZoneInfo
 
+from core.zone_history import ZoneHistory
 from memory.accounts.users import Profile
 from memory.archive.conversations import Conversations
 from memory.archive.imports import Imports
@@ -27,6 +28,7 @@ class Memory:
         self.database = database
         self.user = user
         self.zone = zone
+        self.zone_history = ZoneHistory(zone)
         self.profile = Profile(database, user)
         self.working = Working(database, user, cache)
         self.facts = Facts(database, user)
@@ -43,6 +45,6 @@ class Memory:
         self.traces = Traces(database, user)
         self.notifications = Notifications(database, user)
 
-    def move_to(self, zone: ZoneInfo) -> None:
-        self.zone = zone
-        self.recall = Recall(self.index, self.archive, self.facts, zone)
+    def move_to(self, history: ZoneHistory) -> None:
+        self.zone, self.zone_history = history.present, history
+        self.recall = Recall(self.index, self.archive, self.facts, self.zone)

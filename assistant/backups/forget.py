@@ -1,19 +1,20 @@
 """Takes what a user has forgotten out of the automatic backups. All of it blocks."""
 
 import filecmp
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from assistant.backups import automatic, tarball
 from assistant.backups.create import explained
-from assistant.backups.forget_files import FileSearch, kept_files
+from assistant.backups.forget_files import FilePlan, FileSearch, kept_files
 from assistant.backups.restore import open_copy
 from assistant.settings import Settings
 from core.errors import Problem
 from memory.backup.reapply_forget import book_paths, forget_in_backup, forgotten_files, is_same_user
 from memory.forget.erase import file_mark
+from memory.forget.items import ForgetItem
 from memory.forget.plan import Matches
 from memory.sql.database import FILE, OWNER, Database, revisions
 from memory.sql.store import Rows
@@ -24,6 +25,21 @@ from tools.library.folder import SENT
 class Cleaned:
     holding: int = 0  # backups that held something
     failures: list[Problem] = field(default_factory=list)
+    items: dict[tuple[str, int], ForgetItem] = field(default_factory=dict)  # by table and id
+    books: dict[int, str] = field(default_factory=dict)  # their file names, by number
+    # By their paths in the data folder. True when a file goes whole, and not only some sentences.
+    files: dict[Path, bool] = field(default_factory=dict)
+    unread: dict[Path, Problem] = field(default_factory=dict)
+
+    def beyond(self, items: Iterable[ForgetItem], files: Container[Path], books: Container[int]) -> "Cleaned":
+        """What only the backups hold."""
+        live = {(item.table, item.row.id) for item in items}
+        return replace(
+            self,
+            items={key: item for key, item in self.items.items() if key not in live},
+            files={path: whole for path, whole in self.files.items() if path not in files},
+            books={number: name for number, name in self.books.items() if number not in books},
+        )
 
 
 @dataclass(frozen=True)
@@ -43,49 +59,54 @@ class BackupCleaner:
                 progress(number, len(backups))
                 try:
                     with explained(backup), tarball.scratch_in(self.settings.home) as scratch:
-                        cleaned.holding += self._clean(backup, scratch, rewrite)
+                        cleaned.holding += self._clean(backup, scratch, rewrite, cleaned)
                 except Problem as problem:
                     cleaned.failures.append(problem)
         return cleaned
 
-    def _clean(self, backup: Path, scratch: Path, rewrite: bool) -> bool:
+    def _clean(self, backup: Path, scratch: Path, rewrite: bool, cleaned: Cleaned) -> bool:
         made, names = tarball.unpack(backup, scratch)
         with closing(open_copy(scratch, backup)) as copy:
             with self.database.transaction(write=False) as here, copy.transaction(write=True) as there:
                 live, old = Rows(here, self.user), Rows(there, self.user)
                 if not is_same_user(live, old):
                     return False
-                before = _book_names(old)
-                count = forget_in_backup(live, old, self.matches)
-                gone = before - _book_names(old)
-                marks = forgotten_files(live)
-            count += self._clean_files(scratch, marks, gone)
+                before, marks = book_paths(old), forgotten_files(live, old)
+                count, items = forget_in_backup(live, old, self.matches)
+                gone = {n: before[n].removeprefix(SENT) for n in before.keys() - book_paths(old).keys()}
+            cleaned.items |= {(item.table, item.row.id): item for item in items}
+            cleaned.books |= gone
+            count += self._clean_files(scratch, marks, set(gone.values()), cleaned)
             if not (count and rewrite):
                 return bool(count)
             copy.scrub()
         tarball.pack(backup, revisions()[-1], made, {name: scratch / name for name in (FILE, *names)})
         return True
 
-    def _clean_files(self, scratch: Path, marks: set[int], books_gone: set[str]) -> int:
+    def _clean_files(self, scratch: Path, marks: set[int], books_gone: set[str], cleaned: Cleaned) -> int:
         """A file that is the same in the data folder has been dealt with there."""
 
-        def differs(path: Path) -> bool:
-            live = self.settings.home / path.relative_to(scratch)
-            return not (live.exists() and filecmp.cmp(live, path, shallow=False))
+        def live(path: Path) -> Path:
+            return self.settings.home / path.relative_to(scratch)
 
-        folder, count = scratch / "users" / str(self.user), 0
-        if self.search:
-            plan = self.search.plan(filter(differs, kept_files(folder)))
-            plan.deleted += plan.whole_only
-            count += len(plan.carry_out())
+        def differs(path: Path) -> bool:
+            return not (live(path).exists() and filecmp.cmp(live(path), path, shallow=False))
+
+        folder = scratch / "users" / str(self.user)
         libraries = [folder / "books", *([scratch / "books"] if self.user == OWNER else [])]
         book_files = {library / name for library in libraries for name in books_gone}
+        if self.search:
+            plan = self.search.plan(filter(differs, [*kept_files(folder), *folder.glob("books/[!.]*")]))
+            plan.deleted += plan.whole_only
+        else:
+            plan = FilePlan({}, [path for path in kept_files(folder) if path.name == self.matches.file_name])
+        plan.carry_out()
         for path in {path for top in (folder, *libraries) for path in top.rglob("*") if path.is_file()}:
             if differs(path) and (path in book_files or file_mark(path.read_bytes()) in marks):
                 path.unlink()
-                count += 1
-        return count
-
-
-def _book_names(db: Rows) -> set[str]:
-    return {path.removeprefix(SENT) for path in book_paths(db)}
+                plan.deleted.append(path)
+        cleaned.files |= {
+            live(path): path in plan.deleted for path in plan.changing if path not in book_files
+        }
+        cleaned.unread |= {live(path): why for path, why in plan.unread.items() if path.exists()}
+        return len(plan.changing)

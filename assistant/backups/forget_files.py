@@ -16,7 +16,7 @@ from tools import file_text
 from tools.files import Files, delete
 from tools.journal.entries import Entry
 from tools.journal.options import JournalOptions
-from tools.journal.sources import open_source
+from tools.raw_text import raw_text
 
 SENT_JOURNAL = "sent-journal"
 
@@ -32,11 +32,12 @@ class FilePlan:
     def changing(self) -> list[Path]:
         return [*self.cuts, *self.deleted]
 
-    def carry_out(self) -> list[int]:
-        """Returns the marks of the files as they were."""
-        marks = []
+    def marks(self) -> list[int]:
+        """Of the files as they are before the change."""
+        return [file_mark(path.read_bytes()) for path in filter(Path.exists, self.changing)]
+
+    def carry_out(self) -> None:
         for path in filter(Path.exists, self.changing):
-            marks.append(file_mark(path.read_bytes()))
             if path in self.deleted:
                 delete(path)
                 continue
@@ -44,7 +45,6 @@ class FilePlan:
             draft.write_bytes(self.cuts[path].kept.encode())
             os.utime(draft, ns=(before.st_atime_ns, before.st_mtime_ns))  # the day it was sent
             draft.replace(path)
-        return marks
 
 
 def kept_files(folder: Path) -> list[Path]:
@@ -81,6 +81,8 @@ class FileSearch:
                 plan.deleted.append(path)
         elif is_in(path.name):
             plan.whole_only.append(path)
+        elif path.parent.name == "books":  # its passages are searched in the database
+            plan.whole_only += [path] if is_in(raw_text(path)) else []
         elif is_in(self._text_of(path)):
             cut = file_text.without(path, self.matcher)
             if cut and (path.parent.name != SENT_JOURNAL or self._reads_alike(path, cut)):
@@ -90,7 +92,7 @@ class FileSearch:
 
     def _text_of(self, path: Path) -> str:
         if path.parent.name == SENT_JOURNAL and path.suffix.lower() not in file_text.TEXT_OR_TABLE:
-            return "\n".join(map(entry_text, self._entries(path)))
+            return "\n\n".join([*map(entry_text, self._entries(path)), raw_text(path)])
         return file_text.text_of(path)
 
     def _reads_alike(self, path: Path, cut: Cut) -> bool:
@@ -106,4 +108,6 @@ class FileSearch:
         return [each for each in expected if each[1]] == [each for each in found if each[1]]
 
     def _entries(self, path: Path) -> list[Entry]:
+        from tools.journal.sources import open_source  # its readers are not needed at start
+
         return open_source(str(path), self.options, self.zone).read(ALL_TIME).entries

@@ -3,6 +3,7 @@
 from typing import Any
 
 from assistant.commands.command import Command, number_in, on_yes
+from assistant.commands.forget import after_removal
 from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
 from core.errors import MissingBooksFolder, Problem
@@ -93,6 +94,7 @@ async def _remove(context: Context, details: dict[str, Any]) -> None:
     if own := [book for book in removed if not library.was_sent(book)]:
         lines.append(say("books_restore_hint", number=own[0].id))
     await library.remove(details["book"])
+    lines += await after_removal(context, f"/forget --book {details['book']}")
     context.reporter.show(say("books_removed"), *lines)
 
 

@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from assistant.commands.command import Command, UsageError, on_yes
+from assistant.commands.forget import after_removal
 from assistant.commands.replies import day_of
 from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
@@ -48,7 +49,8 @@ async def _ask_to_remove(context: Context, name: str, confirmed: bool) -> None:
 @on_yes("remove_file")
 async def _remove(context: Context, details: dict[str, Any]) -> None:
     await asyncio.to_thread(context.user.files.remove, details["name"])
-    context.reporter.notice("files_removed", name=details["name"])
+    remarks = await after_removal(context, f"/forget --file {details['name']}")
+    context.reporter.show(context.reporter.say("files_removed", name=details["name"]), *remarks)
 
 
 def _line(context: Context, file: SentFile) -> str:

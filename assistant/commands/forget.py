@@ -9,27 +9,21 @@ from typing import Any
 
 from assistant.backups import automatic
 from assistant.backups.forget import BackupCleaner, Cleaned
-from assistant.backups.forget_files import FilePlan, FileSearch, entry_text, kept_files
+from assistant.backups.forget_files import FilePlan, kept_files
 from assistant.commands.command import Command, UsageError, number_in, on_yes
 from assistant.commands.forget_report import ForgetReport, show_sections
+from assistant.commands.forget_search import Search, file_search, find_text, remarks_on, unread_lines
 from assistant.commands.memory import message_line
 from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
-from core.decoding import decode
 from core.errors import Problem
-from core.periods import ALL_TIME
 from memory.archive.messages import ATTACHED
-from memory.forget.erase import file_mark
 from memory.forget.items import ForgetItems
-from memory.forget.matcher import TextMatcher
 from memory.forget.plan import ForgetPlan, Matches
 from memory.sql.database import OWNER
-from tools.journal.options import JournalOptions
-from tools.journal.user_folder import UserFolderSource
 from tools.library.catalogue import Book
 
 LONGEST_TEXT = 4000  # characters
-_SHOWN = 40
 _QUOTED = re.compile(r"[\"«“'](.+)[\"»”']", re.DOTALL)
 _OPTION = re.compile(r"(?:^|\s)(?:--|—|–)(whole|file|book)(?=\s|$)")
 _SENT_FILE = re.compile(rf"({re.escape(ATTACHED)}(?:file|table): (.+), )[\d.]+ [KM]B")
@@ -41,43 +35,58 @@ async def forget(context: Context, argument: str) -> None:
     memory, say = context.user.memory, context.reporter.say
     options, text = _OPTION.findall(argument), _OPTION.sub("", without_yes(argument)).strip()
     await memory.confirmations.withdraw("forget")  # a bare /yes must never confirm an earlier request
-    matches, forms, remarks = await _find(context, text, options)
+    search = await _find(context, text, options)
+    matches = search.matches
     plan = await memory.forgetting.preview(matches)
     items = ForgetItems(plan)
     files, books = await _files_going(context, matches, plan), await _books(context, matches)
-    found = bool(plan or files.changing or books)
-    backups = Cleaned() if found else await _clean_backups(context, matches, rewrite=False)
+    found, remarks = bool(plan or files.changing or books), await remarks_on(context, search, files)
+    backups = Cleaned()
+    if not (found and says_yes(argument)):
+        backups = _only_there(await _clean_backups(context, matches, rewrite=False), items, files, books)
     if not matches.text:  # what the messages said is still worth looking for in other words
         text = " ".join(message.text[:500] for message in await memory.archive.get(matches.messages))
     if not (found or backups.holding):
         await memory.forgetting.record()  # open pages reload, as a command's reply may show the text
-        unsearched = [say("forget_unsearched", reason=_backup_problem(context, p)) for p in backups.failures]
-        context.reporter.show(
-            say("forget_none" if remarks or unsearched else "forget_nothing"), *remarks, *unsearched
-        )
+        # An earlier /forget may have been killed after it had removed the rows.
+        remarks += await _clear_remains(context) + unread_lines(context, backups.unread)
+        remarks += [say("forget_unsearched", reason=_backup_problem(context, p)) for p in backups.failures]
+        if matches.books and not remarks:
+            raise Problem("forget_no_book", number=matches.books[0])
+        if matches.file_name and not remarks:
+            raise Problem("file_unknown", name=matches.file_name[:80])
+        context.reporter.show(say("forget_none" if remarks else "forget_nothing"), *remarks)
     elif says_yes(argument):
-        await _carry_out(context, matches, [forms, *remarks], quoting=True)
+        await _carry_out(context, matches, [search.forms, *remarks], quoting=True)
     else:
         report = ForgetReport(context, matches.text, quoting=True)
         lines = report.going(items, files, books)
-        if await asyncio.to_thread(automatic.found, context.settings, memory.database, "*"):
-            lines.append(say("forget_backups_too" if found else "forget_backups_only"))
-        question = say("forget_ask", **items.counts, files=len(files.changing) + len(books))
-        show_sections(context, lines, report.staying(items), [forms, *remarks], [question])
-        await _ask(context, matches, remarks, partial=bool(items.cut or items.related))
+        if found and await asyncio.to_thread(automatic.found, context.settings, memory.database, "*"):
+            lines.append(say("forget_backups_too"))
+        elif not (found or report.in_backups(backups)):
+            lines.append(say("forget_backups_left"))
+        question = say("forget_ask", **_counts(items, files, books, backups))
+        notes = [search.forms, *remarks, *unread_lines(context, backups.unread)]
+        show_sections(context, lines, report.in_backups(backups), report.staying(items), notes, [question])
+        await _ask(context, matches, partial=bool(items.cut or items.related))
     if text and not {"file", "book"} & set(options):
-        named = (*items.whole, *items.cut, *items.related)
+        named = (*items.named, *items.related)
         await _suggest(context, text, {item.row.id for item in named if item.table == "messages"})
 
 
 @on_yes("forget")
 async def confirmed(context: Context, details: dict[str, Any]) -> None:
-    remarks = details.pop("remarks", [])
-    await _carry_out(context, Matches(**details), remarks, quoting=False)
+    matches, remarks = Matches(**details), []
+    if matches.text:
+        search = await find_text(context, Matches(text=matches.text, exact=matches.exact))
+        going = await _files_going(context, matches, await context.user.memory.forgetting.preview(matches))
+        remarks = await remarks_on(context, search, going)
+        if search.matches.ids() - matches.ids():
+            remarks.append(context.reporter.say("forget_newer"))
+    await _carry_out(context, matches, remarks, quoting=False)
 
 
-async def _find(context: Context, text: str, options: list[str]) -> tuple[Matches, str, list[str]]:
-    """The matches, a line on the other word forms that matched, and the places where the text stays."""
+async def _find(context: Context, text: str, options: list[str]) -> Search:
     memory, folder = context.user.memory, context.user.folder
     quoted = _QUOTED.fullmatch(text)
     if not (text := quoted[1].strip() if quoted else text):
@@ -85,90 +94,43 @@ async def _find(context: Context, text: str, options: list[str]) -> tuple[Matche
     if len(text) > LONGEST_TEXT:
         raise Problem("forget_too_long", limit=LONGEST_TEXT)
     if "book" in options:
-        matches = Matches(books=[number_in(text)])
-        if not await _books(context, matches):
-            raise Problem("forget_no_book", number=text)
-        return matches, "", []
-    paths = await asyncio.to_thread(kept_files, folder)
+        return Search(Matches(books=[number_in(text)]))
     if "file" in options:
-        if not (named := [str(path.relative_to(folder)) for path in paths if path.name == text]):
-            raise Problem("file_unknown", name=text[:80])
-        return Matches(files=named), "", []
+        paths = await asyncio.to_thread(kept_files, folder)
+        named = [str(path.relative_to(folder)) for path in paths if path.name == text]
+        return Search(Matches(files=named, file_name=text))
     if re.fullmatch(r"(#\d{1,11}[\s,]*)+", text) and not quoted:
-        return await memory.forgetting.with_quotations(list(map(int, re.findall(r"\d+", text)))), "", []
-    context.reporter.progress("forget_searching")
-    matches = Matches(text=text, exact=bool(quoted), whole="whole" in options)
-    matcher = TextMatcher(text, matches.exact)
-    await memory.forgetting.find(matches, matcher)
-    files = await asyncio.to_thread(_search(context, matcher).plan, paths)
-    matches.files = [str(path.relative_to(folder)) for path in files.changing]
-    forms = ", ".join(f"{form} ({count})" for form, count in matcher.forms.most_common(_SHOWN))
-    remarks = await _remarks(context, matcher, files)
-    return matches, forms and context.reporter.say("forget_forms", forms=forms), remarks
+        return Search(await memory.forgetting.with_quotations(list(map(int, re.findall(r"\d+", text)))))
+    return await find_text(context, Matches(text=text, exact=bool(quoted), whole="whole" in options))
 
 
-async def _remarks(context: Context, matcher: TextMatcher, files: FilePlan) -> list[str]:
-    user, settings, say = context.user, context.settings, context.reporter.say
-    lines = [say("forget_whole_file", name=path.name) for path in files.whole_only]
-    lines += [say("forget_file_unread", name=path.name, reason=why) for path, why in files.unread.items()]
-    for book in await user.library.holding(matcher.is_in):
-        key = "forget_sent_book" if user.library.was_sent(book) else "forget_own_book"
-        lines.append(say(key, name=book.name, path=user.library.file_of(book), number=book.id))
-    source = user.journal.source
-    if not (isinstance(source, UserFolderSource) and any(source.folder.glob("sent-journal/[!.]*"))):
-        try:
-            entries = (await asyncio.to_thread(source.read, ALL_TIME)).entries
-            days = await asyncio.to_thread(lambda: [e.day for e in entries if matcher.is_in(entry_text(e))])
-            if days:
-                lines.append(say("forget_own_journal", days=", ".join(map(str, dict.fromkeys(days)))))
-        except Problem as problem:
-            lines.append(say("forget_unsearched", reason=problem))
-    if user.memory.user == OWNER:
-        persona = settings.persona or settings.home / "persona.md"
-        if persona.is_file() and matcher.is_in(decode(persona.read_bytes())):
-            lines.append(say("forget_own_file", path=persona))
-        lines += [say("forget_damaged", path=path) for path in settings.backup_folder.glob("*-damaged")]
-    for spelling, count in matcher.doubtful.most_common(5):
-        lines.append(say("forget_doubtful", spelling=spelling, count=count))
-    return lines
-
-
-async def _ask(context: Context, matches: Matches, remarks: list[str], partial: bool) -> None:
-    await context.ask_to_confirm("forget", vars(matches) | {"remarks": remarks}, "forget")
+async def _ask(context: Context, matches: Matches, partial: bool) -> None:
+    await context.ask_to_confirm("forget", vars(matches), "forget")
     if partial and matches.text and not matches.whole:
         typed = f'"{matches.text}"' if matches.exact else matches.text
         context.reporter.offer("forget_whole", f"/forget --whole {typed}")
 
 
 async def _carry_out(context: Context, matches: Matches, remarks: list[str], quoting: bool) -> None:
+    """In an order in which a repeat finds whatever a kill left: a file goes before its message."""
     user, memory, say = context.user, context.user.memory, context.reporter.say
-    failures = []
-
-    async def attempt(step: Awaitable[None], key: str) -> None:
-        try:
-            await step
-        except Problem as problem:
-            failures.append(say(key, reason=problem))
-
-    books = await _books(context, matches)
+    books, failures = await _books(context, matches), []
     async with memory.working.lock():  # a turn in progress could still write about it
-        plan = await memory.forgetting.remove(matches)
-        items = ForgetItems(plan)
-        user.private.clear()
-        files = await _files_going(context, matches, plan)
+        files = await _files_going(context, matches, await memory.forgetting.preview(matches))
         sent_books = [user.library.file_of(book) for book in books if user.library.was_sent(book)]
-        marks = [
-            file_mark(await asyncio.to_thread(path.read_bytes)) for path in filter(Path.exists, sent_books)
-        ]
-        await memory.forgetting.record([*marks, *await asyncio.to_thread(files.carry_out)])
+        marks = await asyncio.to_thread(FilePlan({}, [*files.changing, *sent_books]).marks)
+        await memory.forgetting.record(marks)
+        await asyncio.to_thread(files.carry_out)
+        plan = await memory.forgetting.remove(matches)
+        user.private.clear()
+        await memory.forgetting.record(marks)  # again, for a backup that was made in between
+    items = ForgetItems(plan)
     for book in books:
-        await attempt(user.library.remove(book.id), "forget_book_later")
-    await attempt(asyncio.to_thread(memory.database.scrub), "forget_scrub_later")
-    await attempt(memory.working.drop_cached(), "forget_cache_later")
-    await attempt(memory.index.erase_forgotten(), "forget_index_later")
-    if items.counts["entries"] or any(path.parent.name == "sent-journal" for path in files.changing):
-        await attempt(user.journal.update_index(0), "forget_index_later")
-    backups = await _clean_backups(context, matches, rewrite=True)
+        failures += await _attempt(context, user.library.remove(book.id), "forget_book_later")
+    failures += await _clear_remains(context)
+    if items.counts()["entries"] or any(path.parent.name == "sent-journal" for path in files.changing):
+        failures += await _attempt(context, user.journal.update_index(0), "forget_index_later")
+    backups = _only_there(await _clean_backups(context, matches, rewrite=True), items, files, books)
     failures += [say("forget_backup_failed", reason=_backup_problem(context, p)) for p in backups.failures]
     if plan.cuts:
         user.indexing.start()
@@ -178,10 +140,46 @@ async def _carry_out(context: Context, matches: Matches, remarks: list[str], quo
     lines = report.going(items, files, books)
     if backups.holding:
         lines.append(say("forget_backups_done", count=backups.holding))
-    done = say("forget_done", **items.counts, files=len(files.changing) + len(books))
-    show_sections(
-        context, [done], lines, report.staying(items), [*remarks, *failures, say("forget_out_of_reach")]
-    )
+    done = say("forget_done", **_counts(items, files, books, backups))
+    notes = [*remarks, *unread_lines(context, backups.unread), *failures, say("forget_out_of_reach")]
+    show_sections(context, [done], lines, report.in_backups(backups), report.staying(items), notes)
+
+
+async def after_removal(context: Context, command: str) -> list[str]:
+    """For a removed file or book: clears what it left, and names the `command` that reaches the backups."""
+    memory = context.user.memory
+    await memory.chunk_cache.clear()
+    lines = await _attempt(context, asyncio.to_thread(memory.database.scrub), "forget_scrub_later")
+    if await asyncio.to_thread(automatic.found, context.settings, memory.database, "*"):
+        lines.append(context.reporter.say("removed_but_in_backups", command=command))
+    return lines
+
+
+async def _clear_remains(context: Context) -> list[str]:
+    """What removed rows leave in the database file, the cache and the index. Returns the failures."""
+    memory = context.user.memory
+    return [
+        *await _attempt(context, asyncio.to_thread(memory.database.scrub), "forget_scrub_later"),
+        *await _attempt(context, memory.working.drop_cached(), "forget_cache_later"),
+        *await _attempt(context, memory.index.erase_forgotten(), "forget_index_later"),
+    ]
+
+
+async def _attempt(context: Context, step: Awaitable[None], key: str) -> list[str]:
+    try:
+        await step
+    except Problem as problem:
+        return [context.reporter.say(key, reason=problem)]
+    return []
+
+
+def _only_there(backups: Cleaned, items: ForgetItems, files: FilePlan, books: list[Book]) -> Cleaned:
+    return backups.beyond(items.named, files.changing, {book.id for book in books})
+
+
+def _counts(items: ForgetItems, files: FilePlan, books: list[Book], backups: Cleaned) -> dict[str, int]:
+    count = len(files.changing) + len(books) + len(backups.files) + len(backups.books)
+    return items.counts(list(backups.items.values())) | {"files": count}
 
 
 async def _files_going(context: Context, matches: Matches, plan: ForgetPlan) -> FilePlan:
@@ -189,7 +187,9 @@ async def _files_going(context: Context, matches: Matches, plan: ForgetPlan) -> 
     user, folder = context.user, context.user.folder
     named = [folder / name for name in matches.files]
     matcher = matches.matcher()
-    files = await asyncio.to_thread(_search(context, matcher).plan, named) if matcher else FilePlan({}, named)
+    files = (
+        await asyncio.to_thread(file_search(context, matcher).plan, named) if matcher else FilePlan({}, named)
+    )
     paths = [folder / "files/made" / Path(path).name for path in ForgetItems(plan).made_files]
     going = {row.id for row in plan.said}
     for label, name in {found for row in plan.said for found in _SENT_FILE.findall(row.text)}:
@@ -208,7 +208,7 @@ async def _books(context: Context, matches: Matches) -> list[Book]:
 
 async def _clean_backups(context: Context, matches: Matches, rewrite: bool) -> Cleaned:
     memory, matcher, loop = context.user.memory, matches.matcher(), asyncio.get_running_loop()
-    search = _search(context, matcher) if matcher else None
+    search = file_search(context, matcher) if matcher else None
     cleaner = BackupCleaner(context.settings, memory.database, memory.user, matches, search)
 
     def progress(done: int, total: int) -> None:
@@ -219,11 +219,6 @@ async def _clean_backups(context: Context, matches: Matches, rewrite: bool) -> C
 
 def _backup_problem(context: Context, problem: Problem) -> Problem:
     return problem if context.user.memory.user == OWNER else Problem("forget_ask_owner")
-
-
-def _search(context: Context, matcher: TextMatcher) -> FileSearch:
-    options = JournalOptions(date_order=context.settings.journal_date_order)
-    return FileSearch(matcher, options, context.user.memory.zone)
 
 
 async def _suggest(context: Context, text: str, named: set[int]) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from assistant.backups.forget import Cleaned
 from assistant.backups.forget_files import SENT_JOURNAL, FilePlan
 from assistant.commands.replies import day_of, excerpt
 from assistant.user.context import Context
@@ -31,6 +32,14 @@ class ForgetReport:
         if cuts:
             lines += [say("forget_sentences"), *self._lines(cuts)]
         return [*lines, *(say(f"forget_{kind}", count=n) for kind, n in items.derived.items() if n)]
+
+    def in_backups(self, backups: Cleaned) -> list[str]:
+        say = self.context.reporter.say
+        lines = self._lines([(self._name(item), item.words) for item in backups.items.values()])
+        for path, whole in backups.files.items():
+            lines.append(say("forget_all_of" if whole else "forget_part_of", file=self._file_name(path)))
+        lines += [say("forget_book", number=number, name=name) for number, name in backups.books.items()]
+        return [say("forget_backups_only"), *lines] if lines else []
 
     def staying(self, items: ForgetItems) -> list[str]:
         """Related items that are kept, each with the message number by which to forget it too."""

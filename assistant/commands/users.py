@@ -1,6 +1,7 @@
 """Who may use the bot, and where they are."""
 
 import asyncio
+import re
 
 from assistant.commands.command import Command, UsageError
 from assistant.user.context import Context
@@ -73,14 +74,18 @@ async def _remove(context: Context, access: Access, account_id: str) -> None:
 @Command("timezone", "telegram")
 async def timezone(context: Context, place: str) -> None:
     user, zone = context.user, context.user.memory.zone
-    if place:
+    before, moved = zone, False
+    place, always = re.subn(r"(?:--|—|–)always\b", "", place)
+    if place := place.strip():
         found = await asyncio.to_thread(zones.find, place, zone, context.written_at)
         if found is None:
             raise Problem("zone_unknown", place=place[:60])
         zone = found
-        await user.memory.profile.set_zone(zone)
+        moved = await user.memory.profile.set_zone(zone, None if always else before)
         await user.refresh()
     now = f"{clock.now().astimezone(zone):%H:%M}"
     context.reporter.notice("zone_set" if place else "zone_shown", zone=zones.name(zone), time=now)
+    if moved:
+        context.reporter.notice("zone_kept_for_past", before=zones.name(before), zone=zones.name(zone))
     if place and zones.is_fixed(zone):
         context.reporter.notice("zone_fixed")

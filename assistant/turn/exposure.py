@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from core.messages import Message
 from helper.digest import OUTSIDE, WAITING, is_private
 from helper.exposure import HelperView, phrases, terms
+from memory.forget.sentences import sentences
 
 RECENT = 2  # exchanges that the helper is shown
 _OWN_FILE = re.compile(r"^\[Attached (?:file|photo|recording)\b", re.MULTILINE)
@@ -67,7 +68,7 @@ def view_of(
     and `unstored` are those of a private chat.
 
     Every prompt holds some memory, and old material stays in the window for long. If that alone counted,
-    all research would need a yes. So it counts when its words turn up in a call.
+    all research would need a yes. So it counts when its words, or their meaning, turn up in a call.
     """
     *earlier, now = chat = exchanges(messages)
     read = [each for each in earlier if each.private or each.recalled]
@@ -87,7 +88,9 @@ def view_of(
     for number, each in enumerate(earlier):
         if number < len(earlier) - RECENT or each.question in unstored:
             remembered |= phrases(each.question.text)
-    view = HelperView(private, outside, remembered)
+    lines = sentences(_FRAMING.sub(" ", "\n\n".join([memory, changes, said])))
+    statements = [" ".join(found) for line in lines if (found := re.findall(r"[^\W_]+", line))]
+    view = HelperView(private, outside, remembered, statements, now.question.text)
     view.add_public(now.question.text)
     for each in chat:
         if each.outside and not each.private:

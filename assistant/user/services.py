@@ -13,6 +13,7 @@ from core.events import SILENT, Event, Reporter
 from core.model import Model
 from core.texts import Language
 from core.worker import Worker
+from core.zone_history import ZoneHistory
 from helper.errand import HelperServices
 from helper.extraction.facts import mine
 from helper.extraction.summary import prepare, summarise
@@ -59,9 +60,9 @@ class UserServices:
     async def refresh(self) -> ConversationStore:
         """Follow the profile, which another process may have changed."""
         preferences = await self.memory.profile.get()
-        zone = preferences.zone or self.default_zone
-        if zone.key != self.memory.zone.key:
-            self.memory.move_to(zone)
+        history = ZoneHistory(preferences.zone or self.default_zone, tuple(preferences.earlier_zones))
+        if history != self.memory.zone_history:
+            self.memory.move_to(history)
             self.journal = self.open_journal(self.memory)
         if preferences.language:
             self.speak(preferences.language)

@@ -1,6 +1,7 @@
 """Users, and the channel accounts that belong to them."""
 
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -19,6 +20,7 @@ class Preferences:
     language: Language | None
     private: bool
     zone: ZoneInfo | None
+    earlier_zones: list[tuple[datetime, ZoneInfo]]
 
 
 class Profile(Store):
@@ -27,15 +29,27 @@ class Profile(Store):
         row = db.first(users)
         if row is None:
             raise Problem("no_such_user", user=self.user)
-        return Preferences(row.language, row.private, ZoneInfo(row.timezone) if row.timezone else None)
+        zone = ZoneInfo(row.timezone) if row.timezone else None
+        earlier = [(datetime.fromisoformat(until), ZoneInfo(key)) for until, key in row.earlier_zones or ()]
+        return Preferences(row.language, row.private, zone, earlier)
 
     @writes
     def set_language(self, db: Rows, language: Language) -> None:
         db.change(users, language=language)
 
     @writes
-    def set_zone(self, db: Rows, zone: ZoneInfo) -> None:
-        db.change(users, timezone=zone.key)
+    def set_zone(self, db: Rows, zone: ZoneInfo, before: ZoneInfo | None = None) -> bool:
+        """Returns whether the past keeps the zone `before`. Without that, the new one holds for all time."""
+        row, now = db.first(users), clock.now()
+        # A server's UTC, or a default that a new user corrects, was never their zone.
+        is_guess = not row.timezone and (
+            str(before) in ("UTC", "Etc/UTC") or now - row.created_at < timedelta(days=1)
+        )
+        moved = [[now.isoformat(), before.key]] if before and before.key != zone.key and not is_guess else []
+        db.change(
+            users, timezone=zone.key, earlier_zones=[*(row.earlier_zones or ()), *moved] if before else None
+        )
+        return bool(moved)
 
     @writes
     def set_private(self, db: Rows, private: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from memory.forget.erase import FILE, PART, erase, reword
+from memory.forget.items import ForgetItem, ForgetItems
 from memory.forget.plan import OTHERS, Matches, find, make_plan
 from memory.sql import schema
 from memory.sql.database import OWNER
@@ -45,9 +46,13 @@ def forget_again(live: Rows, copy: Rows) -> Outcome:
     return Outcome(left_out, sum(len(unseen(table)) for table in (messages, facts, notes, journal_entries)))
 
 
-def forget_in_backup(live: Rows, copy: Rows, asked: Matches) -> int:
-    """For a backup that is rewritten during the /forget. Returns how many things went."""
-    count = 0
+def forget_in_backup(live: Rows, copy: Rows, asked: Matches) -> tuple[int, list[ForgetItem]]:
+    """For a backup that is rewritten during the /forget. Returns how many things went, and those that
+    were found by the text."""
+    count, items = 0, []
+    if asked.books:  # they may have left the library already
+        named = sa.or_(books.c.id.in_(asked.books), books.c.copy_of.in_(asked.books))
+        count += _erase(live, copy, Matches(books=list(copy.ids(books, named))))
     if matcher := asked.matcher():
         matches = find(copy, Matches(text=asked.text, exact=asked.exact, whole=asked.whole), matcher)
         # A book that is still in the library has been pointed out to the user, and stays.
@@ -56,12 +61,13 @@ def forget_in_backup(live: Rows, copy: Rows, asked: Matches) -> int:
             texts = (row.text for row in copy.scan(passages, passages.c.book_id == book.id))
             if matcher.is_in(f"{book.title}\n{book.author}\n{book.path}") or any(map(matcher.is_in, texts)):
                 matches.books.append(book.id)
+        items = ForgetItems(make_plan(copy, matches)).named
         count += _erase(live, copy, matches)
     since = _recorded(live) - _recorded(copy)
     count += _repeat_cuts(live, copy) + _erase(live, copy, _named(copy, since))
     # Without these records, a restore would take this backup for one that /forget has not searched.
     copy.add_all(removals, [{"kind": kind, "row_id": row, "made_at": made} for kind, row, made in since])
-    return count
+    return count, items
 
 
 def is_same_user(live: Rows, copy: Rows) -> bool:
@@ -70,13 +76,13 @@ def is_same_user(live: Rows, copy: Rows) -> bool:
     return bool(then) and (then.id == OWNER or then.created_at == live.first(schema.users).created_at)
 
 
-def book_paths(db: Rows) -> set[str]:
-    return {row.path for row in db.find(books)}
+def book_paths(db: Rows) -> dict[int, str]:
+    return {row.id: row.path for row in db.find(books)}
 
 
-def forgotten_files(live: Rows) -> set[int]:
-    """The `file_mark` of each file that a /forget changed or deleted."""
-    return {row.row_id for row in live.find(removals, removals.c.kind == FILE)}
+def forgotten_files(live: Rows, copy: Rows) -> set[int]:
+    """The `file_mark` of each file that a /forget has changed or deleted since the backup was made."""
+    return {mark for kind, mark, _ in _recorded(live) - _recorded(copy) if kind == FILE}
 
 
 def _erase(live: Rows, copy: Rows, matches: Matches) -> int:

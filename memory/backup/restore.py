@@ -56,7 +56,7 @@ def replace(database: Database, backup: Database) -> Replaced:
             live_users = live.execute(sa.select(users).order_by(users.c.id).with_for_update()).all()
             kept = _carry_users(live_users, copy)
             outcomes = [forget_again(Rows(live, user), Rows(copy, user)) for user in kept]
-            files = {user: forgotten_files(Rows(live, user)) for user in kept}
+            files = {user: forgotten_files(Rows(live, user), Rows(copy, user)) for user in kept}
             _carry_records(live, copy, kept)
             _follow_index(live, copy)
             copy.execute(conversations.update().values(epoch=new_epoch()))  # cached windows are void

@@ -7,6 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from core import clock
 from memory.archive.imports import digest
 from memory.archive.messages import new_epoch
 from memory.forget.matcher import TextMatcher
@@ -54,7 +55,7 @@ class Forgetting(Store):
     @writes
     def record(self, db: Rows, files: Iterable[int] = ()) -> None:
         """Record that a /forget ran, so that open pages reload, and which files it changed or deleted."""
-        db.add_all(removals, [{"kind": FILE, "row_id": mark, "made_at": _NO_ROW} for mark in files])
+        db.add_all(removals, [{"kind": FILE, "row_id": mark, "made_at": clock.now()} for mark in files])
         db.add(removals, kind=REQUEST, row_id=0, made_at=_NO_ROW)
 
 

@@ -1,6 +1,7 @@
 """A plan to forget, as the items that the user is shown."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,21 +29,26 @@ class ForgetItems:
         self.related = [_item(table, row) for table, rows in plan.related.items() for row in rows]
         events = [from_json(event) for card in plan.rows[web_cards] for event in card.events]
         self.made_files = [event.path for event in events if isinstance(event, File)]
-        touched = Counter(item.table for item in (*self.whole, *self.cut))
-        self.counts = {
-            "messages": touched[messages.name],
-            "facts": touched[facts.name],
-            "notes": len({row.number for row in plan.rows[notes]}),
-            "entries": touched[journal_entries.name],
-            "summaries": len(plan.summaries),
-            "others": sum(touched[table.name] for table in OTHERS),
-        }
+        self.named = [*self.whole, *self.cut]
+        self._summaries = len(plan.summaries)
         self.derived = {
             "steps": sum(row.role == "tool" for row in plan.rows[messages]),
             "traces": len(plan.rows[traces]),
             "cached": len(plan.rows[summaries]),
             "titles": sum(bool(row.title) for row in plan.summaries),
             "summaries": sum(bool(row.summary) for row in plan.summaries),
+        }
+
+    def counts(self, more: Sequence[ForgetItem] = ()) -> dict[str, int]:
+        items = [*self.named, *more]
+        touched = Counter(item.table for item in items)
+        return {
+            "messages": touched[messages.name],
+            "facts": touched[facts.name],
+            "notes": len({item.row.number for item in items if item.table == notes.name}),
+            "entries": touched[journal_entries.name],
+            "summaries": self._summaries,
+            "others": sum(touched[table.name] for table in OTHERS),
         }
 
 

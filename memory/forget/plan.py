@@ -1,5 +1,6 @@
 """Finds the rows that hold a text, and works out what goes with them."""
 
+import re
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,6 +26,14 @@ _WORDS = {
     conversations: ("summary", "title"),
     summaries: ("text",),
 } | {table: table.info["forget"] for table in OTHERS}
+# An attachment's label. All but the name of the file or the sender is our own wording.
+_LABEL = re.compile(
+    rf"{re.escape(ATTACHED)}"
+    r"(?:(?:file|table|book|recording): |message forwarded from |quotation from |copy of |"
+    r"(?:photo|note|by the system: .*)(?=[],]))?"
+    r"(.*?)(?:, (?:[\d.]+ [KM]B|which |now in |read by ).*)?\]$",
+    re.MULTILINE,
+)
 
 
 @dataclass
@@ -40,12 +49,17 @@ class Matches:
     versions: list[int] = field(default_factory=list)  # earlier wordings of notes that stay
     books: list[int] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # within the user's folder
+    file_name: str = ""  # as the user gave it; only a backup may still have the file
     text: str = ""  # empty when the things were named by number
     exact: bool = False
     whole: bool = False  # messages and entries go whole, with all that came from them
 
     def matcher(self) -> TextMatcher | None:
         return TextMatcher(self.text, self.exact) if self.text else None
+
+    def ids(self) -> set[tuple[str, int | str]]:
+        lists = {name: value for name, value in vars(self).items() if isinstance(value, list)} | self.others
+        return {(name, each) for name, ids in lists.items() for each in ids}
 
 
 @dataclass(frozen=True)
@@ -73,7 +87,11 @@ class ForgetPlan:
 def words_of(table: sa.Table, row: Any) -> str:
     if table is traces:
         return "\n".join(step["arguments"].replace("\\n", "\n") for step in row.steps)
-    return "\n".join(_plain(getattr(row, name)) for name in _WORDS[table])
+    return _without_labels("\n".join(_plain(getattr(row, name)) for name in _WORDS[table]))
+
+
+def _without_labels(text: str) -> str:
+    return _LABEL.sub(r"[\1]", text) if ATTACHED in text else text
 
 
 def find(db: Rows, matches: Matches, matcher: TextMatcher) -> Matches:
@@ -109,7 +127,7 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     cuts: list[tuple[sa.Table, Any, Cut]] = []
     if by_sentence:
         cuts += [(messages, row, _cut_message(row, by_sentence)) for row in hit if row.position is not None]
-        cuts += [(journal_entries, row, by_sentence.cut(row.text)) for row in entries]
+        cuts += [(journal_entries, row, _cut_text(row.text, by_sentence)) for row in entries]
     cuts = [(table, row, cut) for table, row, cut in cuts if cut.kept]
     partly = {(table, row.id) for table, row, _ in cuts}
 
@@ -155,18 +173,23 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
 
 
 def _cut_message(row: Any, matcher: TextMatcher) -> Cut:
-    """What is left of an attachment keeps its label, or it would pass for the user's own words."""
     if matcher.is_in(row.speaker) or matcher.is_in(_plain(row.sources)):
         return Cut("", [row.text])
-    own, *attachments = row.text.split(ATTACHED)
+    return _cut_text(row.text, matcher)
+
+
+def _cut_text(whole: str, matcher: TextMatcher) -> Cut:
+    """What is left of an attachment keeps its label, or it would pass for the user's own words."""
+    own, *attachments = whole.split(ATTACHED)
     kept, removed = matcher.cut(own)
     for attachment in attachments:
         label, _, text = attachment.partition("\n")
-        rest, gone = Cut("", [ATTACHED + attachment.strip()]) if matcher.is_in(label) else matcher.cut(text)
+        is_named = matcher.is_in(_without_labels(ATTACHED + label))
+        rest, gone = Cut("", [ATTACHED + attachment.strip()]) if is_named else matcher.cut(text)
         removed += gone
         if rest or not gone:
             kept = f"{kept.rstrip()}\n\n{ATTACHED}{label}\n{rest}"
-    return Cut("" if matcher.is_in(kept) else kept.strip(), removed)
+    return Cut("" if matcher.is_in(_without_labels(kept)) else kept.strip(), removed)
 
 
 def _replies(db: Rows, rows: list[Any]) -> list[Any]:

@@ -31,7 +31,7 @@ _OTHER_LANGUAGE = 1.12  # a translation is never quite as close as the original
 _RUNNERS_UP = 5
 _COMMON = 0.8  # how much of the neutral vector is taken away; the rest is its sentences' own meaning
 _ROW_BITS, _START_BITS = 30, 23
-_QUESTIONS_KEPT = 16
+_QUESTIONS_KEPT, _COMPARED_KEPT = 16, 1000
 _FEW_PIECES = 8
 _THREADS = min(4, os.cpu_count() or 1)
 _averaging = threading.Lock()
@@ -58,6 +58,7 @@ class Engine:
         self._questions: dict[str, Future[Vector]] = {}
         self._asking = threading.Lock()
         self._question_threads = ThreadPoolExecutor(_THREADS)
+        self._compared = lru_cache(_COMPARED_KEPT)(self._embed)
 
     def identity(self) -> str:
         return self._vectors.identity()
@@ -122,6 +123,10 @@ class Engine:
             for hit in others
         ]
         return sorted(hits, key=lambda hit: -hit.score)
+
+    def likeness(self, texts: list[str], others: list[str]) -> list[list[float]]:
+        rows, columns = (np.array(list(self._threads.map(self._compared, each))) for each in (texts, others))
+        return list((rows @ columns.T).tolist())
 
     def close(self) -> None:
         self._threads.shutdown()

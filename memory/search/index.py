@@ -114,6 +114,9 @@ class Index(Store):
 
         return sorted(await self._connection.use(search), key=lambda hit: -hit.score)
 
+    async def likeness(self, texts: list[str], others: list[str]) -> list[list[float]]:
+        return await self._connection.use(lambda searcher: searcher.likeness(texts, others))
+
     async def remove(self, kind: Kind, rows: Sequence[int]) -> None:
         def remove(searcher: Searcher) -> None:
             for shelf in _SHELVES.get(kind, (kind,)):

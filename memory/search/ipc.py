@@ -54,6 +54,8 @@ class _Host:
                 return self._searcher.identity()
             if method == "warm_up":
                 return self._searcher.warm_up(*arguments)
+            if method == "likeness":
+                return self._searcher.likeness(*arguments)
             user, kind, given = arguments
             if method == "add":
                 return self._searcher.add(user, kind, [Piece(*piece) for piece in given])
@@ -125,6 +127,9 @@ class SharedSearcher:
 
     def search(self, user: int, kind: Kind, query: Query) -> list[Hit]:
         return [Hit(*hit) for hit in self._call("search", user, kind, query)]
+
+    def likeness(self, texts: list[str], others: list[str]) -> list[list[float]]:
+        return list(self._call("likeness", texts, others))
 
     def close(self) -> None:
         with self._opening:

@@ -53,6 +53,9 @@ class Searcher(Protocol):
 
     def search(self, user: int, kind: Kind, query: Query) -> list[Hit]: ...
 
+    def likeness(self, texts: list[str], others: list[str]) -> list[list[float]]:
+        """The cosine of each text to each of the others. None of them is stored."""
+
     def close(self) -> None: ...
 
 

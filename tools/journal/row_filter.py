@@ -17,6 +17,7 @@ USER_NAMES = (
     r"(user|owner|author|creator|sender) ?(name|email|login)?|login|пользователь|владелец|автор|логин",
     r"((tg|telegram) )?(chat|person|client|patient|student) ?id",
 )
+AMBIGUOUS_NAME = "uid"  # a user's if a value repeats, and otherwise the entry's own
 STATUS_NAME = "status|state|статус|состояние"
 TRASH = (
     "(recently )?(trash|trashed|deleted|removed)( notes| entries| items)?|recycle( bin)?|корзина|удален\\w*"
@@ -44,10 +45,14 @@ class People:
 
 
 def allowed_values(
-    names: list[str], distinct: Distinct, people: People, user_keys: Sequence[str] = ()
+    names: list[str],
+    distinct: Distinct,
+    rows: Callable[[str], int],
+    people: People,
+    user_keys: Sequence[str] = (),
 ) -> dict[str, set[object]]:
     """The values that an entry may have in each column that rules some rows out. `people` learns whose
-    rows there are. `user_keys` are the columns that are known to point at users."""
+    rows there are. `rows` counts those with a value in a column. `user_keys` are known to point at users."""
     allowed = {
         name: {value for value in distinct(name) if not means_deleted(name, value)}
         for name in names
@@ -59,7 +64,8 @@ def allowed_values(
             allowed[name] = set(values) - deleted
     if people.setting == EVERYONE:
         return allowed
-    groups = [*best_named(names, USER_NAMES[:2]), list(user_keys), *best_named(names, USER_NAMES[2:])]
+    shared = [n for n in names if is_named(n, AMBIGUOUS_NAME) and len(_people_in(distinct(n))) < rows(n)]
+    groups = [*best_named(names, USER_NAMES[:2]), [*user_keys, *shared], *best_named(names, USER_NAMES[2:])]
     if people.setting:
         column, people.wanted = _chosen(people.setting, names, [n for g in groups for n in g], distinct)
         allowed[column] = {value for value in distinct(column) if _plain(value) == _plain(people.wanted)}

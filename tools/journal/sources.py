@@ -2,8 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import Path, PurePosixPath
-from zoneinfo import ZoneInfo
 
 from core.errors import Problem
 from core.periods import Period
@@ -19,7 +19,7 @@ from tools.readers.zips import ZIP_SIGNATURES
 SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
-def open_source(location: str, options: JournalOptions, zone: ZoneInfo) -> Source:
+def open_source(location: str, options: JournalOptions, zone: tzinfo) -> Source:
     """The journal at an SQL URL or in a file, zip or folder. Nothing is opened until it is read."""
     location = location.strip()
     if sqlite_url := re.match(r"sqlite(?:\+\w+)?:///(?:file:)?([^?]*)", location):
@@ -35,7 +35,7 @@ class FileSource:
 
     location: str
     options: JournalOptions
-    zone: ZoneInfo
+    zone: tzinfo
 
     def read(self, period: Period) -> JournalResult:
         # A mistyped URL lands here, and must not give away its password.

@@ -3,8 +3,8 @@
 import shutil
 import tempfile
 from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from core.errors import Problem
 from core.periods import ALL_TIME, Period
@@ -19,7 +19,7 @@ class UserFolderSource:
 
     folder: Path
     options: JournalOptions
-    zone: ZoneInfo
+    zone: tzinfo
 
     def read(self, period: Period) -> JournalResult:
         sent = sorted((self.folder / "sent-journal").glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns)

@@ -12,6 +12,7 @@ from tools.readers.dates import is_date
 from tools.readers.numbers import Mark, read_number
 from tools.readers.rows import Row, filled_cells, is_value
 from tools.tables.sheet import BLANKS, Sheet, pack
+from tools.tables.titles import Titles
 
 HEADER_SEARCH_ROWS = 40
 FOOTER_ROWS = 8
@@ -47,11 +48,12 @@ def sheet_of(rows: Iterable[Row], sheet: Sheet) -> Sheet:
     last: list[Row] = []
     too_long = []
     totals = _Totals(sheet, last)
-    for row in chain(body, rows):
+    titles = Titles(sheet, body, last, is_total)
+    for row, following in pairwise(chain(body, rows, [Row(0, [])])):
         line, cells = row
         # Files that were joined into one repeat the header.
         is_header = first_line and cells[0].strip() == first_line[0] and stripped(row).cells == first_line
-        if is_header or (has_totals and totals.takes(cells)):
+        if titles.takes(row, following) or is_header or (has_totals and totals.takes(cells)):
             sheet.aside.append(row)
             continue
         if sheet.separator and 0 < width < len(cells) and any(map(str.strip, cells[width:])):
@@ -60,6 +62,7 @@ def sheet_of(rows: Iterable[Row], sheet: Sheet) -> Sheet:
         if len(last) > FOOTER_ROWS:
             sheet.add(last.pop(0)[1])
     _finish(sheet, last)
+    titles.add_column()
     if too_long:
         sheet.notes.append(Problem("table_long_rows", count=len(too_long), line=too_long[0]))
     if sheet.aside:

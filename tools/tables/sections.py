@@ -128,7 +128,7 @@ class _CurrentTable:
         titles = [filled_cells(cells) for _, cells in ahead[:index]]
         is_titled = any(title not in seen and not _PAGE_MARK.search(title[0]) for title in titles)
         if ahead[index][1] == self.header:  # as on each page of a report
-            return is_titled and self.head[0][1] != self.header and self._is_table(ahead)
+            return is_titled and self._is_table(ahead)
         below = [cells for _, cells in ahead[index + 1 : index + 3]]
         return self._is_header(ahead[index][1], below, is_titled, after_gap) and self._is_table(ahead)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from core.errors import Problem
 from tools.readers.rows import Row
@@ -54,6 +54,12 @@ class Sheet:
         self._flush()
         for height, columns in self._batches:
             yield unpack(columns[index]) if index < len(columns) else [""] * height
+
+    def append_column(self, name: str, cells: Iterable[str]) -> None:
+        width, cells = self.width, iter(cells)
+        self.header = [*self.header, *[""] * (width - len(self.header)), name]
+        for height, columns in self._batches:
+            columns += [*[pack([""] * height)] * (width - len(columns)), pack(islice(cells, height))]
 
     def _flush(self) -> None:
         if rows := self._waiting:

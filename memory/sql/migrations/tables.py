@@ -18,3 +18,9 @@ def create_owned(name: str, *parts: Any) -> None:
     """A table whose rows each belong to a user."""
     owner = sa.Column("user_id", Id, nullable=False)
     create_table(name, owner, sa.ForeignKeyConstraint(["user_id"], ["users.id"]), *parts)
+
+
+def add_column(table: str, column: sa.Column[Any]) -> None:
+    """MySQL commits each ALTER by itself, so one may be left from a migration that was killed."""
+    if column.name not in {known["name"] for known in sa.inspect(op.get_bind()).get_columns(table)}:
+        op.add_column(table, column)

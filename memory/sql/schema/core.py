@@ -13,6 +13,7 @@ users = table(
     "users",
     optional("language", String(8)),
     optional("timezone", String(64)),
+    optional("earlier_zones", sa.JSON(none_as_null=True)),  # pairs of "until when" and a zone, oldest first
     optional("conversation_id", Id),
     optional("cap_warnings", sa.JSON(none_as_null=True)),  # for each cap, when the user last heard of it
     required("private", Boolean, default=False),

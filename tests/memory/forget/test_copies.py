@@ -55,7 +55,7 @@ def texts(bot, table):
     [
         ("d.txt", "Rent is due. Женя has the key.\nEnd.".encode("cp1251"), "Rent is due.\nEnd."),
         ("e.csv", 'кому;сумма\r\nЖене;5,5\r\n\r\n"Дом; дача";7\r\n', 'кому;сумма\n;5,5\n\n"Дом; дача";7\n'),
-        ("r.json", json.dumps([{"to": "Женя", "sum": 5}]), '[{"to": "", "sum": 5}]\n'),
+        ("r.json", json.dumps([{"to": "Женя", "sum": 5}]), '[{"to": "", "sum": 5}]'),
     ],
 )
 async def test_a_sent_text_or_table_loses_only_what_matches(bot, name, data, left):

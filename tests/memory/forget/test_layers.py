@@ -6,7 +6,6 @@ import threading
 import pytest
 import redis
 
-from assistant import dispatch
 from assistant.user.incoming import Incoming
 from memory.accounts.users import link_accounts
 from memory.forget.matcher import TextMatcher

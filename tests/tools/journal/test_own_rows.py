@@ -159,3 +159,12 @@ async def test_the_model_gets_no_row_of_another_person(start, model, tmp_path, t
     reply = await start(ZAPISKI_JOURNAL=str(path), ZAPISKI_JOURNAL_USER="1").say("/journal 1")
     assert "Read 1 of 1" in str(reply) and "my walk" in model.last.text
     assert not any("their quarrel" in call.text for call in model.server.calls)
+
+
+def test_a_uid_is_a_users_unless_every_row_has_its_own(journal):
+    columns, days = ["id", "uid", "date", "text"], ["2026-03-01", "2026-03-02", "2026-03-03"]
+    shared = [(1, 1, days[0], "mine"), (2, 2, days[1], "theirs"), (3, 2, days[2], "theirs")]
+    with pytest.raises(Problem, match=r"several people.*uid"):
+        journal(columns, shared)
+    assert days_and_texts(journal(columns, shared, user="1")) == MINE
+    assert len(journal(columns, [(n, f"a{n}", day, "mine") for n, day in enumerate(days)]).entries) == 3

@@ -407,3 +407,26 @@ def test_the_sections_of_a_report_are_named_by_their_titles(read):
 def test_very_many_sections_with_one_header_are_one_table(read):
     loaded = read("\n".join(f"Week {n}\nitem,amount\nrent,{n}\n" for n in range(1, 53)))
     assert (loaded.rows()[-1], loaded.notes) == (("Week 52", "rent", 52), ["table_sections"])
+
+
+def test_a_title_and_a_repeated_header_begin_another_table(read):
+    loaded = read("item,amount\nrent,500\nfood,200\n\nIncome\nitem,amount\nsalary,3000\n")
+    assert [loaded.rows(name, "sum(amount)") for name in loaded.names] == [[(700,)], [(3000,)]]
+
+
+@pytest.mark.parametrize("header", ["", "item,amount\n"])
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize("empty", ["", ","])
+def test_titles_within_a_table_become_a_column(read, header, gap, empty):
+    loaded = read(
+        f"{header}Expenses{empty}\nrent,500\nfood,200\n{gap}Income{empty}\nsalary,3000\nbonus,100\n"
+    )
+    expenses = [("rent", 500, "Expenses"), ("food", 200, "Expenses")]
+    assert loaded.rows() == [*expenses, ("salary", 3000, "Income"), ("bonus", 100, "Income")]
+    assert "table_sections" in loaded.notes
+
+
+@pytest.mark.parametrize("rows", ["tea,\nrent,500\nfood,200", "rent,500\ntea,\nfood,200"])
+def test_a_row_that_lacks_its_figure_is_no_title(read, rows):
+    loaded = read(f"item,amount\n{rows}\n")
+    assert ("tea", None) in loaded.rows() and loaded.notes == []

@@ -71,7 +71,12 @@ class JournalTable:
         def cells(name: str) -> list[str]:
             return [self._record(row)[name] for row in self._rows]
 
-        allowed = allowed_values(self._names, lambda name: set(cells(name)), collector.people)
+        allowed = allowed_values(
+            self._names,
+            lambda name: set(cells(name)),
+            lambda name: sum(map(bool, cells(name))),
+            collector.people,
+        )
         return [
             row
             for index, row in enumerate(self._rows)

@@ -2,8 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
@@ -20,7 +20,7 @@ from tools.journal.sql.table import find_table
 class SqlSource:
     location: str | Path = field(repr=False)  # a server's URL, with its password, or an SQLite file
     options: JournalOptions
-    zone: ZoneInfo
+    zone: tzinfo
 
     def read(self, period: Period) -> JournalResult:
         with read_only(self.location) as connection:

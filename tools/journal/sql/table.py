@@ -35,7 +35,7 @@ class SqlTable:
     def keep_own_rows(self, options: JournalOptions) -> None:
         """From here on, no query sees a row that is deleted or is someone else's."""
         people = People(options.user)
-        allowed = allowed_values(list(self.types), self._distinct, people, self._user_keys)
+        allowed = allowed_values(list(self.types), self._distinct, self._filled, people, self._user_keys)
         people.check()
         conditions = []
         for name, values in allowed.items():
@@ -63,6 +63,14 @@ class SqlTable:
 
     def _distinct(self, column: str) -> Sequence[object]:
         return list(self.connection.scalars(sa.select(self._comparable(column)).distinct()))
+
+    def _filled(self, column: str) -> int:
+        return (
+            self.connection.scalar(
+                sa.select(sa.func.count()).where(sa.cast(self.sql.c[column], sa.String) != "")
+            )
+            or 0
+        )
 
     def _comparable(self, column: str) -> sa.ColumnElement[Any]:
         """The column, cast so that a fetched value matches in a WHERE, even 0000-00-00 or an enum."""
