@@ -15,6 +15,7 @@ from tools.library.formats import limits
 DECLARED = re.compile(
     rb"<(?:\?xml|meta)\b[^>]*?(?:encoding|charset)\s*=\s*[\"']?(?:x-)?([\w-]+)", re.IGNORECASE
 )
+ASCII_TAG = re.compile(rb"<[/?!a-zA-Z][\s -;=?-~]*>")
 PROLOGUE = re.compile(r"<\?xml[^>]*>|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>", re.DOTALL | re.IGNORECASE)
 SELF_CLOSED = re.compile(r"<(?!br\b)([\w:]+)((?:\s[^<>]*)?)/>")
 FONT = re.compile(r"</?font\b[^<>]*>", re.IGNORECASE)  # old pages open thousands and close none
@@ -23,7 +24,8 @@ NOT_XML_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\
 
 def decode_markup(data: bytes) -> str:
     """Declarations outlive a change of encoding, so one counts only if it names what cannot be detected."""
-    encoding = encoding_of(data)
+    # Without its tags: the detector would trust a declaration, and judges the language better by the text.
+    encoding = encoding_of(ASCII_TAG.sub(b" ", data))
     if encoding in LEGACY_ENCODINGS and (declared := DECLARED.search(data[:4096])):
         with suppress(LookupError, UnicodeError):
             name = codecs.lookup(declared[1].decode()).name

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from assistant.turn.attachments import from_path
-from assistant.user.context import Attachment
+from assistant.user.incoming import Attachment
 
 MODEL, FOLDER = os.environ.get("TEST_WHISPER_MODEL"), os.environ.get("TEST_SPEECH")
 pytestmark = pytest.mark.skipif(not (MODEL and FOLDER), reason="set TEST_WHISPER_MODEL and TEST_SPEECH")
