@@ -7,9 +7,10 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from assistant.commands import confirm, practice, table
+from assistant.commands import confirm, for_model, practice, table
 from assistant.settings import Settings
-from assistant.turn.run import converse
+from assistant.turn import attachments
+from assistant.turn.run import answer
 from assistant.user import billing
 from assistant.user.context import Context
 from assistant.user.incoming import Incoming, check, storable
@@ -49,7 +50,7 @@ async def _handle(
             files.append(event)
         emit(event)
 
-    context = Context(settings, user, user.private, incoming, Reporter(settings.language, pass_on))
+    context = Context(settings, user, user.private, incoming, Reporter(settings.language, pass_on), for_model)
     trace.current.set(running := trace.Trace())
     try:
         context.conversation = await user.refresh()
@@ -88,11 +89,17 @@ async def _route(context: Context) -> None:
         check(paragraphs(safe, *attached))
     if safe != text:
         context.reporter.notice("key_removed")
+    confirmations = context.user.memory.confirmations
+    if asked := await confirmations.just_asked():
+        await confirmations.pass_over()
     if name:
         await table.run(context, name, argument if gives_key else without_keys(argument))
-    elif (
-        incoming.attachments
-        or incoming.by_program
-        or not (await confirm.in_words(context) or await practice.intercept(context))
-    ):
-        await converse(context)
+        return
+    if incoming.attachments and not await attachments.take_in(context):
+        return
+    if not incoming.by_program:
+        if not context.incoming.attached and await confirm.in_words(context, asked):
+            return
+        if not incoming.attachments and await practice.intercept(context):
+            return
+    await answer(context, await context.store())

@@ -50,6 +50,7 @@ class Loop:
     fit: Fit
     on_text: OnText | None = None
     on_step: OnStep | None = None  # stores a call with its results, and returns them with their ids
+    is_done: Callable[[], bool] = lambda: False  # asked after each step, to save a closing call
 
     async def run(self, request: Request) -> Reply:
         request = replace(request, tools=tuple(tool.spec for tool in self.tools))
@@ -61,6 +62,8 @@ class Loop:
                 return reply
             spent += request.size()
             step = await self._run_calls(reply.message, deadline)
+            if self.is_done():
+                return Reply()
             request = replace(request, messages=(*request.messages, *step))
             if spent >= self.limits.tokens or time.monotonic() >= deadline:
                 break

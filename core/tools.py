@@ -43,14 +43,15 @@ def _arguments_of_method(method: Callable[..., Any]) -> tuple[type[BaseModel], d
 
 
 class Tool:
-    def __init__(self, function: Callable[..., Awaitable[str]]) -> None:
+    def __init__(self, function: Callable[..., Awaitable[str]], description: str = "") -> None:
         self._function = function
         self._arguments, schema = (
             _arguments_of_method(function.__func__)
             if inspect.ismethod(function)
             else _arguments_of(function, skip=0)
         )
-        self.spec = ToolSpec(function.__name__, " ".join((function.__doc__ or "").split()), deepcopy(schema))
+        description = description or " ".join((function.__doc__ or "").split())
+        self.spec = ToolSpec(function.__name__, description, deepcopy(schema))
 
     async def run(self, arguments: dict[str, Any]) -> str:
         """The result, or an error that the model can act on."""

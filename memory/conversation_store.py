@@ -20,6 +20,7 @@ _PRIVATE_MESSAGES = 60
 class ConversationStore(Protocol):
     persistent: bool
     unstored: list[Message]  # the history that the window does not hold
+    replaced: Sequence[int] = ()  # the answer that `reopen` has set aside
 
     async def begin_turn(
         self, text: str, origin: Origin, speaker: str, key: str | None, time: datetime
@@ -41,6 +42,9 @@ class ConversationStore(Protocol):
         """The message, if the channel has handed it over before."""
 
     async def last_question(self) -> StoredMessage | None: ...
+
+    async def reopen(self) -> StoredMessage | None:
+        """The last question, to be answered afresh. What is added to its turn replaces the old answer."""
 
     async def last_sources(self) -> Sources | None: ...
 
@@ -64,13 +68,21 @@ class StoredConversation(ConversationStore):
         return await self._archive.begin_turn(text, origin, speaker, key, time)
 
     async def steps(self, turn: StoredMessage) -> list[StoredMessage]:
-        return (await self._archive.turn(turn))[1:]
+        return [m for m in (await self._archive.turn(turn))[1:] if m.id not in self.replaced]
 
     async def add_step(self, turn: StoredMessage, step: Sequence[Message], outside: bool) -> list[int | None]:
+        await self._drop_old_answer(turn)
         return [*await self._archive.add_step(turn, step, outside)]
 
     async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:
+        await self._drop_old_answer(turn)
         await self._archive.add_answer(turn, exchange[-1].text, sources)
+
+    async def _drop_old_answer(self, turn: StoredMessage) -> None:
+        """Only now, so that a failed try leaves it in place."""
+        if self.replaced:
+            await self._archive.drop_answers(turn, self.replaced)
+            self.replaced = ()
 
     async def add_report(self, turn: StoredMessage | None, trace: list[Step], files: list[File]) -> None:
         memory, message = self._memory, turn.id if turn else 0
@@ -85,6 +97,13 @@ class StoredConversation(ConversationStore):
 
     async def last_question(self) -> StoredMessage | None:
         return await self._archive.latest("user")
+
+    async def reopen(self) -> StoredMessage | None:
+        question = await self.last_question()
+        if question is None or question.origin == "imported":
+            return None
+        self.replaced = [message.id for message in await self.steps(question) if message.is_answer]
+        return question
 
     async def last_sources(self) -> Sources | None:
         return await self._archive.latest_sources()
@@ -107,6 +126,7 @@ class PrivateConversation(ConversationStore):
         self.unstored = []
         self.proposed: dict[str, tuple[str, dict[str, Any]]] = {}
         self._sources: Sources | None = None
+        self._answered: tuple[StoredMessage, int] | None = None  # with the length of its exchange
 
     async def begin_turn(
         self, text: str, origin: Origin, speaker: str, key: str | None, time: datetime
@@ -121,7 +141,7 @@ class PrivateConversation(ConversationStore):
         return [None] * len(step)
 
     async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:
-        self._sources = sources
+        self._sources, self._answered = sources, (turn, len(exchange))
         self.unstored += exchange
         if len(self.unstored) > _PRIVATE_MESSAGES:
             starts = [n for n, message in enumerate(self.unstored) if message.role == "user"]
@@ -135,6 +155,13 @@ class PrivateConversation(ConversationStore):
 
     async def last_question(self) -> None:
         return None
+
+    async def reopen(self) -> StoredMessage | None:
+        if self._answered is None:
+            return None
+        (question, length), self._answered = self._answered, None
+        del self.unstored[-length:]
+        return question
 
     async def last_sources(self) -> Sources | None:
         return self._sources

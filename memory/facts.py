@@ -80,6 +80,12 @@ class Facts(Store):
         db.change(facts, facts.c.id == fact, until=day)
 
     @writes
+    def resume(self, db: Rows, fact: int) -> bool:
+        """Undoes `end`. False if it has not ended, or another has replaced it."""
+        ended = (facts.c.until.is_not(None), facts.c.superseded_by.is_(None))
+        return bool(db.change(facts, facts.c.id == fact, *ended, until=None))
+
+    @writes
     def record(
         self, db: Rows, mined: Collection[int], found: Sequence[NewFact], complete: bool = True
     ) -> None:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from assistant import dispatch, settings
+from assistant import settings
 from assistant.user.incoming import Incoming
 from assistant.wiring import Runtime
 from core.transcript import Transcript

@@ -14,7 +14,14 @@ async def read_at_a_cost(context: Context, details: dict[str, Any]) -> None:
     await answer(context, context.stored, agreed=True)
 
 
-@Command("journal", "journal", mcp_may_run=True, takes_files=True)
+@Command(
+    "journal",
+    "journal",
+    "reads",
+    "/journal PERIOD: fetch the entries, for you to analyse",
+    mcp_may_run=True,
+    takes_files=True,
+)
 async def journal(context: Context, argument: str) -> None:
     find_errand(context, context.incoming.text)  # a mistyped period is refused before it is stored
     await converse(context)
@@ -33,4 +40,14 @@ async def retry(context: Context, argument: str) -> None:
     if message is None or any(step.is_answer for step in await context.conversation.steps(message)):
         raise Problem("nothing_to_retry")
     context.stored = message
+    await answer(context, message)
+
+
+@Command("again", "commands")
+async def again(context: Context, argument: str) -> None:
+    if argument:
+        raise UsageError
+    if not (context.user.models and (message := await context.conversation.reopen())):
+        raise Problem("nothing_to_answer_again")
+    context.stored = message if context.conversation.persistent else None
     await answer(context, message)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from assistant.commands.command import Command, number_in, on_yes
+from assistant.commands.command import Command, Effect, number_in, on_yes
 from assistant.commands.forget import after_removal
 from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
@@ -15,7 +15,12 @@ _WAIT_SECONDS = 20.0  # for a few new books; the list shows how far the others h
 _BUSY_WAIT_SECONDS = 1.0  # when books were already being indexed
 
 
-@Command("books", "books")
+def _effect(argument: str) -> Effect:
+    verb = without_yes(argument).lower().split()[:1]
+    return "destructive" if verb == ["remove"] else "undoable" if verb else "reads"
+
+
+@Command("books", "books", _effect, "/books [remove N]", asks_first=True)
 async def books(context: Context, argument: str) -> None:
     library = context.user.library
     match without_yes(argument).lower().split():

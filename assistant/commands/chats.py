@@ -1,6 +1,6 @@
 """/new, /chats and /private."""
 
-from assistant.commands.command import Command, UsageError, number_in
+from assistant.commands.command import Command, UsageError, number_in, when
 from assistant.commands.replies import day_of, excerpt
 from assistant.user.context import Context
 from core.errors import Problem
@@ -8,16 +8,20 @@ from core.errors import Problem
 _SHOWN = 20
 
 
-@Command("new", "memory")
+@Command("new", "memory", "undoable", "/new: fresh conversation")
 async def new(context: Context, argument: str) -> None:
     if argument:
         raise UsageError
-    await context.user.memory.conversations.start()
+    conversations = context.user.memory.conversations
+    left = [chat.number for chat in await conversations.all() if chat.current] if context.by_model else []
+    await conversations.start()
     context.user.private.clear()
     context.reporter.notice("chat_started")
+    for number in left:
+        context.reporter.offer("undo", f"/chats {number}")
 
 
-@Command("chats", "memory")
+@Command("chats", "memory", when(".", "undoable"), "/chats [N]")
 async def chats(context: Context, argument: str) -> None:
     conversations, say = context.user.memory.conversations, context.reporter.say
     if argument:
@@ -37,7 +41,7 @@ async def chats(context: Context, argument: str) -> None:
             context.reporter.shortcut(chat.number, f"/chats {chat.number}")
 
 
-@Command("private", "privacy")
+@Command("private", "privacy", "undoable", "/private on|off: unstored chat")
 async def private(context: Context, argument: str) -> None:
     if argument.lower() not in ("", "on", "off"):
         raise Problem("private_usage")

@@ -1,14 +1,18 @@
 """The record of a slash command. Dispatch, /help, completion, menus and the manual's table come from it."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from assistant.turn.direct_errand import without_yes
 from assistant.user.context import Context
 from core.texts import Language, say
 
 Handler = Callable[[Context, str], Awaitable[None]]  # takes what follows the command's name
 Confirmed = Callable[[Context, dict[str, Any]], Awaitable[None]]  # takes the confirmation's details
+# "standing" is undoable too, but goes on acting by itself, as a routine does.
+Effect = Literal["reads", "undoable", "standing", "destructive", "outward"]
 # Pages of the manual, in the order in which /help lists their commands.
 Page = Literal[
     "journal",
@@ -34,6 +38,10 @@ class Command:
 
     name: str
     page: Page
+    effect: Effect | Callable[[str], Effect] = "destructive"  # the function takes the argument
+    # Its line in the `run_command` tool. None if it confirms, or deals in access or secrets.
+    model_usage: str | None = None
+    asks_first: bool = False  # before anything destructive, unless the argument has --yes
     owner_only: bool = False
     mcp_may_run: bool = False  # never if it confirms, erases or prints a secret
     cancellable: bool = True
@@ -45,11 +53,19 @@ class Command:
         commands[self.name] = (self, handler)
         return handler
 
+    def effect_of(self, argument: str) -> Effect:
+        return self.effect(argument) if callable(self.effect) else self.effect
+
     def usage(self, language: Language) -> str:
         return say(f"usage_{self.name}", language)
 
     def help(self, language: Language) -> str:
         return say(f"about_{self.name}", language)
+
+
+def when(pattern: str, effect: Effect) -> Callable[[str], Effect]:
+    """For a command that only reads unless its argument begins like this."""
+    return lambda argument: effect if re.match(pattern, without_yes(argument), re.IGNORECASE) else "reads"
 
 
 def on_yes(kind: str) -> Callable[[Confirmed], Confirmed]:

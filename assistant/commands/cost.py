@@ -12,7 +12,7 @@ from memory.spending.traces import KEPT
 _MOST_STEPS = 40
 
 
-@Command("cost", "commands")
+@Command("cost", "commands", "reads", "/cost")
 async def cost(context: Context, argument: str) -> None:
     ledger, settings, reporter = context.user.ledger, context.settings, context.reporter
     lines = []
@@ -39,7 +39,7 @@ async def cost(context: Context, argument: str) -> None:
     )
 
 
-@Command("trace", "commands")
+@Command("trace", "commands", "reads")
 async def trace(context: Context, argument: str) -> None:
     back = number_in(argument) if argument else 1
     turns = await context.user.memory.traces.latest(min(back, KEPT))

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from assistant.commands.command import Command, UsageError, on_yes
+from assistant.commands.command import Command, UsageError, on_yes, when
 from assistant.commands.forget import after_removal
 from assistant.commands.replies import day_of
 from assistant.turn.direct_errand import says_yes, without_yes
@@ -13,7 +13,7 @@ from tools.files import SentFile, size_text
 _SHOWN = 50
 
 
-@Command("files", "attachments")
+@Command("files", "attachments", when("remove", "destructive"), "/files [remove NAME]", asks_first=True)
 async def files(context: Context, argument: str) -> None:
     verb, _, name = without_yes(argument).partition(" ")
     if verb.lower() == "remove":

@@ -30,7 +30,15 @@ _SENT_FILE = re.compile(rf"({re.escape(ATTACHED)}(?:file|table): (.+), )[\d.]+ [
 
 
 # Stopping midway would leave data half erased.
-@Command("forget", "privacy", cancellable=False, secret_argument=True)
+@Command(
+    "forget",
+    "privacy",
+    "destructive",
+    "/forget WORDS: erase all sentences with these words",
+    asks_first=True,
+    cancellable=False,
+    secret_argument=True,
+)
 async def forget(context: Context, argument: str) -> None:
     memory, say = context.user.memory, context.reporter.say
     options, text = _OPTION.findall(argument), _OPTION.sub("", without_yes(argument)).strip()

@@ -12,7 +12,7 @@ from core.prompts import paragraphs
 from tools.journal.user_folder import UserFolderSource
 
 
-@Command("note", "journal", takes_files=True)
+@Command("note", "journal", "undoable", "/note TEXT: write in the journal, in their words", takes_files=True)
 async def note(context: Context, text: str) -> None:
     incoming, journal = context.incoming, context.user.journal.builtin
     if not (text or incoming.attachments or incoming.attached):

@@ -3,7 +3,7 @@
 import math
 import re
 
-from assistant.commands.command import Command, UsageError, number_in
+from assistant.commands.command import Command, UsageError, number_in, when
 from assistant.commands.replies import day_of, excerpt, fact_line
 from assistant.turn.agent import announce
 from assistant.user.context import Context
@@ -19,7 +19,12 @@ _CHANGES_SHOWN = 10
 _DASHES = ("-", "–", "—")
 
 
-@Command("memory", "memory")
+@Command(
+    "memory",
+    "memory",
+    when(r"\d+\.?\s+\S|retry$|skip$", "undoable"),
+    "/memory [WORDS|N TEXT|N -]: facts: find, correct, end",
+)
 async def show_memory(context: Context, argument: str) -> None:
     if not argument or re.fullmatch(r"page \d{1,6}", argument):
         await _list_facts(context, int(argument[5:] or 1))
@@ -97,26 +102,32 @@ async def _show_fact(context: Context, fact: Fact) -> None:
 
 async def _correct(context: Context, fact: Fact, text: str) -> None:
     memory, text = context.user.memory, " ".join(text.split())
+    if text == "+" and await memory.facts.resume(fact.id):
+        context.reporter.notice("fact_resumed", text=fact.text)
+        return
     if fact.until:
         raise Problem("fact_over", number=fact.id)
     if text in _DASHES:
         await memory.facts.end(fact.id, context.today)
         context.reporter.notice("fact_ended", text=fact.text)
+        context.reporter.shortcut(context.reporter.say("undo"), f"/memory {fact.id} +")
         return
-    if text == fact.text:
+    if text in (fact.text, "+"):
         context.reporter.notice("fact_unchanged", number=fact.id)
         return
     context.conversation.require_storage()
     if len(text) > LONGEST_FACT:
         raise Problem("fact_too_long", limit=LONGEST_FACT)
-    source = await context.store()  # the command is the new fact's source
+    source = context.stored or await context.store()  # a typed command is itself the new fact's source
     corrected = await memory.facts.correct(fact, text, source.id, context.today)
     reply = context.reporter.say("fact_corrected", fact=fact_line(corrected, context.reporter))
-    await memory.archive.add_answer(source, reply)
+    if not context.by_model:
+        await memory.archive.add_answer(source, reply)
     context.reporter.show(reply)
+    context.reporter.shortcut(context.reporter.say("undo"), f"/memory {corrected.id} {fact.text}")
 
 
-@Command("notes", "memory")
+@Command("notes", "memory", when(".", "standing"))
 async def notes(context: Context, argument: str) -> None:
     store, say = context.user.memory.notes, context.reporter.say
     if argument:
@@ -160,7 +171,7 @@ async def _change_note(context: Context, argument: str) -> Version:
     return await store.write(number, text)
 
 
-@Command("why", "memory")
+@Command("why", "memory", "reads")
 async def why(context: Context, argument: str) -> None:
     memory, say = context.user.memory, context.reporter.say
     sources = await context.conversation.last_sources()

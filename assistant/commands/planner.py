@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from assistant.commands.command import Command, UsageError, on_yes
+from assistant.commands.command import Command, Effect, UsageError, on_yes, when
 from assistant.user.context import Context
 from core import zones
 from core.errors import Problem
@@ -41,7 +41,8 @@ def _planner(context: Context) -> Planner:
 
 
 def _request(context: Context) -> ChangeRequest:
-    return ChangeRequest(context.incoming.key, time=context.written_at)
+    message = context.stored.id if context.stored else None
+    return ChangeRequest(context.incoming.key, message, context.outside, context.written_at)
 
 
 def _verb(argument: str) -> tuple[str, str]:
@@ -57,7 +58,7 @@ def _numbers(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", text)] if is_list else []
 
 
-@Command("remind", "reminders")
+@Command("remind", "reminders", "undoable", "/remind WHEN TEXT")
 async def remind(context: Context, argument: str) -> None:
     if not argument:
         raise Problem("remind_examples")
@@ -66,7 +67,9 @@ async def remind(context: Context, argument: str) -> None:
     await _planner(context).remind(text, phrase, _request(context))
 
 
-@Command("reminders", "reminders")
+@Command(
+    "reminders", "reminders", when("(?!list$|список$).", "undoable"), "/reminders [move N WHEN|cancel N]"
+)
 async def reminders(context: Context, argument: str) -> None:
     planner, (verb, rest) = _planner(context), _verb(argument)
     numbers = _numbers(rest)
@@ -91,6 +94,7 @@ async def _list_reminders(context: Context, planner: Planner) -> None:
     if not active:
         context.reporter.show(say("reminders_none"), say("remind_examples"))
         return
+    context.outside |= any(reminder.outside for reminder in active)
     heading = say("reminders_heading", zone=zones.name(planner.zone))
     context.reporter.show(
         heading, *map(planner.wording.line, active), "", say("reminders_hint", number=active[0].id)
@@ -100,7 +104,7 @@ async def _list_reminders(context: Context, planner: Planner) -> None:
         context.reporter.shortcut(say("plan_cancel", number=reminder.id), f"/reminders cancel {reminder.id}")
 
 
-@Command("tasks", "reminders")
+@Command("tasks", "reminders", when("(?!list$|список$).", "undoable"), "/tasks [add TEXT|done N]")
 async def tasks(context: Context, argument: str) -> None:
     planner, (verb, rest) = _planner(context), _verb(argument)
     numbers = _numbers(rest)
@@ -124,12 +128,17 @@ async def _list_tasks(context: Context, planner: Planner) -> None:
     if not found:
         context.reporter.show(say("tasks_none"), say("usage", usage=Problem("usage_tasks")))
         return
+    context.outside |= any(task.outside for task in found)
     context.reporter.show(say("tasks_heading"), *task_lines(found), "", say("tasks_hint", number=found[0].id))
     for task in found[:_BUTTONS]:
         context.reporter.shortcut(f"✓ {task.id}", f"/tasks done {task.id}")
 
 
-@Command("brief", "reminders")
+def _brief_effect(argument: str) -> Effect:
+    return "standing" if _verb(argument)[0] in ("on", "off") or _time_in(argument) else "reads"
+
+
+@Command("brief", "reminders", _brief_effect, "/brief [DAY]: plans; /brief 8:00|off: sent daily")
 async def brief(context: Context, argument: str) -> None:
     """With a time it is switched on; with a day or nothing it is shown now."""
     planner, (verb, rest) = _planner(context), _verb(argument)
@@ -142,7 +151,9 @@ async def brief(context: Context, argument: str) -> None:
         await _switch(context, "brief", replace(phrase, part=phrase.part or "morning"))
     else:
         days = days_ahead(argument, context.today) if argument else Period(context.today, context.today)
-        context.reporter.show((await agenda(planner, context.user.calendar, days, BRIEF_TASKS)).text)
+        plans = await agenda(planner, context.user.calendar, days, BRIEF_TASKS)
+        context.outside |= plans.outside
+        context.reporter.show(plans.text)
         if not argument and not await _routine(planner, "brief"):
             context.reporter.offer("brief_offer", "/brief on")
 
@@ -155,7 +166,7 @@ def _time_in(argument: str) -> TimePhrase | None:
     return phrase if phrase.hours or phrase.every else None
 
 
-@Command("weekly", "reminders")
+@Command("weekly", "reminders", when(".", "standing"), "/weekly on|off|WHEN: journal review")
 async def weekly(context: Context, argument: str) -> None:
     planner, (verb, rest) = _planner(context), _verb(argument)
     if not argument:

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from assistant.commands.command import Command, UsageError, number_in
+from assistant.commands.command import Command, UsageError, number_in, when
 from assistant.commands.replies import day_of
 from assistant.user.context import Context
 from core import clock
@@ -36,7 +36,7 @@ def _cards(context: Context) -> Cards:
     return Cards(context.user.memory.database, context.user.memory.user)
 
 
-@Command("english", "english")
+@Command("english", "english", "standing", "/english on|off: practice")
 async def english(context: Context, argument: str) -> None:
     if argument and fold(argument) not in _SWITCH:
         raise UsageError
@@ -49,9 +49,11 @@ async def english(context: Context, argument: str) -> None:
         context.reporter.notice("english_private")
     if on:
         context.reporter.shortcut(context.reporter.say("english_leave"), "/english off")
+    elif context.by_model:
+        context.reporter.offer("undo", "/english on")
 
 
-@Command("review", "english")
+@Command("review", "english", when("drop", "destructive"), "/review: English quiz")
 async def review(context: Context, argument: str) -> None:
     argument = fold(argument)
     if argument in _STOP:
@@ -191,7 +193,7 @@ def _when(context: Context, due: datetime) -> str:
     return day_of(context, due)
 
 
-@Command("cards", "english")
+@Command("cards", "english", when(r"\D", "destructive"), "/cards [delete N]")
 async def cards(context: Context, argument: str) -> None:
     if numbers := _DELETE.fullmatch(fold(argument)):
         await _delete(context, list(map(int, re.findall(r"\d+", numbers[1]))))

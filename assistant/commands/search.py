@@ -5,7 +5,7 @@ from assistant.turn.no_model import matches
 from assistant.user.context import Context
 
 
-@Command("search", "memory")
+@Command("search", "memory", "reads")
 async def search(context: Context, query: str) -> None:
     if not query:
         raise UsageError

@@ -15,7 +15,7 @@ from memory.sql.database import OWNER
 _COMMAND = re.compile(r"/([A-Za-z]+)(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
 
 
-@Command("help", "commands")
+@Command("help", "commands", "reads")
 async def show_help(context: Context, argument: str) -> None:
     reporter = context.reporter
     lines = [
@@ -26,12 +26,12 @@ async def show_help(context: Context, argument: str) -> None:
 
 def _load() -> dict[str, Command]:
     for module in pkgutil.iter_modules(assistant.commands.__path__):
-        if module.name != "table":
+        if module.name not in ("table", "for_model"):  # these two use the table
             importlib.import_module(f"assistant.commands.{module.name}")
 
     def place(name: str) -> tuple[int, str]:
         command, handler = commands[name]
-        return get_args(Page).index(command.page), handler.__module__.replace("__main__", "table")
+        return get_args(Page).index(command.page), handler.__code__.co_filename
 
     return {name: commands[name][0] for name in sorted(commands, key=place)}
 

@@ -1,9 +1,9 @@
-"""Who may use the bot, and where they are."""
+"""Who may use the bot, where they are, and their language."""
 
 import asyncio
 import re
 
-from assistant.commands.command import Command, UsageError
+from assistant.commands.command import Command, UsageError, when
 from assistant.user.context import Context
 from core import clock, zones
 from core.errors import Problem
@@ -71,7 +71,7 @@ async def _remove(context: Context, access: Access, account_id: str) -> None:
     )
 
 
-@Command("timezone", "telegram")
+@Command("timezone", "telegram", when(".", "undoable"), "/timezone CITY")
 async def timezone(context: Context, place: str) -> None:
     user, zone = context.user, context.user.memory.zone
     before, moved = zone, False
@@ -89,3 +89,20 @@ async def timezone(context: Context, place: str) -> None:
         context.reporter.notice("zone_kept_for_past", before=zones.name(before), zone=zones.name(zone))
     if place and zones.is_fixed(zone):
         context.reporter.notice("zone_fixed")
+    if zone != before and context.by_model:
+        context.reporter.offer("undo", f"/timezone {zones.name(before)}")
+
+
+@Command("language", "commands", when(".", "undoable"), "/language ru|en|auto: of code's messages")
+async def language(context: Context, argument: str) -> None:
+    before = context.reporter.language if context.user.language_chosen else "auto"
+    match argument.lower():
+        case "ru" | "en" as code:
+            await context.set_language("ru" if code == "ru" else "en", chosen=True)
+            context.reporter.notice("language_set")
+        case "auto":
+            await context.set_language(context.reporter.language)
+            context.reporter.notice("language_follows")
+        case _:
+            raise UsageError
+    context.reporter.shortcut(context.reporter.say("undo"), f"/language {before}")

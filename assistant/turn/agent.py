@@ -1,32 +1,29 @@
-"""One turn of the main model: its prompt, its three tools, and its answer."""
+"""One turn of the main model: its prompt, its tools, and its answer."""
 
-import math
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from assistant.turn import exposure
+from assistant.turn import connected, exposure
 from assistant.turn.answer_stream import AnswerStream
+from assistant.turn.command_tool import CommandTool
 from assistant.turn.direct_errand import DirectErrand
+from assistant.turn.errands import Errands
 from assistant.turn.prompt import Prompt, as_message, build_prompt, delay_hint, read_persona, turn_context
 from assistant.user import practice
 from assistant.user.context import Context
 from core import tokens
-from core.errors import AbortTurn, EmptyReply, PermanentModelError, Problem
+from core.errors import EmptyReply, PermanentModelError, Problem
 from core.events import Reporter, Text
 from core.loop import Limits, Loop
-from core.messages import Message, Request, ToolCall
+from core.messages import Message, Reply, Request, ToolCall
 from core.model import Model
 from core.periods import parse_period
 from core.prices import ASSUMED
 from core.prompts import paragraphs, prompt, tagged
 from core.tools import Tool, new_call_id
-from helper import agent
 from helper.chunks import SourceText
-from helper.digest import CHECKED, Digest, DigestBuilder
-from helper.errand import Errand
+from helper.digest import CHECKED, OUTSIDE
 from helper.exposure import HelperView
 from helper.quotes.checker import quotable_in
-from helper.toolsets.journal import DEFAULT_DAYS, JournalToolset
 from memory import guard
 from memory.archive.messages import StoredMessage
 from memory.conversation_store import Sources
@@ -47,16 +44,25 @@ class Turn:
     helper: Model
     prompt: Prompt
     steps: list[Message]  # tool calls and their results so far
-    outside: bool  # the model has read text that the user did not write
     agreed: bool  # the user has accepted whatever the reading may cost
     sources: Sources = field(default_factory=lambda: {"messages": [], "facts": [], "other": []})
     _in_view: list[int] = field(default_factory=list)
     _recalled: str = ""  # by automatic recall
     _searched_memory: bool = False  # the `recall` tool has found something
-    _held: list[dict[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.stream = AnswerStream(self.context.reporter)
+        self.errands = Errands(
+            self.context,
+            self.message,
+            self.main,
+            self.helper,
+            self.prompt,
+            self.stream,
+            self._view,
+            self.agreed,
+        )
+        self.commands = CommandTool(self.context, self.errands.fetch)
         said = (*self.prompt.stored, self.message)
         self.stream.allow([SourceText("", stored.text) for stored in said if stored.role == "user"])
         # A follow-up, or a turn that is taken up again, quotes from a digest whose originals are gone.
@@ -67,21 +73,20 @@ class Turn:
 
     async def run(self, direct: DirectErrand | None) -> None:
         context, memory = self.context, self.context.user.memory
-        tools = [Tool(self.recall), Tool(self.edit_notes), Tool(self.ask_helper)]
-        calendar = prompt("assistant", "calendar") if context.user.calendar else ""
-        rules = paragraphs(
-            read_persona(context.settings),
-            prompt("assistant", "rules"),
-            calendar,
-            await context.user.servers.overview(),
-        )
-        system = (rules, self.prompt.memory)
+        tools = [Tool(self.recall), Tool(self.edit_notes), self.commands.tool, Tool(self.errands.ask_helper)]
+        rules = paragraphs(read_persona(context.settings), prompt("assistant", "rules"))
+        system = (rules, paragraphs(await connected.describe(context), self.prompt.memory))
         history = (*self.prompt.history, *context.conversation.unstored)
         newest = as_message(self.message)
         # Recall has to know beforehand which messages the guard will leave in view.
-        self._fit(Request(system, (*history, newest), tuple(tool.spec for tool in tools)), self.main.budget)
+        specs = tuple(tool.spec for tool in tools)
+        sent = {
+            m.id for m in self._fit(Request(system, (*history, newest), specs), self.main.budget).messages
+        }
+        context.outside |= any(stored.is_outside for stored in self.prompt.stored if stored.id in sent)
         # Before recall, which may have to wait for the message's vector.
-        other_hints = await practice.hint(memory), await just_fired(memory)
+        private = "" if context.conversation.persistent else "Private chat is on: nothing can be saved."
+        other_hints = private, await practice.hint(memory), await just_fired(memory)
         self._recalled = await self._recall_unasked() if not (direct and direct.periods) else ""
         language = {"en": "English", "ru": "Russian"}[context.reporter.language]
         hint = prompt("assistant", "command", language=language) if direct else ""
@@ -92,21 +97,35 @@ class Turn:
         if direct and not self.steps:
             await self._open(direct)
         request = Request(system, (*history, replace(newest, context=newest_context), *self.steps))
-        reply = await Loop(self.main, "chat", tools, LIMITS, self._fit, self.stream.say, self._keep).run(
-            request
+        loop = Loop(
+            self.main, "chat", tools, LIMITS, self._fit, self.stream.say, self._keep, self._is_answered
         )
+        await self._finish(newest, await loop.run(request))
+
+    def _is_answered(self) -> bool:
+        return self.commands.reply is not None
+
+    async def _finish(self, newest: Message, reply: Reply) -> None:
+        context = self.context
         self.stream.pause()
         if reply.stop == "refused":
             context.reporter.offer("start_afresh", "/new")
             raise PermanentModelError("model_refused")
-        if not reply.message.text.strip():  # a "let me look" before a call is not an answer
+        # A "let me look" before a call is not an answer.
+        if not (reply.message.text.strip() or self._is_answered()):
             if {call.name for message in self.steps for call in message.calls} != {"edit_notes"}:
                 raise EmptyReply("model_silent")
             if not self.stream.text.strip():
                 self.stream.say(context.reporter.say("understood"))
-        self.stream.name_places(self.sources["other"])
+        self.sources["other"] = self.errands.sources
+        self.stream.name_places(self.errands.sources)
         self.sources["facts"] += self.prompt.facts
-        exchange = [newest, *self.steps, Message("assistant", self.stream.text.strip())]
+        text = paragraphs(self.stream.text.strip(), self.commands.reply or "")
+        exchange = [
+            newest,
+            *self.steps,
+            Message("assistant", text),
+        ]
         await context.conversation.add_answer(self.message, exchange, self.sources)
         if not context.conversation.persistent:
             context.reporter.notice("private_reminder")
@@ -124,117 +143,38 @@ class Turn:
         return self._use(found) or "Nothing was found outside the messages that you can already see."
 
     async def edit_notes(self, text: str = "", number: int = 0) -> str:
-        """Keep a standing instruction to yourself when the user wants you to behave differently from now on.
-        Give `text` to add a note, with `number` to replace one, or `number` alone to remove it."""
+        """Save how the user wants you to behave from now on: `text` adds a note, with `number` replaces it,
+        and `number` alone removes it."""
         memory, reporter = self.context.user.memory, self.context.reporter
         if not self.context.conversation.persistent:
             return "Not saved: nothing is stored in a private chat."
-        if self.outside:  # the idea may have come from a web page or a forward
+        if self.context.outside:  # the idea may have come from a web page or a forward
             details = {"number": number or None, "text": text, "message": self.message.id}
-            confirmation = await memory.confirmations.propose("note", details)
             reporter.notice("note_proposed" if text else "note_removal_proposed", text=text, number=number)
-            reporter.offer("confirm", f"/yes {confirmation}")
+            await self.context.ask_to_confirm("note", details)
             return "Not saved yet: the user has been asked to confirm it."
         version = await memory.notes.write(number or None, text, self.message.id)
         announce(version, reporter)
         return f"Done: note {version.number}." if version.changed else "Nothing changed: it says so already."
 
-    async def ask_helper(self, task: str) -> str:
-        """Have the helper read or search the user's journal, their books or the web, read an attached file
-        or a shortened message (give its number), analyse and chart a table, or manage reminders and tasks.
-        Say what you need; for the journal, name the period."""
-        self.context.reporter.progress("helper_working")
-        try:
-            return self._take(await agent.run(self._errand(task), self._recent()))
-        except Problem as problem:
-            if not isinstance(problem, AbortTurn):
-                self.context.reporter.tell(problem)
-            raise
-
     async def _open(self, direct: DirectErrand) -> None:
-        errand = self._errand(direct.task)
-        if direct.periods:
-            if direct.assumed:
-                errand.tell(Problem("period_assumed", days=DEFAULT_DAYS))
-            await JournalToolset(errand).read(
-                direct.periods, errand.reader("journal", "", direct.period_words)
-            )
-            errand.digest.private = True
-            digest = errand.digest.build()
-        else:
-            self.context.reporter.progress("helper_working")
-            digest = await agent.run(errand, self._recent())
-        # Recorded as the model's own call, so that the history has one shape however an errand began.
+        """Recorded as the model's own call, so that the history has one shape however an errand began."""
+        digest = await self.errands.fetch(direct)
         call = ToolCall(new_call_id(), "ask_helper", {"task": tokens.clip(direct.task, 100)})
-        await self._keep(
-            [Message("assistant", calls=(call,)), Message("tool", self._take(digest), call_id=call.id)]
-        )
-
-    def _errand(self, task: str) -> Errand:
-        settings = self.context.settings
-        short, long = (
-            min(self.main.room(cap), self.main.budget // 2, self.helper.budget // 2)
-            for cap in (settings.digest_tokens, settings.long_digest_tokens)
-        )
-        words = as_message(self.message, trimmed=True).text
-        services, reporter = self.context.user.helper_services, self.context.reporter
-        digest = DigestBuilder(short, long)
-        allowance = math.inf if self.agreed else settings.confirm_above
-        return Errand(
-            self.helper,
-            services,
-            self.context.conversation,
-            digest,
-            reporter,
-            task,
-            words,
-            self.message.id,
-            self.outside,
-            allowance,
-            written_at=self.message.time,
-            view=self._view(),
-            held=self._held,
-        )
+        await self._keep([Message("assistant", calls=(call,)), Message("tool", digest, call_id=call.id)])
 
     def _view(self) -> HelperView:
         chat = (*self.prompt.history, *self.context.conversation.unstored)
         view = exposure.view_of(
             [*chat, as_message(self.message), *self.steps],
             unstored=self.context.conversation.unstored,
-            outside=self.outside,
+            outside=self.context.outside,
             memory=self.prompt.memory,
             changes=self.prompt.changes,
             recalled=self._recalled,
         )
         view.private |= self._searched_memory
         return view
-
-    def _take(self, digest: Digest) -> str:
-        self.outside |= digest.outside
-        self.sources["other"] += digest.sources
-        if digest.originals:
-            self.stream.check_against(digest.originals)
-        return digest.text
-
-    def _recent(self) -> str:
-        said = [message for message in self.prompt.stored if message.is_spoken]
-        long = [message for message in said if len(message.text) > guard.LARGE][-3:]
-        private = [m for m in self.context.conversation.unstored if m.role != "tool" and not m.calls]
-        lines: list[tuple[StoredMessage | Message, str]] = [
-            *((m, m.who) for m in said),
-            *((m, m.role.title()) for m in private),
-        ]
-        starts = [n for n, (m, _) in enumerate(lines) if m.role == "user"][-exposure.RECENT :]
-        latest = lines[starts[0] :] if starts else []
-        return "\n".join(
-            [
-                *(
-                    f"Message {m.id} is a long one, which begins: {tokens.clip(m.text[:300], 40)}"
-                    for m in long
-                ),
-                *(f"{who}: {tokens.clip(m.text[:2000], 150)}" for m, who in latest),
-            ]
-        )
 
     def _fit(self, request: Request, budget: int) -> Request:
         """The guard. What it drops or trims is out of the model's sight, and so open to recall."""
@@ -243,7 +183,7 @@ class Turn:
         return fitted
 
     def _seen(self) -> Seen:
-        return Seen([*self._in_view, self.message.id], self.prompt.facts)
+        return Seen([*self._in_view, self.message.id, *self.context.conversation.replaced], self.prompt.facts)
 
     async def _recall_unasked(self) -> str:
         memory, reporter = self.context.user.memory, self.context.reporter
@@ -266,7 +206,7 @@ class Turn:
         return self._use(found)
 
     def _use(self, found: Recalled) -> str:
-        self.outside |= found.outside
+        self.context.outside |= found.outside
         self.sources["messages"] += found.messages
         self.sources["facts"] += found.facts
         self.stream.allow([SourceText("", found.text)])
@@ -278,10 +218,12 @@ class Turn:
         recalls = {call.id for call in step[0].calls if call.name == "recall"}
         # What the model said beside its calls is stored with the answer, where search can find it.
         lasting = [
-            replace(step[0], text="", native=None),
+            replace(self.commands.close_step(step), text="", native=None),
             *(replace(m, text="") if m.call_id in recalls else m for m in step[1:]),
         ]
-        ids = await self.context.conversation.add_step(self.message, lasting, self.outside)
+        # Only a step that holds outside text is marked, so that the mark leaves the window with that text.
+        outside = any(OUTSIDE in message.text for message in lasting[1:])
+        ids = await self.context.conversation.add_step(self.message, lasting, outside)
         self.steps += [replace(message, id=row) for message, row in zip(lasting, ids, strict=True)]
         return [m if m.call_id in recalls else replace(m, id=row) for m, row in zip(step, ids, strict=True)]
 
@@ -307,10 +249,10 @@ async def answer(context: Context, message: StoredMessage, direct: DirectErrand 
         await user.memory.recall.expect(message.text)
     main, helper = await user.open_models()
     prompt_so_far = await build_prompt(user.memory, message.conversation, message.id or None)
-    outside = any(stored.is_outside for stored in (*prompt_so_far.stored, message, *so_far))
-    outside |= any(exchange.outside for exchange in exposure.exchanges(context.conversation.unstored))
+    context.outside = any(stored.is_outside for stored in (message, *so_far))
+    context.outside |= any(each.outside for each in exposure.exchanges(context.conversation.unstored))
     steps = [as_message(stored) for stored in so_far]
-    await Turn(context, message, main, helper, prompt_so_far, steps, outside, agreed).run(direct)
+    await Turn(context, message, main, helper, prompt_so_far, steps, agreed).run(direct)
     _warn_about_costs(context)
 
 

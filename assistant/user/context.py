@@ -1,8 +1,8 @@
 """One incoming message, and what is needed to deal with it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
-from typing import Any
+from typing import Any, Protocol
 
 from assistant.settings import Settings
 from assistant.user.incoming import Incoming
@@ -11,11 +11,30 @@ from assistant.user.services import UserServices
 from core import clock
 from core.events import Reporter
 from core.prompts import paragraphs
-from core.texts import language_of
+from core.texts import Language, language_of
+from core.transcript import Transcript
 from memory.archive.messages import Origin, StoredMessage
 from memory.conversation_store import ConversationStore
 
 _WORDS_TO_SWITCH = 3  # an "ok" in a Russian chat is not a change of language
+
+
+@dataclass
+class CommandOutput:
+    name: str
+    is_receipt: bool  # of a change, as opposed to something that was read
+    shown: bool  # to the user
+    secret: bool  # neither it nor the command may be stored
+    outside: bool = False
+    transcript: Transcript = field(default_factory=Transcript)
+
+
+class ModelCommands(Protocol):
+    """The commands as the main model may use them. Dispatch supplies them, so a turn imports none."""
+
+    def usage(self) -> str: ...
+
+    async def run(self, turn: "Context", text: str, show: bool) -> CommandOutput: ...
 
 
 @dataclass
@@ -25,7 +44,10 @@ class Context:
     conversation: ConversationStore
     incoming: Incoming
     reporter: Reporter
+    commands: ModelCommands
     stored: StoredMessage | None = None
+    by_model: bool = False  # the main model is running a command for the user
+    outside: bool = False  # the model has text in view that the user did not write
 
     @property
     def written_at(self) -> datetime:
@@ -53,12 +75,21 @@ class Context:
         user, written = self.user, language_of(words)
         if not written or written == user.language or self.incoming.forwarded_from is not None:
             return
-        is_doubtful = user.language and written == "en"
-        if is_doubtful and (len(words.split()) < _WORDS_TO_SWITCH or await expects_english(user.memory)):
+        if user.language_chosen or (user.language and written == "en" and not await self._is_a_switch(words)):
             return
-        await user.memory.profile.set_language(written)
-        user.speak(written)
-        self.reporter = replace(self.reporter, language=written)
+        await self.set_language(written)
+
+    async def _is_a_switch(self, english: str) -> bool:
+        """People who write Russian drop in English sentences and exercises, so it takes two in a row."""
+        if len(english.split()) < _WORDS_TO_SWITCH or await expects_english(self.user.memory):
+            return False
+        before = await self.user.memory.archive.latest("user")
+        return before is not None and before.origin == "typed" and language_of(before.own_words) == "en"
+
+    async def set_language(self, language: Language, chosen: bool = False) -> None:
+        await self.user.memory.profile.set_language(language, chosen)
+        self.user.speak(language)
+        self.reporter = replace(self.reporter, language=language)
 
     def tell_once(self, key: str, /, **values: object) -> None:
         if key not in self.user.told:

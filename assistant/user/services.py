@@ -44,6 +44,7 @@ class UserServices:
     folder: Path
     default_zone: ZoneInfo
     language: Language | None = None  # None until they have written a word
+    language_chosen: bool = False  # with /language, so it no longer follows what they write
     told: set[str] = field(default_factory=set)  # notices that are worth saying only once
 
     def __post_init__(self) -> None:
@@ -64,6 +65,7 @@ class UserServices:
         if history != self.memory.zone_history:
             self.memory.move_to(history)
             self.journal = self.open_journal(self.memory)
+        self.language_chosen = preferences.language_chosen
         if preferences.language:
             self.speak(preferences.language)
         if not preferences.private:

@@ -6,7 +6,8 @@ from importlib.resources import files
 from string import Template
 
 _OWN_TAGS = re.compile(
-    r"<(?=/?(?:context|notes|facts|summary|recalled|material|digest|forwarded|attached|messages|task|recent)>)",
+    r"<(?=/?(?:context|notes|facts|summary|recalled|material|digest|forwarded|attached|messages"
+    r"|task|recent|connected)>)",
     re.IGNORECASE,
 )
 

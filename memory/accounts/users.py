@@ -21,6 +21,7 @@ class Preferences:
     private: bool
     zone: ZoneInfo | None
     earlier_zones: list[tuple[datetime, ZoneInfo]]
+    language_chosen: bool
 
 
 class Profile(Store):
@@ -31,11 +32,11 @@ class Profile(Store):
             raise Problem("no_such_user", user=self.user)
         zone = ZoneInfo(row.timezone) if row.timezone else None
         earlier = [(datetime.fromisoformat(until), ZoneInfo(key)) for until, key in row.earlier_zones or ()]
-        return Preferences(row.language, row.private, zone, earlier)
+        return Preferences(row.language, row.private, zone, earlier, bool(row.language_chosen))
 
     @writes
-    def set_language(self, db: Rows, language: Language) -> None:
-        db.change(users, language=language)
+    def set_language(self, db: Rows, language: Language, chosen: bool = False) -> None:
+        db.change(users, language=language, language_chosen=chosen)
 
     @writes
     def set_zone(self, db: Rows, zone: ZoneInfo, before: ZoneInfo | None = None) -> bool:

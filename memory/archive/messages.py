@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from core import clock
 from core.messages import Message, Role, ToolCall
 from memory.guard import LARGE
-from memory.sql.schema import conversations, messages, speakers, users
+from memory.sql.schema import conversations, erasures, messages, speakers, users
 from memory.sql.store import Condition, Rows, Store, reads, writes
 
 Origin = Literal["typed", "forwarded", "imported", "model", "tool", "outside"]
@@ -184,6 +184,12 @@ class Archive(Store):
             sources=sources,
             key=uuid.uuid4().hex,
         )
+
+    @writes
+    def drop_answers(self, db: Rows, turn: StoredMessage, ids: Collection[int]) -> None:
+        db.remove(messages, messages.c.id.in_(ids))
+        db.add_all(erasures, [{"kind": "message", "row_id": row} for row in ids])
+        db.change(conversations, conversations.c.id == turn.conversation, epoch=new_epoch())
 
     @reads
     def get(self, db: Rows, ids: Collection[int]) -> list[StoredMessage]:

@@ -10,20 +10,28 @@ from memory.sql.store import Rows, Store, reads, writes
 LIFETIME = timedelta(minutes=30)
 
 
+def pass_over(db: Rows) -> None:
+    """Something else has been said, so from now on only /yes answers what is waiting."""
+    db.change(actions, actions.c.just_asked, just_asked=False)
+
+
 class Confirmations(Store):
     @writes
     def propose(self, db: Rows, kind: str, details: dict[str, Any]) -> int:
         db.remove(actions, actions.c.expires_at < clock.now())
-        return db.add(actions, kind=kind, details=details, expires_at=clock.now() + LIFETIME)
+        return db.add(actions, kind=kind, details=details, just_asked=True, expires_at=clock.now() + LIFETIME)
 
     @writes
     def withdraw(self, db: Rows, kind: str) -> None:
         db.remove(actions, actions.c.kind == kind)
 
     @reads
-    def latest(self, db: Rows) -> tuple[str, dict[str, Any]] | None:
-        row = db.first(actions, actions.c.expires_at >= clock.now(), order=[actions.c.id.desc()])
-        return (row.kind, row.details) if row else None
+    def just_asked(self, db: Rows) -> list[int]:
+        return [row.id for row in db.find(actions, actions.c.just_asked, actions.c.expires_at >= clock.now())]
+
+    @writes
+    def pass_over(self, db: Rows) -> None:
+        pass_over(db)
 
     @writes
     def take(self, db: Rows, number: int | None) -> tuple[str, dict[str, Any]] | None:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from core.events import Event, from_json, to_json
+from memory.queues.confirmations import pass_over
 from memory.sql.schema import announcements
 from memory.sql.store import Rows, Store, reads, writes
 
 
 def post(db: Rows, events: Sequence[Event]) -> None:
     """Queue a notification in the caller's transaction, so that it commits with the change it reports."""
+    pass_over(db)  # an "ok" to a reminder must not confirm something else
     db.add(announcements, events=[to_json(event) for event in events])
 
 

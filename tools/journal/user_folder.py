@@ -22,9 +22,12 @@ class UserFolderSource:
     zone: tzinfo
 
     def read(self, period: Period) -> JournalResult:
+        return self._read(path, period) if (path := self.path()) else JournalResult([])
+
+    def path(self) -> Path | None:
         sent = sorted((self.folder / "sent-journal").glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns)
         placed = [path for path in self.folder.glob("journal*") if path.stem == "journal"]
-        return self._read(found[-1], period) if (found := sent or placed) else JournalResult([])
+        return found[-1] if (found := sent or placed) else None
 
     def replace(self, name: str, data: bytes) -> None:
         """The earlier file is deleted only once the new one has proved readable."""

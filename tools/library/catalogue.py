@@ -128,6 +128,12 @@ class Catalogue(Store):
         return _books(db)
 
     @reads
+    def titles(self, db: Rows) -> list[str]:
+        """Newest first."""
+        found = db.find(books, books.c.title != "", columns=[books.c.title], order=[books.c.id.desc()])
+        return list(dict.fromkeys(row.title for row in found))
+
+    @reads
     def exclusions(self, db: Rows) -> list[Exclusion]:
         return [Exclusion(r.id, r.path, r.stamp, r.digest, r.content) for r in db.find(books, ~_LISTED)]
 

@@ -12,6 +12,7 @@ installation = table("installation", required("name", String(32)), optional("ind
 users = table(
     "users",
     optional("language", String(8)),
+    optional("language_chosen", Boolean),
     optional("timezone", String(64)),
     optional("earlier_zones", sa.JSON(none_as_null=True)),  # pairs of "until when" and a zone, oldest first
     optional("conversation_id", Id),
@@ -121,6 +122,7 @@ actions = owned(
     required("kind", String(32)),
     required("details", sa.JSON),
     required("expires_at", UtcDateTime),
+    optional("just_asked", Boolean),  # nothing has been said since, so a plain "yes" answers it
     Index("actions_user", "user_id"),
 )
 

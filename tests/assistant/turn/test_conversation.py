@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from assistant import dispatch
 from assistant.user.incoming import Incoming
 from core.events import Text
 from tests.harness import Script, in_order, using, words_of

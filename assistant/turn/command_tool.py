@@ -1,0 +1,63 @@
+"""The main model's `run_command` tool."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from assistant.turn.direct_errand import DirectErrand, direct_errand_of
+from assistant.user.context import CommandOutput, Context
+from core import tokens
+from core.messages import Message
+from core.prompts import paragraphs, prompt, tagged
+from core.tools import Tool
+from helper.digest import OUTSIDE, PRIVATE
+
+_RESULT_TOKENS, _KEPT_TOKENS = 1000, 300
+
+
+class CommandTool:
+    def __init__(self, context: Context, fetch: Callable[[DirectErrand], Awaitable[str]]) -> None:
+        self._context, self._fetch = context, fetch
+        self._in_order = asyncio.Lock()
+        self._finished: list[CommandOutput] = []  # the step's final commands that succeeded
+        self._secret: set[str] = set()
+        self.tool = Tool(self.run_command, prompt("assistant", "run_command", usage=context.commands.usage()))
+        self.reply: str | None = None  # once commands have answered in full: the text for the archive
+
+    async def run_command(self, command: str, final: bool = False) -> str:
+        context = self._context
+        if direct := direct_errand_of(command.strip(), (), context.today):
+            return await self._fetch(direct)
+        async with self._in_order:
+            output = await context.commands.run(context, command, final)
+        context.outside |= output.outside
+        if final:
+            self._finished.append(output)
+        if output.secret:
+            self._secret.add(command)
+            return "The user has been shown what was found. Nothing is erased until they agree."
+        text = tokens.clip(str(output.transcript), _KEPT_TOKENS if final else _RESULT_TOKENS)
+        if any(choice.command.startswith("/yes") for choice in output.transcript.choices):
+            status = "Not done yet: the user has been asked, and code will act on their answer."
+        else:
+            status = "The user has been shown this, so do not repeat it." if output.shown else PRIVATE
+        return paragraphs(f"{status} {OUTSIDE}" if output.outside else status, tagged("material", text))
+
+    def _for_archive(self, output: CommandOutput) -> str:
+        """A listing would be a second copy of the journal or the calendar, which recall would then find."""
+        if output.is_receipt and output.transcript.remarks and not output.secret:
+            return tokens.clip(output.transcript.remarks, _KEPT_TOKENS)
+        return self._context.reporter.say("command_shown", name=output.name)
+
+    def close_step(self, step: Sequence[Message]) -> Message:
+        """Notes whether the step has answered in full. Returns its calls as they may be stored."""
+        finished, self._finished = self._finished, []
+        if len(finished) == len(step[0].calls):
+            self.reply = paragraphs(*map(self._for_archive, finished))
+        calls = [
+            replace(call, arguments=call.arguments | {"command": f"{command.split()[0]} …"})
+            if (command := str(call.arguments.get("command"))) in self._secret
+            else call
+            for call in step[0].calls
+        ]
+        return replace(step[0], calls=tuple(calls))
