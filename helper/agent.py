@@ -1,7 +1,6 @@
 """Runs an errand: the helper gathers with its tools, and the main model gets a digest."""
 
 import asyncio
-from functools import partial
 
 from core.errors import AbortTurn, Problem
 from core.loop import Limits, Loop
@@ -11,6 +10,7 @@ from core.tools import Tool
 from helper.chunks import SourceText
 from helper.completion import words_within
 from helper.digest import Digest
+from helper.ending import Ending, allow_last
 from helper.errand import Errand, Toolset
 from helper.quotes.checker import checked
 from helper.quotes.originals import Originals
@@ -41,39 +41,44 @@ _RECEIPTS = ("set_reminder", "cancel_reminder", "set_task", "add_event")  # thes
 
 
 async def run(errand: Errand, recent: str = "") -> Digest:
-    digest = errand.digest
+    digest, ending = errand.digest, Ending(errand.digest)
     length = words_within(digest.report_room, errand.words)
     system = [prompt("helper", "errand", today=f"{errand.today:%A %Y-%m-%d}", words=length)]
     tools: list[Tool] = []
     public = set(_RECEIPTS)
     for toolset in (kind(errand) for kind in _TOOLSETS):
         if functions := await toolset.tools():
-            tools += map(Tool, functions)
+            tools += (allow_last(Tool(function)) for function in functions)
             system.append(await toolset.guide())
             if isinstance(toolset, _PUBLIC_TOOLSETS):
                 public.update(function.__name__ for function in functions)
+    tools.append(Tool(ending.finish))
+
+    async def on_step(step: list[Message]) -> list[Message]:
+        _add_to_view(errand, public, step)
+        return ending.close_step(step)
+
     brief = paragraphs(
         tagged("recent", recent), tagged("messages", f"User: {errand.words}"), tagged("task", errand.task)
     )
     request = Request((paragraphs(*system),), (Message("user", brief),), max_output=4096)
-    loop = Loop(
-        errand.model, "helper", tools, LIMITS, guard.fit, on_step=partial(_add_to_view, errand, public)
-    )
+    loop = Loop(errand.model, "helper", tools, LIMITS, guard.fit, on_step=on_step)
+    loop.is_done = lambda: ending.reached
     try:
         reply = await loop.run(request)
     except Problem as problem:
-        if isinstance(problem, AbortTurn) or not digest.material:
+        if isinstance(problem, AbortTurn) or not (digest.pieces or digest.receipts):
             raise
         digest.remarks.append(f"The helper stopped early: {problem}")
         return digest.build()
-    report = reply.message.text.strip()
-    if digest.originals:
+    report = ending.report or reply.message.text.strip()
+    if report and digest.originals:
         originals = Originals([*digest.all_originals, SourceText("", errand.words)])
         report = await asyncio.to_thread(checked, report, originals, errand.reporter.language)
-    return digest.build(report)
+    return digest.build(report, ending.picked)
 
 
-async def _add_to_view(errand: Errand, public: set[str], step: list[Message]) -> list[Message]:
+def _add_to_view(errand: Errand, public: set[str], step: list[Message]) -> None:
     """Results come into view only after their step: calls made together cannot draw on each other."""
     digest, view = errand.digest, errand.view
     for call, result in zip(step[0].calls, step[1:], strict=True):
@@ -85,4 +90,3 @@ async def _add_to_view(errand: Errand, public: set[str], step: list[Message]) ->
             view.add_public(result.text.rpartition("</material>")[0])
     view.private |= digest.private
     view.outside |= digest.outside
-    return step

@@ -1,6 +1,7 @@
 """What an errand hands back to the main model. Its size is enforced here, not asked for."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from core import tokens
@@ -24,14 +25,23 @@ class Digest:
     originals: list[SourceText]  # empty when nothing was read that calls for checking quotations
 
 
+@dataclass(frozen=True)
+class Piece:
+    """A passage, an entry, a page or a whole reading: what the helper can pick by its number."""
+
+    text: str
+    sources: tuple[str, ...]
+
+
 @dataclass
 class DigestBuilder:
     """All that the tools of one errand have fetched. Caps are in cl100k tokens."""
 
     short_cap: int
     long_cap: int  # for the journal, books and long messages
-    material: list[str] = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)
+    pieces: list[Piece] = field(default_factory=list)  # numbered from 1
+    fetches: list[list[Piece]] = field(default_factory=list)  # the same pieces, by the call that got them
+    receipts: list[str] = field(default_factory=list)  # what a tool did, which is always passed on
     remarks: list[str] = field(default_factory=list)  # by code: what was read, and what failed
     originals: list[SourceText] = field(default_factory=list)  # what quotations are checked against
     quotable: list[SourceText] = field(default_factory=list)  # may be quoted too, but asks for no check
@@ -58,26 +68,50 @@ class DigestBuilder:
     def all_originals(self) -> list[SourceText]:
         return [*self.originals, *self.quotable] if self.originals else []
 
-    def fits(self) -> bool:
-        return bool(self.material) and tokens.count(paragraphs(*self.material)) <= self.room
+    def add(self, pieces: Sequence[Piece]) -> None:
+        new = [piece for piece in dict.fromkeys(pieces) if piece not in self.pieces]
+        self.pieces += new
+        self.fetches.append(new)
 
-    def build(self, report: str = "") -> Digest:
-        room = self.cap - _FRAME
-        sources = list(dict.fromkeys(self.sources))
+    def number(self, piece: Piece) -> int:
+        return self.pieces.index(piece) + 1
+
+    def size(self, picked: Sequence[int] | None = None) -> int:
+        return tokens.count(paragraphs(*self.receipts, *(piece.text for piece in self._chosen(picked))))
+
+    def fits(self, picked: Sequence[int] | None = None) -> bool:
+        return self.size(picked) <= self.room
+
+    def _chosen(self, picked: Sequence[int] | None) -> list[Piece]:
+        return self.pieces if picked is None else [self.pieces[n - 1] for n in dict.fromkeys(picked)]
+
+    def build(self, report: str = "", picked: Sequence[int] | None = None) -> Digest:
+        """With the pieces of these numbers, or with all."""
+        room, chosen = self.cap - _FRAME, self._chosen(picked)
+        # A report that stands alone may rest on any of what was read.
+        read = [source for piece in self.pieces for source in piece.sources]
+        sources = [source for piece in chosen for source in piece.sources]
+        sources += [source for source in read if source in report or (report and not chosen)]
+        sources = list(dict.fromkeys(sources))
         marks = {PRIVATE: self.private, OUTSIDE: self.outside, WAITING: self.waiting}
         heading = " ".join(mark for mark, holds in marks.items() if holds)
         lines = dict.fromkeys([*([CHECKED] if self.originals else []), *self.remarks])
         remarks = tokens.clip("\n".join(lines), int(self.cap * _REMARK_SHARE) - tokens.count(heading))
         remarks = f"{heading}\n{remarks}".strip()
         room -= tokens.count(remarks)
-        if self.fits():
-            evidence = paragraphs(*self.material)
+        if self.fits(picked):
+            evidence = paragraphs(*self.receipts, *(piece.text for piece in chosen))
             report = tokens.clip(report, room - tokens.count(evidence))
         else:
             listed = tokens.take([f"- {source}" for source in sources], room // 3)
             listing = "\n".join(["Sources:", *listed]) if listed else ""
             report = tokens.clip(report, self.report_room)
-            excerpts = _excerpts(self.material, room - tokens.count(report) - tokens.count(listing) - _FRAME)
+            room -= tokens.count(report) + tokens.count(listing) + _FRAME
+            if picked is None:
+                fetches = [paragraphs(*(piece.text for piece in fetch)) for fetch in self.fetches if fetch]
+                excerpts = _excerpts([*self.receipts, *fetches], room)
+            else:
+                excerpts = _best_first([*self.receipts, *(piece.text for piece in chosen)], room)
             evidence = paragraphs(listing, f"Excerpts only:\n{excerpts}" if excerpts else "")
         body = tokens.clip(paragraphs(remarks, report, evidence), self.cap - _FRAME // 2)
         return Digest(
@@ -88,6 +122,13 @@ class DigestBuilder:
 def is_private(digest: str) -> bool:
     # A stored digest may have no marks. Quotations are checked only in the journal and in outside text.
     return PRIVATE in digest or (CHECKED in digest and OUTSIDE not in digest)
+
+
+def _best_first(texts: list[str], room: int) -> str:
+    """The first ones whole, and a share of what is left for each of the others."""
+    whole = tokens.take(texts, room)
+    start = paragraphs(*whole)
+    return paragraphs(start, _excerpts(texts[len(whole) :], room - tokens.count(start) - 1))
 
 
 def _excerpts(fetches: list[str], room: int) -> str:

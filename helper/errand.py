@@ -11,10 +11,9 @@ from core import clock, tokens
 from core.errors import AbortTurn, Problem
 from core.events import Reporter
 from core.model import Model
-from core.prompts import paragraphs, prompt, tagged
+from core.prompts import paragraphs, tagged
 from helper.chunks import SourceText
-from helper.completion import words_within
-from helper.digest import DigestBuilder
+from helper.digest import DigestBuilder, Piece
 from helper.exposure import HelperView
 from helper.map_reduce import MapReduce
 from memory.conversation_store import ConversationStore
@@ -63,6 +62,7 @@ class Errand:
     written_at: datetime = field(default_factory=lambda: clock.now())  # its "tomorrow" counts from here
     view: HelperView = field(default_factory=HelperView)  # as it was when the helper wrote its latest calls
     held: list[dict[str, Any]] = field(default_factory=list)  # calls that wait for a yes, in the whole turn
+    links: list[str] = field(default_factory=list)  # that the user gave, or a search returned
     _estimated: float = 0
 
     @property
@@ -95,15 +95,18 @@ class Errand:
                 raise CostNeedsConfirmation("reading_costly", cost=self._estimated)
 
     def keep(self, material: str, *sources: str) -> str:
-        """Material for the digest. Returns it as the tool's result."""
-        if not material:
-            return "Nothing was found."
-        if material not in self.digest.material:
-            self.digest.material.append(material)
-        self.digest.sources += sources
-        length = words_within(self.digest.report_room, self.words)
-        hint = prompt("helper", "passed_on" if self.digest.fits() else "too_much", words=length)
-        return paragraphs(tagged("material", material), hint)
+        """One piece for the digest, or with no source a receipt. Returns the tool's result."""
+        if sources:
+            return self.keep_each([Piece(material, sources)] if material else [])
+        if material not in self.digest.receipts:
+            self.digest.receipts.append(material)
+        return tagged("material", material)
+
+    def keep_each(self, pieces: Sequence[Piece]) -> str:
+        """Returns them under the numbers by which the helper can pick them."""
+        self.digest.add(pieces)
+        shown = (f"#{self.digest.number(p)} ({tokens.count(p.text)} tokens)\n{p.text}" for p in pieces)
+        return tagged("material", paragraphs(*shown)) or "Nothing was found."
 
     def tell(self, remark: Problem) -> None:
         """Both the user and the main model get it word for word."""

@@ -11,6 +11,7 @@ from core.errors import Problem
 from core.prompts import paragraphs, prompt, tagged
 from core.texts import language_of
 from helper.chunks import SourceText
+from helper.digest import Piece
 from helper.errand import ToolFunction, Toolset
 from tools.library.catalogue import Book, Chapter, Passage
 from tools.library.library import Library
@@ -28,6 +29,7 @@ _SHORT_WAIT_SECONDS = 2.0
 @dataclass
 class BooksToolset(Toolset):
     _shown: set[int] = field(default_factory=set)
+    _spans: dict[int, tuple[Passage, Passage]] = field(default_factory=dict)  # each piece's first and last
     _syncing: asyncio.Lock = field(default_factory=asyncio.Lock)
     _synced: bool = False
     _empty: bool = False
@@ -84,20 +86,19 @@ class BooksToolset(Toolset):
         self._doubt(doubt)
         return paragraphs(f"{doubt} These are weak matches.", self._show(passages[:3])) if passages else doubt
 
-    async def read_around(self, passage: int, before: int = 1, after: int = 1) -> str:
-        """Read the passages before and after one that a search found, up to 4 each way."""
-        found = await self._library.catalogue.passages([passage]) if 0 < passage < 2**63 else {}
-        if not (hit := found.get(passage)):
-            return f"Error: there is no passage {passage}. Use a number from search_books."
+    async def read_around(self, piece: int, before: int = 1, after: int = 1) -> str:
+        """Read the passages before and after a numbered piece of a book, up to 4 each way."""
+        if piece not in self._spans:
+            return f"Error: piece {piece} is not a passage. Use a number from search_books."
+        first, last = self._spans[piece]
         before, after = (min(max(count, 0), _FARTHEST) for count in (before, after))
-        stretch = await self._library.catalogue.stretch(hit.book, hit.number - before, hit.number + after)
+        stretch = await self._library.catalogue.stretch(
+            first.book, first.number - before, last.number + after
+        )
         if not (new := [near for near in stretch if near.id not in self._shown]):
             return "You have read all of these already."
-        self._shown.update(near.id for near in new)
         self._keep_originals(stretch)
-        sources = _running_texts(new)
-        kept = self.errand.keep(paragraphs(*map(str, sources)), *(source.heading for source in sources))
-        return paragraphs(kept, f"This runs from passage {stretch[0].id} to passage {stretch[-1].id}.")
+        return self._keep(_runs(new))
 
     async def list_books(self, book: str = "", author: str = "", folder: str = "") -> str:
         """List the user's books, or the chapters of one book."""
@@ -111,7 +112,7 @@ class BooksToolset(Toolset):
         elif not (book or author or folder):
             lines += [f"{b.path}: not read. {b.problem or 'It is waiting.'}" for b in books if not b.title]
         return paragraphs(
-            _listing(lines, _LIST_TOKENS), "[This list is not passed on: report what is needed.]"
+            _listing(lines, _LIST_TOKENS), "[This list has no number, so put what is needed in your report.]"
         )
 
     async def summarise_book(self, book: str, chapter: str = "") -> str:
@@ -190,15 +191,17 @@ class BooksToolset(Toolset):
     def _show(self, passages: list[Passage]) -> str:
         if not (new := [passage for passage in passages if passage.id not in self._shown]):
             return "The same passages as before."
-        self.errand.digest.long = True
-        texts = [str(SourceText(passage.source, passage.text)) for passage in new]
-        texts = tokens.take(texts, self.errand.digest.room - _PASSAGES) or texts[:1]
-        new = new[: len(texts)]
         for passage in new:
-            self._shown.add(passage.id)
             self._keep_originals([passage])
-        kept = self.errand.keep(paragraphs(*texts), *(passage.source for passage in new))
-        return paragraphs(kept, f"Passage numbers, in that order: {', '.join(str(p.id) for p in new)}.")
+        return self._keep([[passage] for passage in new])
+
+    def _keep(self, runs: list[list[Passage]]) -> str:
+        pieces = [Piece(str(_running_text(run)), (run[0].source,)) for run in runs]
+        result = self.errand.keep_each(pieces)
+        for piece, run in zip(pieces, runs, strict=True):
+            self._shown.update(passage.id for passage in run)
+            self._spans[self.errand.digest.number(piece)] = run[0], run[-1]
+        return result
 
     def _keep_originals(self, passages: Sequence[Passage], sources: Sequence[SourceText] = ()) -> None:
         """Keep each passage as an original, and the running text too, since a quotation may span two."""
@@ -207,10 +210,18 @@ class BooksToolset(Toolset):
         self.errand.digest.originals += dict.fromkeys([*each, *(sources or _running_texts(passages))])
 
 
-def _running_texts(passages: Sequence[Passage]) -> list[SourceText]:
-    """Running text for each unbroken run of passages that have one place."""
+def _runs(passages: Sequence[Passage]) -> list[list[Passage]]:
+    """The unbroken runs of passages that have one place."""
     runs = groupby(enumerate(passages), key=lambda pair: (pair[1].source, pair[1].number - pair[0]))
-    return [SourceText(source, joined([passage.text for _, passage in run])) for (source, _), run in runs]
+    return [[passage for _, passage in run] for _, run in runs]
+
+
+def _running_text(run: list[Passage]) -> SourceText:
+    return SourceText(run[0].source, joined([passage.text for passage in run]))
+
+
+def _running_texts(passages: Sequence[Passage]) -> list[SourceText]:
+    return list(map(_running_text, _runs(passages)))
 
 
 def _line(book: Book) -> str:

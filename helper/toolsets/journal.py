@@ -11,6 +11,7 @@ from core.periods import ALL_TIME, Period, last_days, parse_period, parse_period
 from core.periods.period import span
 from core.prompts import paragraphs, prompt
 from helper.chunks import SourceText
+from helper.digest import Piece
 from helper.errand import ToolFunction, Toolset
 from helper.map_reduce import MapReduce
 from tools.journal import statistics, trends
@@ -22,6 +23,7 @@ DEFAULT_DAYS = 7
 _MOST_COMPARED = 4
 _FIGURES_SHARE = 0.25
 _MATCHES = 12
+_CHART_DAYS = 14  # with entries; fewer show no trend
 _EVERYTHING = re.compile(
     r"(?i)\b(all|whole|entire|everything|ever|always|years|beginning|start|вс[еёю]\w*|весь|цел\w+|полн\w+"
     r"|когда-\w+|год\w*|лет|начала)\b"
@@ -60,7 +62,7 @@ class JournalToolset(Toolset):
         sources.sort(key=lambda source: source.heading, reverse=True)
         errand.digest.originals += sources
         errand.digest.outside |= any(entry.has_outside_text for entry in found)
-        return errand.keep(paragraphs(*map(str, sources)), *(f"Journal, {source.day}" for source in sources))
+        return errand.keep_each([Piece(str(source), (f"Journal, {source.day}",)) for source in sources])
 
     async def read(self, periods: list[Period], reader: MapReduce) -> str:
         """Every entry of each period. Periods that are compared get an equal share of the digest."""
@@ -128,16 +130,20 @@ class JournalToolset(Toolset):
         return paragraphs(figures, notes.text)
 
     async def _chart(self, entries: list[Entry]) -> None:
+        """For a long period that the user asked for with /journal. Otherwise the main model has /chart."""
         errand = self.errand
-        if not errand.conversation.persistent:  # a private chat leaves no file
+        if not (errand.conversation.persistent and errand.words.lower().startswith("/journal")):
+            return
+        if len({entry.day for entry in entries}) < _CHART_DAYS:
             return
         try:
             chart = await asyncio.to_thread(
-                trends.draw, entries, errand.words, errand.services.files, errand.reporter
+                trends.draw, entries, {}, errand.services.files, errand.reporter, errand.words
             )
+        except trends.NothingToDraw:
+            return
         except Problem as problem:  # the reading has been paid for
             errand.tell(problem)
             return
-        if chart:
-            errand.reporter.emit(chart)
-            errand.digest.remarks.append("The user has been sent a chart of the figures.")
+        errand.reporter.emit(chart)
+        errand.digest.remarks.append("The user has been sent a chart of the figures.")

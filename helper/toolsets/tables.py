@@ -110,7 +110,7 @@ class TablesToolset(Toolset):
             return _failed(error)
         image = await asyncio.to_thread(charts.png, [chart], self.errand.reporter.language)
         await self._send(title, ".png", image)
-        return self._keep(f"[The user has been sent the chart “{title}”]\n{_shown(result, 300)}")
+        return self._receipt(f"[The user has been sent the chart “{title}”]\n{_shown(result, 300)}")
 
     async def build_dashboard(
         self, title: str, panels: list[Annotated[Panel, WithJsonSchema(_PANEL_SCHEMA)]]
@@ -139,7 +139,7 @@ class TablesToolset(Toolset):
         notes = [note.say(language) for notes in self._notes.values() for note in notes]
         page = await asyncio.to_thread(dashboard.page, title, ", ".join(self._notes), built, notes, language)
         await self._send(title, ".html", page)
-        return self._keep(paragraphs(f"[The user has been sent the dashboard “{title}”]", *shown))
+        return self._receipt(paragraphs(f"[The user has been sent the dashboard “{title}”]", *shown))
 
     async def _start(self, progress: str) -> None:
         async with self._looking:  # a file asked for in the same step is opened first
@@ -161,6 +161,11 @@ class TablesToolset(Toolset):
     def _keep(self, material: str) -> str:
         self.errand.digest.originals.append(SourceText(", ".join(self._notes), material))
         return self.errand.keep(material, *self._notes)
+
+    def _receipt(self, material: str) -> str:
+        """The main model has to know what the user was sent, whichever pieces are picked."""
+        self.errand.digest.originals.append(SourceText(", ".join(self._notes), material))
+        return self.errand.keep(material)
 
     async def _send(self, title: str, suffix: str, data: bytes) -> None:
         name = (one_line(title, 50).replace(".", " ").strip() or "table") + suffix

@@ -245,9 +245,7 @@ async def test_fetches_that_overflow_the_cap_each_keep_an_excerpt(start, model, 
     model.errand = lambda call: "My report." if call.results else Say(calls=fetches)
     await start(ZAPISKI_JOURNAL=diary).say("/helper what does my dream mean?")
     digest = model.last.results[0]
-    assert (
-        "too much to pass on whole" in model.calls("errand")[-1].text and tokens.count(digest) <= 3000 / 1.6
-    )
+    assert "There is room for" in model.calls("errand")[-1].text and tokens.count(digest) <= 3000 / 1.6
     assert "My report." in digest and DREAMS in digest and entries_in(model.last)
 
 

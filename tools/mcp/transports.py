@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from core.errors import Problem
 from tools.mcp.server_config import ServerConfig
-from tools.mcp.ssrf import PublicOnly
+from tools.ssrf import PublicOnly
 from tools.text import one_line
 
 MEGABYTES = 4  # of one answer over HTTP
@@ -92,11 +92,12 @@ class Transport:
                 yield streams
 
     def _client(self) -> httpx2.AsyncClient:
+        private = Problem("mcp_private_address", name=self._server.name)
         return httpx2.AsyncClient(
             # A compressed answer could unpack to any size.
             headers={**self._server.headers, "Accept-Encoding": "identity"},
             timeout=httpx2.Timeout(10, read=None),
-            transport=None if self._trusted else PublicOnly(self._server.name),
+            transport=None if self._trusted else PublicOnly(private, Problem("mcp_needs_https")),
             trust_env=self._trusted,  # a proxy would resolve the name for itself
             event_hooks={"response": [self._watch]},
         )

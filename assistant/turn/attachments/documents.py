@@ -10,8 +10,8 @@ from assistant.user.incoming import Attachment
 from core.errors import Problem
 from core.events import File
 from helper.digest import DigestBuilder
+from helper.documents import document_texts, open_document
 from helper.errand import Errand
-from helper.toolsets.documents import document_texts, open_document
 from memory.archive.messages import attached
 from tools import tables
 from tools.files import safe_name, size_text

@@ -9,7 +9,7 @@ from assistant.user.incoming import Attachment
 from core.decoding import decode
 from core.errors import Problem
 from core.prompts import paragraphs
-from helper.toolsets.documents import open_document
+from helper.documents import open_document
 from memory.archive.messages import attached
 from tools import tables
 from tools.files import safe_name

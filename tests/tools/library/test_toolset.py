@@ -65,7 +65,7 @@ async def test_a_search_says_when_the_library_has_nothing_on_the_subject(shelf, 
     await results(shelf.bot, model, ("search_books", {"query": "Wi-Fi router"}), ("search_books", both))
     digest = model.last.results[0]
     assert f"[On Sleep (Ann Lee), Wishes]\nWishes\n\n{DREAMS}" in digest
-    assert "nothing" not in digest and "speculator" not in digest and "Passage numbers" not in digest
+    assert "nothing" not in digest and "speculator" not in digest and "#1" not in digest
     assert witnessed == [("On Sleep (Ann Lee), Wishes", f"Wishes\n\n{DREAMS}")]
 
 
@@ -76,13 +76,13 @@ async def test_a_wrong_name_or_number_gets_what_there_is(shelf, model):
         model,
         ("search_books", {"query": "dreams", "book": "О сне"}),
         ("summarise_book", {"book": "sleep", "chapter": "9"}),
-        ("read_around", {"passage": 2**70}),
+        ("read_around", {"piece": 2**70}),
         ("list_books", {}),
         ("list_books", {"book": "Lee"}),
     )
     assert "no book called “О сне”" in book and "On Sleep — Ann Lee (sleep.md)" in book
     assert "no such chapter" in chapter and "#1 Wishes" in chapter and "#1 Wishes" in contents
-    assert passage.startswith("Error: there is no passage")
+    assert passage.startswith("Error:") and "is not a passage" in passage
     assert "(sleep.md)" in everything and "empty.txt: not read. There is no text" in everything
 
 
@@ -92,8 +92,8 @@ async def test_reading_around_a_hit_gives_its_neighbours_only(shelf, model, witn
     def helper(call):
         if not call.results:
             return Say(calls=[("search_books", {"query": "averages down on a losing position"})])
-        number = re.search(r"in that order: (\d+)", call.results[-1])
-        return Say(calls=[("read_around", {"passage": number[1]})]) if number else "Done."
+        is_the_hit = call.results[-1].startswith("<material>\n#1 ")
+        return Say(calls=[("read_around", {"piece": 1})]) if is_the_hit else "Done."
 
     model.errand = helper
     await shelf.bot.say("/helper why do speculators lose?")

@@ -9,7 +9,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tools.mcp import ssrf
+from tools import ssrf
 
 
 def test_which_addresses_are_public():

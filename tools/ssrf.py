@@ -1,4 +1,4 @@
-"""Keeps users other than the owner from reaching this machine and its network through a server's address."""
+"""Keeps a link, or a guest's MCP server, from leading into this machine and its network."""
 
 import asyncio
 import socket
@@ -31,9 +31,9 @@ class PublicOnly(httpx2.AsyncHTTPTransport):
     """Checks every request, a redirected one too, and connects to the very address that it checked,
     so that a name cannot be pointed elsewhere in between."""
 
-    def __init__(self, server: str) -> None:
+    def __init__(self, if_private: Problem, if_unencrypted: Problem | None = None) -> None:
         super().__init__()
-        self._server = server
+        self._if_private, self._if_unencrypted = if_private, if_unencrypted
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         host = request.url.raw_host.decode("ascii")
@@ -42,9 +42,9 @@ class PublicOnly(httpx2.AsyncHTTPTransport):
         except (OSError, UnicodeError) as error:
             raise httpx2.ConnectError("the name was not found") from error
         if not all(map(is_public, addresses)):
-            raise Problem("mcp_private_address", name=self._server)
-        if request.url.scheme != "https":
-            raise Problem("mcp_needs_https")
+            raise self._if_private
+        if self._if_unencrypted and request.url.scheme != "https":
+            raise self._if_unencrypted
         *others, last = addresses
         for address in others:
             try:
