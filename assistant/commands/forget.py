@@ -69,7 +69,7 @@ async def forget(context: Context, argument: str) -> None:
     else:
         report = ForgetReport(context, matches.text, quoting=True)
         lines = report.going(items, files, books)
-        if found and await asyncio.to_thread(automatic.found, context.settings, memory.database, "*"):
+        if found and await _has_backups(context):
             lines.append(say("forget_backups_too"))
         elif not (found or report.in_backups(backups)):
             lines.append(say("forget_backups_left"))
@@ -158,9 +158,14 @@ async def after_removal(context: Context, command: str) -> list[str]:
     memory = context.user.memory
     await memory.chunk_cache.clear()
     lines = await _attempt(context, asyncio.to_thread(memory.database.scrub), "forget_scrub_later")
-    if await asyncio.to_thread(automatic.found, context.settings, memory.database, "*"):
+    if await _has_backups(context):
         lines.append(context.reporter.say("removed_but_in_backups", command=command))
     return lines
+
+
+async def _has_backups(context: Context) -> bool:
+    backups = await asyncio.to_thread(automatic.found, context.settings, context.user.memory.database, "*")
+    return bool(backups)
 
 
 async def _clear_remains(context: Context) -> list[str]:
