@@ -62,8 +62,9 @@ async def run(errand: Errand, recent: str = "") -> Digest:
         tagged("recent", recent), tagged("messages", f"User: {errand.words}"), tagged("task", errand.task)
     )
     request = Request((paragraphs(*system),), (Message("user", brief),), max_output=4096)
-    loop = Loop(errand.model, "helper", tools, LIMITS, guard.fit, on_step=on_step)
-    loop.is_done = lambda: ending.reached
+    loop = Loop(
+        errand.model, "helper", tools, LIMITS, guard.fit, on_step=on_step, is_done=lambda: ending.reached
+    )
     try:
         reply = await loop.run(request)
     except Problem as problem:

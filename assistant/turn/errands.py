@@ -1,6 +1,8 @@
 """The errands of one turn: what the helper is told, and what comes back."""
 
+import asyncio
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,6 +23,7 @@ from helper.exposure import HelperView
 from helper.toolsets.journal import DEFAULT_DAYS, JournalToolset
 from memory import guard
 from memory.archive.messages import StoredMessage
+from tools.links import addresses_in
 
 
 @dataclass
@@ -38,7 +41,8 @@ class Errands:
 
     async def ask_helper(self, task: str) -> str:
         """Have the helper search the journal, the books or the web, open a link, read an attached file or
-        a shortened message (give its number), or analyse and chart a table. Say what you need."""
+        a shortened message (give its number), or analyse and chart a table. Say what you need.
+        A dream goes to the books and to earlier dreams."""
         try:
             return await self.fetch(DirectErrand(task))
         except Problem as problem:
@@ -50,6 +54,7 @@ class Errands:
         errand = self._errand(direct.task)
         if not direct.periods:
             self.context.reporter.progress("helper_working")
+            errand.links = await self._links()
             return self._take(await agent.run(errand, self._recent()))
         if direct.assumed:
             errand.tell(Problem("period_assumed", days=DEFAULT_DAYS))
@@ -85,6 +90,23 @@ class Errands:
         if digest.originals:
             self.stream.check_against(digest.originals)
         return digest.text
+
+    async def _links(self) -> list[str]:
+        """Those in the user's own words, newest first, and the pages behind this answer and the last."""
+        conversation = self.context.conversation
+        own = [
+            m.own_words
+            for m in (*self.prompt.stored, self.message)
+            if m.origin == "typed" and m.role == "user"
+        ]
+        own += [
+            m.text.partition("<attached>")[0]
+            for m in conversation.unstored
+            if m.role == "user" and not m.text.startswith("<forwarded>")
+        ]
+        sources = [*self.sources, *(await conversation.last_sources() or {}).get("other", [])]
+        given = await asyncio.to_thread(addresses_in, "\n".join(reversed(own)))
+        return given + [source for source in sources if re.fullmatch(r"https?://\S+", source)]
 
     def _recent(self) -> str:
         said = [message for message in self.prompt.stored if message.is_spoken]

@@ -166,11 +166,13 @@ def test_figures_are_computed():
     ]
 
 
-async def test_figures_come_with_a_chart(start, model, path):
-    reply = await start(ZAPISKI_JOURNAL=save(path, last(5), mood=lambda day: day.day)).say("/journal 5")
+async def test_the_figures_of_a_long_period_come_with_a_chart(start, model, path):
+    bot = start(ZAPISKI_JOURNAL=save(path, last(15), mood=lambda day: 8))
+    reply = await bot.say("/journal 15")
     [chart] = reply.files
     assert Path(chart.path).read_bytes().startswith(b"\x89PNG") and chart.path in str(reply)
-    assert chart.caption == "mood: mean 8 of 5 values"
+    assert chart.caption == "Mood: mean 8 of 15 values"
+    assert not (await bot.say("/journal 5")).files
 
 
 async def test_false_and_misdated_quotations_reach_neither_the_digest_nor_the_user(start, model, path):

@@ -116,7 +116,7 @@ async def test_only_a_given_address_is_opened_and_as_it_was_given(start, model, 
     assert site.connected == []
     model.errand = using("read_link", url=f"{site.url}/{quote('цапля')}#secret", last=True)
     assert "HTTP 410" in (await bot.say("/helper open it")).notices[0]
-    assert site.asked == ["/цапля"] and len(model.calls("errand")) == 3
+    assert site.asked == [quote("/цапля")] and len(model.calls("errand")) == 3
 
 
 async def test_a_result_of_a_search_is_opened_unasked_now_or_a_turn_later(start, model, site):
