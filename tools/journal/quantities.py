@@ -2,6 +2,7 @@
 
 import re
 import statistics
+from collections import Counter
 
 from core.errors import Problem
 from tools.journal.columns import is_named
@@ -17,6 +18,7 @@ _DURATION = re.compile(
     r"(?i)\s*(\d\d?)(?:(?P<colon>:)|\s*[hч][^\W\d]*\.?\s*)(\d\d?)\s*(?:[mм][^\W\d]*\.?)?\s*"
 )
 _LASTS = re.compile(r"(?i)(hours? (of )?)?(sleep|slept|сон|duration|длительность)([\W_]*(hours|duration|ч))?")
+_PLAIN = re.compile(r"(?:-?[0-9]{1,12}(?:\.[0-9]{1,20})?\0)*+")
 _SLEEP = re.compile("(?i)sleep|slept|сон")
 _COUNT = "(.* )?(steps|step count|words|word count|шаги|шагов|слов)"
 
@@ -39,6 +41,8 @@ def read_numbers(name: str, cells: list[str]) -> tuple[list[float | None], Probl
 
     A column is read as a whole, because only its other cells tell what "1,200" or "30 min" is worth.
     """
+    if _are_plain(cells):
+        return list(map(float, cells)), None
     matches = [QUANTITY.fullmatch(cell) for cell in cells]
     written = [re.sub(r"^0+(?=\d)", "", match["digits"]) if match else "" for match in matches]
     parsed, marks = list(map(read_number, written)), proven_marks(written)
@@ -52,8 +56,7 @@ def read_numbers(name: str, cells: list[str]) -> tuple[list[float | None], Probl
     durations = _durations(name, cells)
     units = [(match["unit"] or "").lower() if match else "" for match in matches]
     in_hours = any(durations) or any(unit.startswith(("h", "ч")) for unit in units)
-    if _SLEEP.search(name) and _LASTS.fullmatch(name):  # a bare 8 beside "45 min"
-        in_hours |= any(re.fullmatch(r"1?\d([.,]\d+)?", cell) for cell in cells)
+    in_hours |= _has_bare_hours(name, cells)
     values: list[float | None] = []
     warning = None
     for match, number, duration, unit in zip(matches, parsed, durations, units, strict=True):
@@ -69,6 +72,32 @@ def read_numbers(name: str, cells: list[str]) -> tuple[list[float | None], Probl
         else:
             values.append(None)
     return values, warning
+
+
+def unit_of(name: str, cells: list[str]) -> str:
+    """The unit of the numbers that `read_numbers` gives: "h" for hours, or else the commonest as written."""
+    if _are_plain(cells):
+        return ""
+    matches = list(filter(None, map(QUANTITY.fullmatch, cells)))
+    units = Counter(m["unit"] or re.sub("[^%$€£₽°CF]", "", m.string) for m in matches)
+    if any(_durations(name, cells)) or any(
+        re.fullmatch("(?i)h|hrs?|hours?|ч|час\\w*", unit) for unit in units
+    ):
+        return "h"
+    unit = next((unit for unit, _ in units.most_common() if unit not in ("", "k", "к", "тыс")), "")
+    return "h" if unit.startswith(("m", "м")) and _has_bare_hours(name, cells) else unit
+
+
+def _are_plain(cells: list[str]) -> bool:
+    """The usual case, ten times quicker: bare numbers, with no doubt that a point is a decimal one."""
+    joined = "\0".join([*cells, ""])
+    return bool(_PLAIN.fullmatch(joined) and ("." not in joined or re.search(r"\.(?!\d{3}\0)", joined)))
+
+
+def _has_bare_hours(name: str, cells: list[str]) -> bool:
+    """A bare 8 beside "45 min" of sleep."""
+    is_sleep = _SLEEP.search(name) and _LASTS.fullmatch(name)
+    return bool(is_sleep) and any(re.fullmatch(r"1?\d([.,]\d+)?", cell) for cell in cells)
 
 
 def _are_fractions(numbers: list[Number]) -> bool:

@@ -10,19 +10,13 @@ from datetime import date
 
 from core.errors import Problem
 from core.periods.period import calendar_unit
-from memory.archive.messages import ATTACHED
+from tools.journal.days import LONGEST_CHOICE, cells_by_field, daily, is_measure, is_word, items
 from tools.journal.entries import Entry
-from tools.journal.formats.properties import labelled_values
-from tools.journal.quantities import QUANTITY, read_numbers
+from tools.journal.quantities import read_numbers
 
-_NOT_A_MEASURE = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|lat|latitude|lon|lng|longitude|year|version|№|at|timestamp|created|updated"
-    r"|modified))$|[a-z](Id|ID|At)$"
-)
 _HOW_MUCH = re.compile(r"(?i)\b(total|sum|altogether|how (much|many)|всего|итого|сумм\w+|сколько)\b")
 _MOOD = re.compile(r"(?i)mood|настроен|sentiment|feeling|самочувств")
 _MOST_STRETCHES, _MOST_KINDS, _MOST_NAMED = 12, 8, 5
-_LONGEST_CHOICE = 30  # characters
 _MOSTLY = 0.8
 
 
@@ -40,9 +34,9 @@ class Measure:
         return statistics.fmean(value for _, value in self.values)
 
     def by(self, unit: str) -> dict[date, float]:
-        """The mean of each day, week, month, quarter or year that has a value."""
+        """The mean of the days in each day, week, month, quarter or year that has a value."""
         grouped = defaultdict(list)
-        for day, value in self.values:
+        for day, value in daily(self.name, self.values).items():
             grouped[calendar_unit(day, unit).first].append(value)
         return {day: statistics.fmean(values) for day, values in sorted(grouped.items())}
 
@@ -55,9 +49,9 @@ class Measure:
             f"lowest {figure(low[1])} ({low[0]})",
             f"highest {figure(high[1])} ({high[0]})",
         ]
-        if len(daily := self.by("day")) >= 3:
-            days = [day.toordinal() for day in daily]
-            slope = statistics.linear_regression(days, list(daily.values())).slope
+        if len(by_day := self.by("day")) >= 3:
+            days = [day.toordinal() for day in by_day]
+            slope = statistics.linear_regression(days, list(by_day.values())).slope
             parts.append(f"linear trend {slope * (days[-1] - days[0]):+.2f} from first day to last")
         if self.skipped:
             parts.append(f"{len(self.skipped)} not scored: {_named(self.skipped)}")
@@ -81,29 +75,14 @@ def figure(value: float) -> str:
     return f"{value:z.2f}".rstrip("0").rstrip(".")
 
 
-def _columns(entries: Sequence[Entry]) -> dict[str, list[tuple[date, str]]]:
-    """Each field's values. A line such as "Sleep: badly" counts if other entries have that field."""
-    names = {name.casefold(): name for entry in reversed(entries) for name in entry.fields}
-    columns: dict[str, list[tuple[date, str]]] = defaultdict(list)
-    for entry in entries:
-        values = {name.casefold(): value for name, value in entry.fields.items()}
-        for name, value in labelled_values(entry.text.partition(ATTACHED)[0]) if names else ():
-            if name.casefold() in names:
-                values.setdefault(name.casefold(), value)
-        for name, value in values.items():
-            if value.strip():
-                columns[names[name]].append((entry.day, value))
-    return columns
-
-
 def measures(entries: Sequence[Entry], question: str = "") -> list[Measure]:
     """Fields that the question names come first, then mood, then those with the most values."""
     found = []
-    for name, column in _columns(entries).items():
+    for name, column in cells_by_field(entries).items():
         cells = [value for _, value in column]
         numbers, doubt = read_numbers(name, cells)
         values = [(day, n) for (day, _), n in zip(column, numbers, strict=True) if n is not None]
-        if len(values) * 2 >= len(column) and not _NOT_A_MEASURE.search(name):
+        if is_measure(name, len(values), len(column)):
             skipped = [cell for cell, number in zip(cells, numbers, strict=True) if number is None]
             found.append(Measure(name, values, skipped + _unscored(name, entries), doubt))
     asked = question.casefold()
@@ -130,16 +109,16 @@ def caveats(entries: Sequence[Entry]) -> list[Problem]:
 
 
 def _named(values: list[str]) -> str:
-    counts = Counter(" ".join(value.split())[:_LONGEST_CHOICE] for value in values)
+    counts = Counter(" ".join(value.split())[:LONGEST_CHOICE] for value in values)
     named = [f"“{value}”" + f" ×{n}" * (n > 1) for value, n in counts.most_common(_MOST_NAMED)]
     return ", ".join(named) + ", …" * (len(counts) > _MOST_NAMED)
 
 
 def _tallies(entries: Sequence[Entry]) -> Iterator[tuple[str, list[tuple[str, int]], int]]:
     """Each field's name, its commonest values with their counts, and the count of all the rest."""
-    for name, column in sorted(_columns(entries).items(), key=lambda pair: not is_mood(pair[0])):
-        choices = [part.strip() for _, value in column for part in re.split(r"\||, ", value) if part.strip()]
-        counts = Counter(c for c in choices if not QUANTITY.fullmatch(c) and len(c) <= _LONGEST_CHOICE)
+    for name, column in sorted(cells_by_field(entries).items(), key=lambda pair: not is_mood(pair[0])):
+        choices = [item for _, value in column for item in items(value)]
+        counts = Counter(filter(is_word, choices))
         repeats = is_mood(name) or len(counts) <= counts.total() / 2
         if counts and repeats and counts.total() >= (0.5 if is_mood(name) else _MOSTLY) * len(choices):
             commonest = counts.most_common(_MOST_KINDS)
