@@ -204,11 +204,11 @@ async def test_the_journal_alone_or_a_reminder_asks_nothing(bot, model, web):
 async def test_a_fact_that_is_translated_or_encoded_waits(bot, model, web, query):
     await tell_a_fact(bot, model, "У меня диабет", "Болеет диабетом")
     steps(model, [search("weather")], [search("прогноз на выходные")], [search(query)])
-    assert len(questions(await bot.say("What is the weather?")))
+    assert (await bot.say("What is the weather?")).choices
     assert web.queries == ["weather", "прогноз на выходные"]
 
 
 async def test_a_translation_of_the_users_own_question_asks_nothing(bot, model, web):
     await tell_a_fact(bot, model, "У меня диабет", "Болеет диабетом")
     steps(model, [search("питание")], [search("diabetes diet")], [search("glycemic index of rice")])
-    assert not questions(await bot.say("Какая диета нужна при диабете?")) and len(web.queries) == 3
+    assert not (await bot.say("Какая диета нужна при диабете?")).choices and len(web.queries) == 3
