@@ -28,6 +28,7 @@ from memory.working.local import LocalCache
 from tools.files import Files
 from tools.journal.builtin import BuiltinJournal, pin_entry_times
 from tools.journal.entries import Source
+from tools.journal.estimates import Estimates
 from tools.journal.journal import Journal
 from tools.journal.options import JournalOptions
 from tools.journal.search import JournalSearch
@@ -119,9 +120,8 @@ class Runtime:
 
     def _open_journal(self, memory: Memory) -> Journal:
         builtin = BuiltinJournal(self.database, memory.user, memory.zone)
-        return Journal(
-            builtin, self._journal_source(memory), JournalSearch(self.database, memory.user, memory.index)
-        )
+        search = JournalSearch(self.database, memory.user, memory.index)
+        return Journal(builtin, self._journal_source(memory), search, Estimates(self.database, memory.user))
 
     async def close(self) -> None:
         for user in self.users.values():

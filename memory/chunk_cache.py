@@ -14,6 +14,11 @@ class ChunkCache(Store):
     def get(self, db: Rows, keys: list[str]) -> dict[str, str]:
         return {row.key: row.text for row in db.among(summaries.c.key, keys)}
 
+    @reads
+    def all_under(self, db: Rows, key: str) -> list[str]:
+        """Everything that was put under one key, oldest first."""
+        return [row.text for row in db.find(summaries, summaries.c.key == key)]
+
     @writes
     def put(self, db: Rows, key: str, text: str) -> None:
         db.remove(summaries, summaries.c.created_at < clock.now() - LIFETIME)

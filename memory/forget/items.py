@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from core.events import File, from_json
 from memory.forget.plan import OTHERS, ForgetPlan, words_of
-from memory.sql.schema import facts, journal_entries, messages, notes, summaries, traces
+from memory.sql.schema import facts, journal_entries, journal_estimates, messages, notes, summaries, traces
 from memory.sql.schema.web import web_cards
 
 
@@ -22,7 +22,12 @@ class ForgetItem:
 
 class ForgetItems:
     def __init__(self, plan: ForgetPlan) -> None:
-        listed = (facts, notes, journal_entries, *OTHERS)
+        listed = (
+            facts,
+            notes,
+            journal_entries,
+            *(table for table in OTHERS if table is not journal_estimates),
+        )
         self.whole = [_item(messages, row) for row in plan.said]
         self.whole += [_item(table, row) for table in listed for row in plan.rows[table]]
         self.cut = [ForgetItem(table.name, row, " … ".join(cut.removed)) for table, row, cut in plan.cuts]
@@ -35,6 +40,7 @@ class ForgetItems:
             "steps": sum(row.role == "tool" for row in plan.rows[messages]),
             "traces": len(plan.rows[traces]),
             "cached": len(plan.rows[summaries]),
+            "estimates": len(plan.rows[journal_estimates]),
             "titles": sum(bool(row.title) for row in plan.summaries),
             "summaries": sum(bool(row.summary) for row in plan.summaries),
         }
@@ -48,7 +54,7 @@ class ForgetItems:
             "notes": len({item.row.number for item in items if item.table == notes.name}),
             "entries": touched[journal_entries.name],
             "summaries": self._summaries,
-            "others": sum(touched[table.name] for table in OTHERS),
+            "others": sum(touched[table.name] for table in OTHERS) + self.derived["estimates"],
         }
 
 

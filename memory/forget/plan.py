@@ -13,6 +13,7 @@ from memory.guard import LARGE
 from memory.search.terms import fold
 from memory.sql import schema
 from memory.sql.schema import conversations, facts, journal_entries, messages, notes, summaries, traces
+from memory.sql.schema.journal import entry_hash, journal_estimates
 from memory.sql.schema.practice import cards
 from memory.sql.schema.web import web_cards
 from memory.sql.store import Rows
@@ -149,6 +150,10 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     left = {row.id: cut.kept for table, row, cut in cuts if table is messages}
     for table in (facts, notes, *OTHERS):
         ids = {*named.get(table, ()), *matches.others.get(table.name, ())}
+        if table is journal_estimates:  # they put their entry in other words
+            ids.update(
+                row.id for row in db.among(table.c.digest, (entry_hash(e.day, e.text) for e in entries))
+            )
         parents = origins | turns if table is web_cards else origins
         for row in db.among(table.c.message_id, parents) if "message_id" in table.c else ():
             # A chart of a message, or the translation of a sentence, has no words of its own.

@@ -8,6 +8,7 @@ from core.events import SILENT, Reporter
 from core.periods import ALL_TIME, Period
 from tools.journal.builtin import BuiltinJournal
 from tools.journal.entries import Entry, JournalResult, Source, oldest_first
+from tools.journal.estimates import Estimates, with_estimates
 from tools.journal.search import JournalSearch, by_words
 
 _PATIENCE = 45.0  # seconds that a search waits for new entries to be embedded
@@ -18,12 +19,17 @@ class Journal:
     builtin: BuiltinJournal
     source: Source
     searcher: JournalSearch
+    estimates: Estimates
 
-    async def read(self, period: Period) -> JournalResult:
+    async def read(self, period: Period, estimates: bool = False) -> JournalResult:
+        """With `estimates`, the entries also have the fields that /estimate has stored."""
         own = await self.builtin.read(period)
         other = await asyncio.to_thread(self.source.read, period)
         latest = max(filter(None, (own.latest, other.latest)), default=None)
-        return JournalResult(oldest_first(other.entries + own.entries), latest, other.warnings)
+        entries = oldest_first(other.entries + own.entries)
+        if estimates:
+            entries = with_estimates(entries, await self.estimates.of(period))
+        return JournalResult(entries, latest, other.warnings)
 
     async def search(self, query: str, limit: int, period: Period, reporter: Reporter) -> list[Entry]:
         """The parts of entries that best match by meaning and by words."""
@@ -43,7 +49,10 @@ class Journal:
         return await by_words((await self.read(ALL_TIME)).entries, query, limit)
 
     async def update_index(self, seconds: float) -> None:
-        await self.searcher.sync((await self.read(ALL_TIME)).entries, seconds, SILENT)
+        """Also drops the estimates of entries that have changed or gone."""
+        entries = (await self.read(ALL_TIME)).entries
+        await self.estimates.remove(await self.estimates.orphans(entries))
+        await self.searcher.sync(entries, seconds, SILENT)
 
 
 def heading(entry: Entry) -> str:

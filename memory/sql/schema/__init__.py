@@ -21,7 +21,7 @@ from memory.sql.schema.core import (
     traces,
     users,
 )
-from memory.sql.schema.journal import journal_pieces
+from memory.sql.schema.journal import journal_estimates, journal_pieces
 from memory.sql.schema.library import books, passages
 
 __all__ = [
@@ -38,6 +38,7 @@ __all__ = [
     "installation",
     "jobs",
     "journal_entries",
+    "journal_estimates",
     "journal_pieces",
     "messages",
     "metadata",

@@ -1,7 +1,11 @@
-"""What the index knows of a journal."""
+"""What is derived from a journal: the index's record of it, and the helper's estimates."""
 
-from sqlalchemy import Boolean, Index, String
+import hashlib
+from datetime import date
 
+from sqlalchemy import Boolean, Date, Index, String
+
+from memory.sql.columns import Prose
 from memory.sql.schema.base import owned, required
 
 # A hash for each piece of an entry. The text stays in the journal.
@@ -11,3 +15,20 @@ journal_pieces = owned(
     required("indexed", Boolean, default=False),
     Index("journal_pieces_user", "user_id"),
 )
+
+journal_estimates = owned(
+    "journal_estimates",
+    required("digest", String(32)),  # the `entry_hash`
+    required("day", Date),
+    required("name", Prose),
+    required("kind", String(16)),
+    required("value", Prose),  # empty when the entry was read and says nothing about it
+    Index("journal_estimates_user", "user_id", "day"),
+    export="journal_estimates",
+    forget=["name", "value"],
+)
+
+
+def entry_hash(day: date, text: str) -> str:
+    """An entry in the user's own file has no id, so what is derived from an entry names it by content."""
+    return hashlib.sha256(f"{day} {text}".encode(errors="replace")).hexdigest()[:32]

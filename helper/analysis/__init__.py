@@ -1,0 +1,1 @@
+"""Analysis for which the helper reads every journal entry."""
