@@ -11,7 +11,7 @@ LOCAL = frozenset(
     {"mcp_servers", "mcp_tokens", "web_passes", "invitations", "bots"}  # keys, and ways in
     | {"inbox", "outbox", "announcements", "jobs", "erasures"}  # work under way
 )
-TRANSIENT = frozenset({"actions", "summaries", "traces"})  # a restore empties them
+TRANSIENT = frozenset({"actions", "entry_changes", "summaries", "traces"})  # a restore empties them
 LEFT_OUT = LOCAL | TRANSIENT
 _AT_ONCE = 500
 

@@ -76,6 +76,9 @@ def erase(db: Rows, plan: ForgetPlan) -> ForgetPlan:
     _record(db, conversations.name, plan.summaries)
     for ids in batches([row.id for row in plan.rows[facts]]):
         db.change(facts, facts.c.superseded_by.in_(ids), superseded_by=None)
+    # An earlier wording of an entry may say the same in other words.
+    for ids in batches([row.id for row in plan.touched(schema.journal_entries)]):
+        db.remove(schema.entry_changes, schema.entry_changes.c.entry_id.in_(ids))
     touched = plan.touched(messages)
     marks = {digest(row.text) for row in touched if row.id == row.turn_id and len(row.text) >= _UNMISTAKABLE}
     db.add_all(schema.forgotten, [{"digest": mark} for mark in marks | {row.key for row in touched} if mark])

@@ -172,7 +172,7 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     rows[traces] = [row for row in db.scan(traces) if row.message_id in turns or holds(traces, row)]
     # The helper's notes are not linked to what they were made from, and may put it in other words.
     was_read = any(row.role == "tool" or len(row.text) > LARGE for row in hit)
-    stale = was_read or entries or matches.files or matches.books
+    stale = was_read or entries or rows[schema.entry_changes] or matches.files or matches.books
     rows[summaries] = [row for row in db.scan(summaries) if stale or holds(summaries, row)]
     return ForgetPlan(rows, cuts, _summaries(db, matches.summaries, changed), related)
 

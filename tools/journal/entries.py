@@ -15,6 +15,7 @@ class Entry:
     at: time | None = None
     fields: dict[str, str] = field(default_factory=dict)  # other columns, such as mood
     has_outside_text: bool = False  # from an attached document, photo or forward
+    number: int | None = None  # of a built-in entry
 
 
 @dataclass(frozen=True)

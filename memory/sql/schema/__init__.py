@@ -21,7 +21,7 @@ from memory.sql.schema.core import (
     traces,
     users,
 )
-from memory.sql.schema.journal import journal_estimates, journal_pieces
+from memory.sql.schema.journal import entry_changes, journal_estimates, journal_pieces
 from memory.sql.schema.library import books, passages
 
 __all__ = [
@@ -30,6 +30,7 @@ __all__ = [
     "books",
     "calls",
     "conversations",
+    "entry_changes",
     "erasures",
     "facts",
     "forgotten",

@@ -5,8 +5,8 @@ from datetime import date
 
 from sqlalchemy import Boolean, Date, Index, String
 
-from memory.sql.columns import Prose
-from memory.sql.schema.base import owned, required
+from memory.sql.columns import Id, Prose, UtcDateTime
+from memory.sql.schema.base import optional, owned, required
 
 # A hash for each piece of an entry. The text stays in the journal.
 journal_pieces = owned(
@@ -32,3 +32,19 @@ journal_estimates = owned(
 def entry_hash(day: date, text: str) -> str:
     """An entry in the user's own file has no id, so what is derived from an entry names it by content."""
     return hashlib.sha256(f"{day} {text}".encode(errors="replace")).hexdigest()[:32]
+
+
+# An entry as it was before a change. Kept for a few days, and left out of backups.
+entry_changes = owned(
+    "entry_changes",
+    required("entry_id", Id),
+    required("entry_created_at", UtcDateTime),
+    optional("entry_key", String(64)),
+    required("day", Date),
+    optional("time", String(8)),
+    required("text", Prose),  # empty if the entry had been deleted
+    optional("key", String(64)),  # of the message that asked for the change
+    Index("entry_changes_user", "user_id"),
+    export="journal_changes",
+    forget=["text"],
+)
