@@ -220,7 +220,7 @@ def save(home: Path, name: str, value: str) -> Path:
     """Add a setting to the data folder's .env, which only its owner can read."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = home / ".env"
-    earlier = decode(path.read_bytes()).rstrip("\n") + "\n" if path.exists() else ""
+    earlier = _text_of(path).rstrip("\n") + "\n" if path.exists() else ""
     draft = home / ".env.new"
     draft.unlink(missing_ok=True)
     draft.touch(mode=0o600)
@@ -237,9 +237,16 @@ def _system_zone() -> ZoneInfo:
         raise Problem("setting_invalid", name="ZAPISKI_TIMEZONE", expected=Problem("expect_zone")) from None
 
 
+def _text_of(path: Path) -> str:
+    """Every command reads these files, so the usual UTF-8 does not wait for the detector to load."""
+    data = path.read_bytes()
+    text = data.decode("utf-8-sig", "replace")
+    return decode(data) if "\ufffd" in text or "\0" in text else text
+
+
 def _read_file(path: Path) -> dict[str, Any]:
     try:
-        text = decode(path.read_bytes()) if path.is_file() else ""
+        text = _text_of(path) if path.is_file() else ""
     except OSError as error:
         raise Problem("bad_file", path=path, reason=error.strerror) from error
     given = {}

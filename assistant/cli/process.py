@@ -1,5 +1,6 @@
 """Settings of the whole process, which the command may change and a library must not."""
 
+import atexit
 import ctypes
 import gc
 import os
@@ -12,6 +13,9 @@ def tune_process() -> None:
     """Before the heavy imports, and before any thread starts."""
     # Imports make many lasting objects, which the collector would otherwise walk again and again.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # and once more at the exit
+    # Pydantic would read the metadata of every installed package, in search of plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Our arrays are small, and NumPy's idle threads would spin through the rest of the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # glibc gives each thread a heap of its own, and what is freed in them adds up to 10 KB a turn.

@@ -12,12 +12,10 @@ import click
 
 from assistant.backups.create import explained
 from assistant.channels.terminal import output, pipe
-from assistant.cli import import_chats
 from assistant.cli.chat import chat
 from assistant.commands.books import list_books
 from assistant.settings import Settings
 from assistant.turn import attachments
-from assistant.turn.agent import AUTOMATIC_RECALL
 from assistant.user import billing
 from assistant.user.incoming import Incoming, storable
 from assistant.user.services import UserServices
@@ -93,6 +91,8 @@ class Subcommands:
         await self.owner.reflecting.wait(seconds=1)
 
     async def recall(self, query: str, budget: int | None, as_json: bool) -> None:
+        from assistant.turn.agent import AUTOMATIC_RECALL
+
         memory = self.owner.memory
         await memory.index.catch_up("fact", self.reporter)
         await memory.index.catch_up("message", self.reporter)
@@ -116,6 +116,8 @@ class Subcommands:
                 await show(line)
 
     async def import_history(self, file: Path, me: str, facts: bool, yes: bool, account: str) -> None:
+        from assistant.cli import import_chats
+
         user = self._user_of(account)
         reporter = Reporter(self.reporter.language, self.status.print_notices)
         own_bot = self.runtime.settings.telegram_bot_token.partition(":")[0]

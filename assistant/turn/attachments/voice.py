@@ -10,7 +10,7 @@ from core.errors import NoSpeech, Problem
 from core.model import SpendTracker
 from core.prices import ASSUMED_PER_MINUTE, find_price, load_prices
 from core.providers import Endpoint
-from tools.speech import LONGEST_MINUTES, Transcriber, local
+from tools.speech import LONGEST_MINUTES, Transcriber
 
 _OPENAI = "https://api.openai.com/v1"
 _HOSTED_MODEL, _LOCAL_MODEL = "gpt-transcribe", "small"
@@ -37,7 +37,9 @@ def choose_transcriber(settings: Settings, account: SpendTracker) -> Transcriber
         return HostedSpeech(endpoint, model, _per_minute(settings, endpoint, model), account)
     if where == "openai":
         raise Problem("model_needs_key", model=settings.speech_model, setting="OPENAI_API_KEY")
-    return local.LocalSpeech(model or _LOCAL_MODEL, settings.home / "locks" / "speech", settings.model_cache)
+    from tools.speech.local import LocalSpeech
+
+    return LocalSpeech(model or _LOCAL_MODEL, settings.home / "locks" / "speech", settings.model_cache)
 
 
 def _endpoint(settings: Settings) -> Endpoint | None:

@@ -233,6 +233,18 @@ def test_help_loads_no_heavy_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 
+def test_a_command_that_needs_no_model_loads_none_of_the_slow_libraries(environment, tmp_path):
+    slow = """aiogram aiohttp alembic anthropic chardet duckdb httpx httpx2 ijson jinja2 llama_index lxml
+        matplotlib mcp numpy onnxruntime openai PIL prompt_toolkit python_calamine rich scipy starlette"""
+    (tmp_path / ".env").write_text("# Настройки\nZAPISKI_LANGUAGE=en\n", encoding="utf-8")
+    command = [sys.executable, "-X", "importtime", "-m", "assistant", "ask", "/help"]
+    for _ in ("makes the database", "finds it made"):
+        run = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "/journal" in run.stdout and "sqlalchemy" in loaded
+    assert loaded & set(slow.split()) == set()
+
+
 async def test_the_python_interface(environment, model, monkeypatch):
     from assistant import Assistant, Problem, settings
 
