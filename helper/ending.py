@@ -40,9 +40,9 @@ class Ending:
         self._seen = len(digest.pieces)
         if self.picked is not None:
             self.picked += new  # fetched beside `finish`
-        self.reached = all(
-            self._is_settled(call, result.text) for call, result in zip(asked.calls, results, strict=True)
-        ) and (not new or digest.fits(self.picked))
+        settled = (self._is_settled(call, each.text) for call, each in zip(asked.calls, results, strict=True))
+        has_chosen = self.picked is not None and not new
+        self.reached = all(settled) and (has_chosen or digest.fits(self.picked))
         if self.reached:
             return step
         self.picked, self.report = None, ""
@@ -54,6 +54,8 @@ class Ending:
     def _is_settled(self, call: ToolCall, result: str) -> bool:
         if call.name == "finish":
             return not result.startswith("Error")
+        if call.name == "search_web" and result.startswith(WAITING):  # the user's yes takes it from here
+            return True
         if self.picked is None and call.arguments.get("last") is not True:
             return False
         # A failure that the user has been told of, such as a page that is gone, is no slip to correct.
