@@ -9,7 +9,7 @@ from typing import Any
 
 from assistant.backups import automatic
 from assistant.backups.forget import BackupCleaner, Cleaned
-from assistant.backups.forget_files import FilePlan, kept_files
+from assistant.backups.forget_files import SENT_JOURNAL, FilePlan, kept_files
 from assistant.commands.command import Command, UsageError, number_in, on_yes
 from assistant.commands.forget_report import ForgetReport, show_sections
 from assistant.commands.forget_search import Search, file_search, find_text, remarks_on, unread_lines
@@ -17,6 +17,8 @@ from assistant.commands.memory import message_line
 from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
 from core.errors import Problem
+from core.periods import ALL_TIME
+from helper.analysis import LIST_PREFIX
 from memory.archive.messages import ATTACHED
 from memory.forget.items import ForgetItems
 from memory.forget.plan import ForgetPlan, Matches
@@ -135,8 +137,10 @@ async def _carry_out(context: Context, matches: Matches, remarks: list[str], quo
     items = ForgetItems(plan)
     for book in books:
         failures += await _attempt(context, user.library.remove(book.id), "forget_book_later")
+    if _changes_sent_journal(files):
+        failures += await _attempt(context, _forget_estimates(context), "forget_index_later")
     failures += await _clear_remains(context)
-    if items.counts()["entries"] or any(path.parent.name == "sent-journal" for path in files.changing):
+    if items.counts()["entries"] or _changes_sent_journal(files):
         failures += await _attempt(context, user.journal.update_index(0), "forget_index_later")
     backups = _only_there(await _clean_backups(context, matches, rewrite=True), items, files, books)
     failures += [say("forget_backup_failed", reason=_backup_problem(context, p)) for p in backups.failures]
@@ -151,6 +155,17 @@ async def _carry_out(context: Context, matches: Matches, remarks: list[str], quo
     done = say("forget_done", **_counts(items, files, books, backups))
     notes = [*remarks, *unread_lines(context, backups.unread), *failures, say("forget_out_of_reach")]
     show_sections(context, [done], lines, report.in_backups(backups), report.staying(items), notes)
+
+
+def _changes_sent_journal(files: FilePlan) -> bool:
+    return any(path.parent.name == SENT_JOURNAL for path in files.changing)
+
+
+async def _forget_estimates(context: Context) -> None:
+    """Those of the entries that a sent journal has just lost. Erased on record, so that backups lose them too."""
+    journal = context.user.journal
+    if rows := await journal.estimates.orphans((await journal.read(ALL_TIME)).entries):
+        await context.user.memory.forgetting.remove(Matches(others={"journal_estimates": rows}))
 
 
 async def after_removal(context: Context, command: str) -> list[str]:
@@ -204,6 +219,9 @@ async def _files_going(context: Context, matches: Matches, plan: ForgetPlan) -> 
         await asyncio.to_thread(file_search(context, matcher).plan, named) if matcher else FilePlan({}, named)
     )
     paths = [folder / "files/made" / Path(path).name for path in ForgetItems(plan).made_files]
+    if ForgetItems(plan).counts()["entries"] or _changes_sent_journal(files):
+        # A list from /every may quote another part of a sentence that goes.
+        paths += await asyncio.to_thread(list, (folder / "files/made").glob(f"{LIST_PREFIX}*.txt"))
     going = {row.id for row in plan.said}
     for label, name in {found for row in plan.said for found in _SENT_FILE.findall(row.text)}:
         if not await user.memory.forgetting.mentions(label, beside=going):  # it may have been sent twice

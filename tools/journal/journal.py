@@ -7,6 +7,7 @@ from core.errors import Problem
 from core.events import SILENT, Reporter
 from core.periods import ALL_TIME, Period
 from tools.journal.builtin import BuiltinJournal
+from tools.journal.days import ESTIMATED
 from tools.journal.entries import Entry, JournalResult, Source, oldest_first
 from tools.journal.estimates import Estimates, with_estimates
 from tools.journal.search import JournalSearch, by_words
@@ -57,7 +58,8 @@ class Journal:
 
 def heading(entry: Entry) -> str:
     when = f"{entry.day} {entry.at:%H:%M}" if entry.at else str(entry.day)
-    return "; ".join([when, *(f"{name}: {value}" for name, value in entry.fields.items())])
+    written = (f"{name}: {value}" for name, value in entry.fields.items() if not name.startswith(ESTIMATED))
+    return "; ".join([when, *written])
 
 
 def why_empty(period: Period, result: JournalResult) -> Problem:
