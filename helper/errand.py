@@ -89,10 +89,12 @@ class Errand:
     async def approve(self, reader: MapReduce, *readings: Sequence[SourceText]) -> None:
         """End the turn with a question if reading these would cost more than is left of the allowance."""
         if self.allowance < math.inf:
-            costs = [await reader.estimate(sources) for sources in readings]
-            self._estimated += sum(costs)
-            if self._estimated > self.allowance:
-                raise CostNeedsConfirmation("reading_costly", cost=self._estimated)
+            self.approve_cost(sum([await reader.estimate(sources) for sources in readings]))
+
+    def approve_cost(self, dollars: float) -> None:
+        self._estimated += dollars
+        if self._estimated > self.allowance:
+            raise CostNeedsConfirmation("reading_costly", cost=self._estimated)
 
     def keep(self, material: str, *sources: str) -> str:
         """One piece for the digest, or with no source a receipt. Returns the tool's result."""
