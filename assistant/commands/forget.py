@@ -162,7 +162,7 @@ def _changes_sent_journal(files: FilePlan) -> bool:
 
 
 async def _forget_estimates(context: Context) -> None:
-    """Those of the entries that a sent journal has just lost. Erased on record, so that backups lose them too."""
+    """Of entries that a sent journal has just lost. Erased on record, so that backups lose them too."""
     journal = context.user.journal
     if rows := await journal.estimates.orphans((await journal.read(ALL_TIME)).entries):
         await context.user.memory.forgetting.remove(Matches(others={"journal_estimates": rows}))
