@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from assistant.settings import Settings
 
 _JSON = click.option("--json", "as_json", is_flag=True, help="Read and write JSON Lines.")
+_FROM = click.option("--from", "first", metavar="DAY", help="The first day, such as 2026-03-01.")
+_TO = click.option("--to", "last", metavar="DAY", help="The last day, included.")
 _USER = click.option("--user", metavar="TELEGRAM_ID", default="", help="For this user instead of the owner.")
 
 
@@ -225,9 +227,18 @@ def journal() -> None:
 
 
 @journal.command()
-@click.option("--from", "first", metavar="DAY", help="The first day, such as 2026-03-01.")
-@click.option("--to", "last", metavar="DAY", help="The last day, included.")
+@_FROM
+@_TO
 @_JSON
 def entries(first: str | None, last: str | None, as_json: bool) -> None:
     """Print the entries as they were read."""
     _run(lambda cli: cli.entries(first, last, as_json))
+
+
+@journal.command()
+@_FROM
+@_TO
+@_JSON
+def patterns(first: str | None, last: str | None, as_json: bool) -> None:
+    """Print what goes with what, on the same day and the next, strongest first."""
+    _run(lambda cli: cli.patterns(first, last, as_json))

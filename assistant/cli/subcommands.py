@@ -178,7 +178,7 @@ class Subcommands:
         if not passages:
             self.reporter.notice("library_empty", folder=library.folder)
 
-    async def entries(self, first: str | None, last: str | None, as_json: bool) -> None:
+    def _period(self, first: str | None, last: str | None) -> Period:
         today = clock.today(self.owner.memory.zone)
         period = Period(
             parse_period(first, today).first if first else date.min,
@@ -186,11 +186,31 @@ class Subcommands:
         )
         if period.first > period.last:
             raise Problem("days_reversed")
-        result = await self.owner.journal.read(period)
+        return period
+
+    async def entries(self, first: str | None, last: str | None, as_json: bool) -> None:
+        result = await self.owner.journal.read(self._period(first, last))
         for entry in result.entries:
             if as_json:
                 output.print_json(date=entry.day.isoformat(), text=entry.text, fields=entry.fields)
             else:
                 self.status.print(f"{heading(entry)}\n{entry.text}\n")
+        for warning in result.warnings:
+            self.reporter.tell(warning)
+
+    async def patterns(self, first: str | None, last: str | None, as_json: bool) -> None:
+        from tools.journal import pattern_report
+        from tools.journal.patterns import find_patterns
+
+        result = await self.owner.journal.read(self._period(first, last), estimates=True)
+        tested, language = find_patterns(result.entries), self.reporter.language
+        for each in tested.found:
+            if as_json:
+                names = {"outcome": each.outcome.name, "factor": each.factor.name}
+                output.print_json(**names, lag=each.lag, days=each.days, effect=round(each.effect, 3))
+            else:
+                self.status.print(pattern_report.sentence(each, language))
+        if not tested.compared or (tested.found and not as_json):
+            self.reporter.show(pattern_report.remark(tested, language))
         for warning in result.warnings:
             self.reporter.tell(warning)
