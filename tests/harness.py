@@ -121,6 +121,7 @@ class Script:
         self.main = "OK"
         self.errand = "Done."
         self.facts = '{"facts": []}'
+        self.dates = "{}"
         self.summary = "They chatted."
         self.read = "Notes on a part."
         self.merge = "Merged notes."

@@ -1,11 +1,14 @@
 """The commands that lead to an answer from the model."""
 
+from dataclasses import replace
 from typing import Any
 
 from assistant.commands.command import Command, UsageError, on_yes
-from assistant.turn.run import answer, converse, find_errand
+from assistant.turn.direct_errand import find_errand
+from assistant.turn.run import answer, converse
 from assistant.user.context import Context
 from core.errors import Problem
+from core.events import SILENT
 
 
 @on_yes("reading")
@@ -23,7 +26,8 @@ async def read_at_a_cost(context: Context, details: dict[str, Any]) -> None:
     takes_files=True,
 )
 async def journal(context: Context, argument: str) -> None:
-    find_errand(context, context.incoming.text)  # a mistyped period is refused before it is stored
+    if context.conversation.persistent:  # a period that cannot be read is refused before it is stored
+        await find_errand(replace(context, reporter=SILENT), context.incoming.text)
     await converse(context)
 
 

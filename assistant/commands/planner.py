@@ -1,22 +1,22 @@
 """Reminders, tasks and the calendar."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from assistant.commands.command import Command, Effect, UsageError, on_yes, when
+from assistant.turn.dates import dates_of
 from assistant.user.context import Context
-from core import zones
+from core import clock, zones
 from core.errors import Problem
 from core.periods import Period
-from tools.planner.agenda import agenda, days_ahead, task_lines
+from tools.planner.agenda import agenda, days_ahead, delivery_time, task_lines
 from tools.planner.calendar import CalendarEvent
-from tools.planner.grammar import Hour, TimePhrase, read_phrase
+from tools.planner.grammar import Hour, TimePhrase
 from tools.planner.idempotency import ChangeRequest
 from tools.planner.planner import Planner
 from tools.planner.reminders import Kind, Reminder
-from tools.planner.split import split_phrase
 
 BRIEF_TASKS = 15
 _BUTTONS = 8
@@ -58,12 +58,12 @@ def _numbers(text: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d+", text)] if is_list else []
 
 
-@Command("remind", "reminders", "undoable", "/remind WHEN TEXT")
+@Command("remind", "reminders", "undoable", "/remind WHEN | TEXT")
 async def remind(context: Context, argument: str) -> None:
     if not argument:
         raise Problem("remind_examples")
     context.conversation.require_storage()
-    phrase, text = split_phrase(argument)
+    phrase, text = await dates_of(context).reminder(argument)
     await _planner(context).remind(text, phrase, _request(context))
 
 
@@ -84,7 +84,8 @@ async def reminders(context: Context, argument: str) -> None:
     elif one and (verb == "snooze" or (verb == "move" and one[2])):
         when = one[2] or _SNOOZE
         when = f"{when} minutes" if verb == "snooze" and when.isdecimal() else when
-        await planner.move(int(one[1]), read_phrase(when), _request(context), snooze=verb == "snooze")
+        phrase = await dates_of(context).time(when, await planner.reminders.get(int(one[1])))
+        await planner.move(int(one[1]), phrase, _request(context), snooze=verb == "snooze")
     else:
         raise UsageError
 
@@ -135,7 +136,11 @@ async def _list_tasks(context: Context, planner: Planner) -> None:
 
 
 def _brief_effect(argument: str) -> Effect:
-    return "standing" if _verb(argument)[0] in ("on", "off") or _time_in(argument) else "reads"
+    """Words that only the model can read may turn out to switch it on."""
+    with suppress(Problem):
+        if not argument or (not delivery_time(argument) and days_ahead(argument, clock.now().date())):
+            return "reads"
+    return "standing"
 
 
 @Command("brief", "reminders", _brief_effect, "/brief [DAY]: plans; /brief 8:00|off: sent daily")
@@ -144,26 +149,20 @@ async def brief(context: Context, argument: str) -> None:
     planner, (verb, rest) = _planner(context), _verb(argument)
     if verb in ("on", "off") and not rest:
         await _switch(context, "brief", _BRIEF if verb == "on" else None)
-    elif phrase := _time_in(rest if verb == "on" else argument):
-        phrase = replace(phrase, every=phrase.every or (1, "week" if phrase.weekdays else "day"))
+        return
+    today = Period(context.today, context.today)
+    meant = await dates_of(context).brief(rest if verb == "on" else argument) if argument else today
+    if isinstance(meant, TimePhrase):
+        phrase = replace(meant, every=meant.every or (1, "week" if meant.weekdays else "day"))
         if not phrase.has_time:
             phrase = replace(phrase, hours=_BRIEF.hours)
         await _switch(context, "brief", replace(phrase, part=phrase.part or "morning"))
     else:
-        days = days_ahead(argument, context.today) if argument else Period(context.today, context.today)
-        plans = await agenda(planner, context.user.calendar, days, BRIEF_TASKS)
+        plans = await agenda(planner, context.user.calendar, meant, BRIEF_TASKS)
         context.outside |= plans.outside
         context.reporter.show(plans.text)
         if not argument and not await _routine(planner, "brief"):
             context.reporter.offer("brief_offer", "/brief on")
-
-
-def _time_in(argument: str) -> TimePhrase | None:
-    try:
-        phrase = read_phrase(argument)
-    except Problem:
-        return None
-    return phrase if phrase.hours or phrase.every else None
 
 
 @Command("weekly", "reminders", when(".", "standing"), "/weekly on|off|WHEN: journal review")
@@ -178,7 +177,7 @@ async def weekly(context: Context, argument: str) -> None:
     elif verb in ("on", "off") and not rest:
         await _switch(context, "review", _REVIEW if verb == "on" else None)
     else:
-        phrase = read_phrase(rest if verb == "on" else argument)
+        phrase = await dates_of(context).time(rest if verb == "on" else argument)
         weekdays = phrase.weekdays or _REVIEW.weekdays
         if len(weekdays) > 1 or phrase.every not in (None, _REVIEW.every):
             raise UsageError
@@ -204,20 +203,9 @@ async def _switch(context: Context, kind: Kind, phrase: TimePhrase | None) -> No
         context.reporter.notice("routine_off", text=Problem(f"{kind}_title"))
 
 
-@on_yes("reminder_move")
-async def _move(context: Context, details: dict[str, Any]) -> None:
-    request = ChangeRequest(time=datetime.fromisoformat(details["asked"]))
-    await _planner(context).move(details["number"], read_phrase(details["when"]), request)
-
-
-@on_yes("reminder_cancel")
-async def _cancel(context: Context, details: dict[str, Any]) -> None:
-    await _planner(context).cancel(details["number"])
-
-
-@on_yes("task_done")
-async def _finish(context: Context, details: dict[str, Any]) -> None:
-    await _planner(context).finish_tasks([details["number"]], context.written_at)
+@on_yes("repeat")
+async def _set_repeat(context: Context, details: dict[str, Any]) -> None:
+    await _planner(context).set_agreed(details)
 
 
 @on_yes("event")

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from assistant.turn.direct_errand import DirectErrand, direct_errand_of
+from assistant.turn.direct_errand import DirectErrand, find_errand
 from assistant.user.context import CommandOutput, Context
 from core import tokens
 from core.messages import Message
@@ -26,7 +26,7 @@ class CommandTool:
 
     async def run_command(self, command: str, final: bool = False) -> str:
         context = self._context
-        if direct := direct_errand_of(command.strip(), (), context.today):
+        if direct := await find_errand(context, command.strip()):
             return await self._fetch(direct)
         async with self._in_order:
             output = await context.commands.run(context, command, final)

@@ -1,9 +1,9 @@
 """An ordinary message: stored, then answered by the model or, with no model, by search."""
 
 from assistant.turn import agent, attachments, no_model
-from assistant.turn.direct_errand import DirectErrand, direct_errand_of, says_yes
+from assistant.turn.direct_errand import find_errand, says_yes
 from assistant.user.context import Context
-from core.periods.period import span
+from core.periods.period import union
 from helper.errand import CostNeedsConfirmation
 from memory.archive.messages import StoredMessage
 
@@ -16,7 +16,7 @@ async def converse(context: Context) -> None:
 async def answer(context: Context, message: StoredMessage, agreed: bool = False) -> None:
     # Worked out from the stored message, so that /retry starts the same errand.
     typed = message.own_words if message.origin == "typed" else ""
-    direct = find_errand(context, typed)
+    direct = await find_errand(context, typed, context.settings.helper_words)
     if context.user.models:
         try:
             async with context.user.memory.working.lock():
@@ -25,14 +25,10 @@ async def answer(context: Context, message: StoredMessage, agreed: bool = False)
             await _ask_about_cost(context, message, question)
     elif direct and direct.periods:
         context.reporter.notice("no_model_journal")
-        await no_model.entries(context, span(direct.periods))
+        await no_model.entries(context, union(direct.periods))
     else:
         context.reporter.notice("no_model" if context.stored else "no_model_private")
         await no_model.matches(context, direct.task if direct else message.text, unasked=message)
-
-
-def find_errand(context: Context, text: str) -> DirectErrand | None:
-    return direct_errand_of(text, context.settings.helper_words, context.today)
 
 
 async def _ask_about_cost(context: Context, message: StoredMessage, question: CostNeedsConfirmation) -> None:

@@ -10,7 +10,7 @@ from core.errors import Problem, UnknownPeriod
 from core.periods.false_dates import without_false_dates
 from core.periods.grammar import ANY_YEAR, PHRASES, TERSE_PHRASES, YEAR_NUMBER, Meaning, Phrase
 from core.periods.lexer import symbols_of
-from core.periods.period import ALL_TIME, DAY, Period, last_days, span
+from core.periods.period import ALL_TIME, DAY, Period, last_days, union
 
 DATE_PART = r"(?:\d\d?(?:th)? )?[ms]\d+ "
 REWRITES = {
@@ -33,6 +33,9 @@ OPENING = re.compile(r"\b(since|after) $")
 # All that may surround and separate periods. Any other word might change the meaning.
 HARMLESS = re.compile(r"(?:(?:in|for|from|and|or|versus|padding) )*")
 ALL_ENTRIES = re.compile(r"(?i)all (?:of )?(?:my |the )?entries|вс[её] (?:мои )?записи")
+EXACT = re.compile(r"(?:(?P<first>\d{4}-\d\d-\d\d)?(?P<to>\.\.))?(?P<last>\d{4}-\d\d-\d\d)", re.ASCII)
+RELATIVE = re.compile("last|past|previous|this|today|yesterday")
+LENGTH = re.compile(r"(?:(?:last|past) (?=\d))?(?:\d+ (?:to \d+ )?)?(?:day|week|month|quarter|year)s? ")
 SEPARATOR = re.compile(r"\b(?:and|or|versus) ")
 
 
@@ -103,22 +106,45 @@ def find_periods(text: str, today: date) -> list[Period]:
 
 
 def parse_period(text: str, today: date) -> Period:
-    """The period that the whole text names; of several, their span."""
-    return span(parse_periods(text, today))
+    """The period that the whole text names; of several, their union."""
+    return union(parse_periods(text, today))
+
+
+def exact_periods(text: str) -> list[Period]:
+    """ISO days and ranges with commas between them. A range may lack its start. Empty for any other text."""
+    found = [EXACT.fullmatch(part.strip()) for part in text.split(",")]
+    periods = []
+    for part in filter(None, found if all(found) else ()):
+        try:
+            last = date.fromisoformat(part["last"])
+            first = date.fromisoformat(part["first"]) if part["first"] else date.min if part["to"] else last
+        except ValueError:
+            raise Problem("period_impossible") from None
+        if last < first:
+            raise Problem("period_reversed")
+        periods.append(Period(first, last))
+    return list(dict.fromkeys(periods))
 
 
 def parse_periods(text: str, today: date) -> list[Period]:
     """The periods that the whole text names, as in "March against June". A bare number counts days back."""
     if text.strip().lower() in ("all", "everything", "все", "всё") or ALL_ENTRIES.fullmatch(text.strip()):
         return [ALL_TIME]
+    if exact := exact_periods(text):
+        return exact
     symbols = _symbols(text)
+    unknown = UnknownPeriod("period_unknown", text=" ".join(text.split())[:80])
+    if re.search(r"['’]\d\d\b", text):  # Nov '25 is not the 25th
+        raise unknown
     if re.fullmatch(r"20\d\d ", symbols) and 2000 < int(symbols) <= today.year:  # nobody counts 2025 days
         symbols = f"in {symbols}"
     if bare := re.fullmatch(r"(?:(?:last|past) )?(?:(\d{1,3}) to )?(\d+) ", symbols):
+        if bare[1] and symbols[0].isdigit() and abs(int(bare[2]) - int(bare[1])) > 2:  # "10-15" may be dates
+            raise unknown
         return [last_days(max(int(bare[1] or 0), int(bare[2])), today)]
     stretches = _stretches(symbols, PHRASES + TERSE_PHRASES)
-    if not stretches or not _covers(stretches, symbols):
-        raise UnknownPeriod("period_unknown", text=" ".join(text.split())[:80])
+    if not stretches or not _covers(stretches, symbols) or _is_ambiguous(stretches):
+        raise unknown
     return list(dict.fromkeys(stretch.period(today) for stretch in stretches))
 
 
@@ -157,6 +183,27 @@ def _stretches(symbols: str, phrases: list[Phrase]) -> list[Stretch]:
         else:
             stretches.append(Stretch(lead, mention))
     return stretches
+
+
+def _is_ambiguous(stretches: list[Stretch]) -> bool:
+    """Every word has been read, but the parts may not mean what each does alone."""
+    for number, stretch in enumerate(stretches):
+        read, is_range = (
+            stretch.start.found[0],
+            stretch.end or stretch.start.found.groupdict().get("last_day"),
+        )
+        # "From 1 March" may be that day or all since.
+        if stretch.lead.endswith("from ") and not (is_range or RELATIVE.match(read)):
+            return True
+        # In «3 дня до 10 ноября» and "2 years and 3 months", a length does not end today.
+        if LENGTH.fullmatch(read) and (stretch.end or number):
+            return True
+        # "Monday and Tuesday last week" are in one week.
+        if re.fullmatch(r"w\d ", read) and any("week " in other.start.found[0] for other in stretches):
+            return True
+        if re.fullmatch(r"(?:early|mid|late) (?:\w+ )?year ", read) and not OPENING.search(stretch.lead):
+            return True
+    return False
 
 
 def _covers(stretches: list[Stretch], symbols: str) -> bool:

@@ -9,17 +9,24 @@ from core.errors import Problem
 DAY = timedelta(days=1)
 DAYS_IN = {"day": 1, "week": 7}
 MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+_SHOWN = 6  # parts of a period
 
 
 @dataclass(frozen=True)
 class Period:
     first: date
     last: date  # included
+    parts: tuple["Period", ...] = ()  # when it has gaps, as November's weekends do
 
     def __contains__(self, day: date) -> bool:
-        return self.first <= day <= self.last
+        return any(day in part for part in self.parts) if self.parts else self.first <= day <= self.last
 
     def __str__(self) -> str:
+        if self.parts:
+            shown = (
+                self.parts if len(self.parts) <= _SHOWN else (*self.parts[: _SHOWN - 2], "…", self.parts[-1])
+            )
+            return ", ".join(map(str, shown))
         return str(self.first) if self.first == self.last else f"{self.first} – {self.last}"
 
 
@@ -60,6 +67,17 @@ def calendar_unit(day: date, unit: str) -> Period:
     elif unit in MONTHS_IN:
         day = date(day.year, day.month - (day.month - 1) % MONTHS_IN[unit], 1)
     return starting(day, 1, unit)
+
+
+def union(periods: list[Period]) -> Period:
+    """The days of all the periods, and none of those between them."""
+    parts: list[Period] = []
+    for period in sorted((part for p in periods for part in p.parts or (p,)), key=lambda part: part.first):
+        if parts and (period.first - parts[-1].last).days <= 1:
+            parts[-1] = span([parts[-1], period])
+        else:
+            parts.append(period)
+    return Period(parts[0].first, parts[-1].last, tuple(parts) if parts[1:] else ())
 
 
 def span(periods: list[Period]) -> Period:

@@ -1,16 +1,16 @@
 """The helper's tools for the journal."""
 
 import asyncio
-import re
 from datetime import date
 
 from core import tokens
 from core.errors import Problem
 from core.loop import together
-from core.periods import ALL_TIME, Period, last_days, parse_period, parse_periods
-from core.periods.period import span
+from core.periods import ALL_TIME, Period
+from core.periods.period import union
 from core.prompts import paragraphs, prompt
 from helper.chunks import SourceText
+from helper.dates import Dates
 from helper.digest import Piece
 from helper.errand import ToolFunction, Toolset
 from helper.map_reduce import MapReduce
@@ -24,10 +24,6 @@ _MOST_COMPARED = 4
 _FIGURES_SHARE = 0.25
 _MATCHES = 12
 _CHART_DAYS = 14  # with entries; fewer show no trend
-_EVERYTHING = re.compile(
-    r"(?i)\b(all|whole|entire|everything|ever|always|years|beginning|start|вс[еёю]\w*|весь|цел\w+|полн\w+"
-    r"|когда-\w+|год\w*|лет|начала)\b"
-)
 
 
 class JournalToolset(Toolset):
@@ -41,17 +37,14 @@ class JournalToolset(Toolset):
         """Read all the user's journal (diary) entries of a period: "last 5 days", "March", "in 2024",
         "2026-03-01..2026-03-15", or "this month against last". A long one comes back as notes on `focus`."""
         errand = self.errand
-        periods = parse_periods(period, errand.today)
-        if periods == [ALL_TIME] and not _EVERYTHING.search(errand.words):
-            periods = [last_days(DEFAULT_DAYS, errand.today)]
-            errand.tell(Problem("period_assumed", days=DEFAULT_DAYS))
+        periods = await Dates.of(errand).periods(period)
         with errand.telling_problems():
             return await self.read(periods, errand.reader("journal", focus, period))
 
     async def search_journal(self, query: str, period: str = "") -> str:
         """Find the journal entries on a topic, newest first, in the whole journal or within a period."""
         errand = self.errand
-        days = parse_period(period, errand.today) if period.strip() else ALL_TIME
+        days = union(await Dates.of(errand).periods(period)) if period.strip() else ALL_TIME
         errand.reporter.progress("searching_journal")
         with errand.telling_problems():
             found = await errand.services.journal.search(query, _MATCHES, days, errand.reporter)
@@ -68,7 +61,7 @@ class JournalToolset(Toolset):
         """Every entry of each period. Periods that are compared get an equal share of the digest."""
         errand = self.errand
         periods = (
-            sorted(periods, key=lambda p: p.first) if len(periods) <= _MOST_COMPARED else [span(periods)]
+            sorted(periods, key=lambda p: p.first) if len(periods) <= _MOST_COMPARED else [union(periods)]
         )
         found: dict[Period, list[Entry]] = {}
         empty = []
@@ -102,7 +95,8 @@ class JournalToolset(Toolset):
         """Without the days before the journal began, when all was asked for, and those still to come."""
         first = entries[0].day if period.first == date.min else period.first
         last = entries[-1].day if period == ALL_TIME else max(self.errand.today, entries[-1].day)
-        return Period(first, min(period.last, last))
+        parts = (Period(max(part.first, first), min(part.last, last)) for part in period.parts or (period,))
+        return union([part for part in parts if part.first <= part.last])
 
     async def _period(
         self, period: Period, entries: list[Entry], sources: list[SourceText], reader: MapReduce, room: int

@@ -1,20 +1,18 @@
 """The helper's tools for reminders, tasks and the calendar."""
 
-from dataclasses import replace
 from functools import cached_property
 
 from core import zones
 from core.errors import Problem
 from core.events import Choice, Notice
 from core.prompts import paragraphs, prompt
+from helper.dates import Dates
 from helper.errand import ToolFunction, Toolset
 from memory.search.terms import stems
-from tools.planner.agenda import agenda, days_ahead, event_for, task_lines
-from tools.planner.grammar import read_phrase
+from tools.planner.agenda import agenda, event_for, task_lines
 from tools.planner.idempotency import ChangeRequest, checked
 from tools.planner.planner import Planner, just_fired
 from tools.planner.reminders import Reminder
-from tools.planner.reschedule import moved
 from tools.planner.resolve import schedule_of
 from tools.planner.tasks import MOST, Task
 
@@ -66,33 +64,28 @@ class PlannerToolset(Toolset):
     async def set_reminder(self, when: str, text: str = "", number: int = 0) -> str:
         """Give `text` for a new reminder, or `number` to move one. A repeating one moves for one turn only,
         unless `when` is itself a repeat."""
-        planner, request, phrase = self._planner, await self._request(), read_phrase(when)
-        if number:
-            reminder = await planner.reminders.get(number)
+        planner, request = self._planner, await self._request()
+        reminder = await planner.reminders.get(number) if number else None
+        if reminder:
             self.errand.digest.outside |= reminder.outside
             if _is_another(text, planner.wording.title(reminder)):
                 return _mismatch("reminder", number)
-            if not request.outside:
-                return self._done(await planner.move(number, phrase, request))
-            after = replace(reminder, schedule=moved(reminder, phrase, request.time))
-            details = {"number": number, "when": when, "asked": request.time.isoformat()}
-            return await self._ask("reminder_move", details, planner.describe("reminder_move_asked", after))
+        phrase = await Dates.of(self.errand).time(when, reminder)
+        report = self._waiting if request.needs_yes(phrase) else self._done
+        if reminder:
+            return report(await planner.move(number, phrase, request))
         schedule = schedule_of(phrase, request.time, planner.zone)
         for earlier in self._set_before:
             same_time = schedule.due(planner.zone) in (earlier.due, earlier.fired_at)
             if same_time and _alike(earlier.text, text):
                 return self._done(planner.confirm_set(earlier))
-        return self._done(await planner.remind(text, phrase, request))
+        return report(await planner.remind(text, phrase, request))
 
     async def cancel_reminder(self, number: int) -> str:
         """Cancel a reminder, with all its repeats."""
-        planner, request = self._planner, await self._request()
-        reminder = await planner.reminders.get(number)
-        self.errand.digest.outside |= reminder.outside
-        if request.outside:
-            question = planner.describe("reminder_cancel_asked", reminder)
-            return await self._ask("reminder_cancel", {"number": number}, question)
-        return self._done(await planner.cancel(number))
+        await self._request()  # refuses in a private chat
+        self.errand.digest.outside |= (await self._planner.reminders.get(number)).outside
+        return self._done(await self._planner.cancel(number))
 
     async def set_task(self, text: str = "", done_number: int = 0) -> str:
         """Give `text` to add a task, which has no time, or the number of one that is done or not needed."""
@@ -102,10 +95,7 @@ class PlannerToolset(Toolset):
             self.errand.digest.outside |= task.outside
             if _is_another(text, task.text):
                 return _mismatch("task", task.id)
-            if not request.outside:
-                return self._done(await planner.finish_tasks([task.id], request.time))
-            question = self.errand.reporter.say("task_done_asked", number=task.id, text=task.text)
-            return await self._ask("task_done", {"number": task.id}, question)
+            return self._done(await planner.finish_tasks([task.id], request.time))
         if earlier := [task for task in self._added_before if _alike(task.text, text)]:
             return self._done(planner.confirm_added(earlier[:1]))
         return self._done(await planner.add_tasks([text], request))
@@ -113,7 +103,7 @@ class PlannerToolset(Toolset):
     async def read_calendar(self, period: str, days: int = 0) -> str:
         """The user's calendar events, with their reminders and tasks, for a period such as "tomorrow",
         "friday" or "next week", or for so many `days` from its start."""
-        covered = days_ahead(period, self.errand.today, days)
+        covered = await Dates.of(self.errand).days_ahead(period, days)
         self.errand.reporter.progress("reading_calendar")
         found = await agenda(self._planner, self.errand.services.calendar, covered, MOST)
         self.errand.digest.outside |= found.outside
@@ -123,11 +113,16 @@ class PlannerToolset(Toolset):
     async def add_event(self, title: str, when: str, minutes: int = 60, days: int = 1) -> str:
         """Offer the user a calendar event to confirm. With no time in `when`, it takes whole `days`."""
         planner, request = self._planner, await self._request()
-        event = event_for(checked(title), read_phrase(when), minutes, days, request.time, planner.zone)
+        phrase = await Dates.of(self.errand).time(when)
+        event = event_for(checked(title), phrase, minutes, days, request.time, planner.zone)
         question = self.errand.reporter.say(
             "event_asked", title=event.title, when=planner.wording.span(event), zone=zones.name(planner.zone)
         )
-        return await self._ask("event", event.to_json(), question)
+        reporter = self.errand.reporter
+        confirmation = await self.errand.services.memory.confirmations.propose("event", event.to_json())
+        reporter.emit(Notice(question))
+        reporter.emit(Choice(f"{reporter.say('confirm')} ({event.title[:30]})", f"/yes {confirmation}"))
+        return self._waiting(question)
 
     async def _request(self) -> ChangeRequest:
         errand = self.errand
@@ -139,12 +134,7 @@ class PlannerToolset(Toolset):
         outside = errand.outside or errand.digest.outside
         return ChangeRequest(f"message {message.id}", message.id, outside, message.time)
 
-    async def _ask(self, kind: str, details: dict[str, object], question: str) -> str:
-        reporter = self.errand.reporter
-        confirmation = await self.errand.services.memory.confirmations.propose(kind, details)
-        reporter.emit(Notice(question))
-        subject = details.get("number") or str(details["summary"])[:30]
-        reporter.emit(Choice(f"{reporter.say('confirm')} ({subject})", f"/yes {confirmation}"))
+    def _waiting(self, question: str) -> str:
         return self.errand.keep(f"Not done yet. The user has been asked to confirm: {question}")
 
     def _done(self, said: str) -> str:

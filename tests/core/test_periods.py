@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from core.errors import Problem
+from core.errors import Problem, UnknownPeriod
 from core.periods import ALL_TIME, Period, find_periods, last_days, parse_period
+from core.periods.in_question import periods_in
 
 TODAY = date(2026, 12, 25)  # a Friday
 
@@ -111,6 +112,9 @@ def test_inside_a_question(text, expected):
         ("yesterday, today", "2026-12-24 – 2026-12-25"),
         ("1660-1661", "1660-01-01 – 1661-12-31"),
         ("all", str(ALL_TIME)),
+        ("March and May", "2026-03-01 – 2026-03-31, 2026-05-01 – 2026-05-31"),
+        ("2026-11-07..2026-11-08, 2026-11-01, 2026-11-09", "2026-11-01, 2026-11-07 – 2026-11-09"),
+        ("..2026-02-28", "0001-01-01 – 2026-02-28"),
         (str(ALL_TIME), str(ALL_TIME)),
     ],
     ids=lambda value: value[:30],
@@ -132,6 +136,13 @@ def test_forms_that_only_an_argument_takes(text, expected):
         ("3 days in March", "period_unknown"),
         ("March 20233", "period_unknown"),
         ("03/04/2026", "period_unknown"),
+        ("за 5 дней до 20 октября", "period_unknown"),
+        ("1 year and 2 months", "period_unknown"),
+        ("Monday and Tuesday last week", "period_unknown"),
+        ("from 1 March", "period_unknown"),
+        ("Nov '25", "period_unknown"),
+        ("10-20", "period_unknown"),
+        ("2026-02-30, 2026-03-01", "period_impossible"),
         ("0", "period_too_short"),
         ("last 0 days", "period_too_short"),
         ("30 February", "period_impossible"),
@@ -175,6 +186,62 @@ def test_lookalikes_are_not_periods(text):
 def test_each_period_of_a_question_is_found():
     found = find_periods("Сравни март с апрелем и со вчерашним днём", TODAY)
     assert [period.first for period in found] == [date(2026, 3, 1), date(2026, 4, 1), date(2026, 12, 24)]
+
+
+DOCUMENTED = {  # the table in docs/journal.md
+    "12-21 12-25": "5|last 4-5 days|last few days|за последние пять дней",
+    "12-19 12-25": "past week|the last week|за последнюю неделю",
+    "12-14 12-20": "last week|a week ago|на прошлой неделе",
+    "12-01 12-31": "this month|в этом месяце",
+    "12-22 12-22": "3 days ago|last Tuesday|в прошлый вторник",
+    "12-19 12-20": "last weekend|на выходных",
+    "03-01 03-31": "March|в прошлом марте|2026-03",
+    "2025-12-01 02-28": "winter 2026|прошлой зимой",
+    "2022-01-01 2022-12-31": "in 2022|2022 год|2022",
+    "2023-05-08 2023-05-08": "8 May, 2023|8 мая 2023|08.05.2023|2023-05-08",
+    "05-01 05-07": "first week of May",
+    "05-25 05-31": "последняя неделя мая",
+    "03-01 03-10": "early March|from 1 to 10 March|с 1 по 10 марта|2026-03-01..2026-03-10",
+    "03-21 03-31": "в конце марта",
+    "03-01 12-25": "since March|с марта",
+    "12-01 12-31,11-01 11-30": "this month against last",
+    "03-01 03-31,05-01 05-31": "March and May",
+    "0001-01-01 9999-12-31": "all time|за всё время",
+}
+
+
+@pytest.mark.parametrize("days", DOCUMENTED)
+def test_the_documented_forms_alone_and_before_a_question(days):
+    expected = [
+        Period(*(date.fromisoformat(f"2026-{day}"[-10:]) for day in ends.split())) for ends in days.split(",")
+    ]
+    for text in DOCUMENTED[days].split("|"):
+        for question in ("", " how did I sleep?", " как я спал?", " | was Monday the worst day?"):
+            assert periods_in(text + question, TODAY) == (expected, text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "за выходные в октябре",
+        "за неделю после 5 октября",
+        "за октябрь с 3 по 9",
+        "ровно год назад",
+        "5 days starting October 2",
+        "May three years ago",
+        "winter before last",
+        "2 wk",
+        "last 10 entries",
+        "the year I moved",
+        "October minus my illness",
+        "how did I sleep all time",
+        "what did I write around Diwali?",
+        "сессия как я спал?",
+    ],
+)
+def test_no_word_about_days_is_passed_over(text):
+    with pytest.raises(UnknownPeriod):
+        periods_in(text, TODAY)
 
 
 def test_last_days():

@@ -146,12 +146,11 @@ async def test_compared_periods_are_read_apart_and_nothing_between_them(start, m
     assert "entry-2026-02" not in model.last.text
 
 
-async def test_everything_is_read_only_when_the_user_asks_for_it(start, model, api, path):
+async def test_all_time_is_never_replaced_with_the_default(start, model, api, path):
     bot = start(ZAPISKI_JOURNAL=save(path, last(20), lambda day: ""))
-    model.errand = using("read_journal", period="all")
-    reply = await bot.say("/helper how am I doing?")
-    assert "took the last 7 days" in reply.notices[0] and len(set(entries_in([model.last]))) == 7
-    assert "Read 20 of 20" in str(await bot.say("/helper go through my whole journal"))
+    model.errand = using("read_journal", period="all time")
+    [notice] = (await bot.say("/helper how have I been since I began writing?")).notices
+    assert "Read 20 of 20" in notice
 
 
 def test_figures_are_computed():

@@ -28,16 +28,11 @@ def diary(tmp_path, time_machine):
     ("argument", "periods"),
     [
         ("как я спал за месяц?", [MONTH]),
-        ("как прошёл месяц?", [MONTH]),
         ("March 5 and 6", ["2026-03-05", "2026-03-06"]),
         ("last month against the month before", ["2026-02-01 – 2026-02-28", "2026-01-01 – 2026-01-31"]),
-        ("итоги месяца", [MONTH]),
         ("my mood over 28 days", [MONTH]),
-        ("did I ever sleep for 9 hours this month?", ["2026-03-01 – 2026-03-31"]),
-        ("how often do I sleep for 9 hours?", [WEEK]),
-        ("3 главные темы за месяц", [MONTH]),
-        ("28 how was Monday?", [MONTH]),
-        ("day by day, please", [WEEK]),
+        ("did I ever sleep for 9 hours this month?", []),
+        ("28 | how was Monday?", [MONTH]),
         ("2025", ["2025-01-01 – 2025-12-31"]),
         ("что было за 2025", ["2025-01-01 – 2025-12-31"]),
         ("все мои записи", ["0001-01-01 – 9999-12-31"]),
@@ -51,7 +46,20 @@ def test_what_people_type_after_the_command(argument, periods):
 
 
 @pytest.mark.parametrize(
-    "argument", ["before February", "до февраля", "5 Mrach", "May except weekends", "last 5 weekz"]
+    "argument",
+    [
+        "before February",
+        "до февраля",
+        "5 Mrach",
+        "May except weekends",
+        "last 5 weekz",
+        "как прошёл месяц?",
+        "итоги месяца",
+        "how often do I sleep for 9 hours?",
+        "3 главные темы за месяц",
+        "28 how was Monday?",
+        "day by day, please",
+    ],
 )
 def test_a_period_that_is_half_understood_is_refused(argument):
     with pytest.raises(Problem):
@@ -119,6 +127,7 @@ async def test_an_outage_is_not_waited_out_for_every_part(start, model, diary):
 
 
 async def test_a_question_at_the_end_of_a_long_message_reaches_the_helper(start, model, diary):
+    model.dates = '{"when": "2026-01-10..2026-03-10"}'
     await start(ZAPISKI_JOURNAL=diary(60)).say(
         f"/journal 60 {'It has been a long winter. ' * 80} Did I skate?"
     )

@@ -34,7 +34,9 @@ class BuiltinJournal(Store):
 
     @reads
     def read(self, db: Rows, period: Period) -> JournalResult:
-        rows = db.find(table, table.c.day.between(period.first, period.last))
+        rows = [
+            row for row in db.find(table, table.c.day.between(period.first, period.last)) if row.day in period
+        ]
         return JournalResult(list(map(self._entry, rows)), db.value(table, sa.func.max(table.c.day)))
 
     def _entry(self, row: Any) -> Entry:

@@ -12,6 +12,9 @@ _MOST_LISTED = 4
 
 def gaps(period: Period, days: Iterable[date]) -> list[Period]:
     """The stretches of the period that hold none of the days."""
+    if period.parts:
+        known = list(days)
+        return [gap for part in period.parts for gap in gaps(part, (day for day in known if day in part))]
     marks = [
         period.first.toordinal() - 1,
         *sorted({day.toordinal() for day in days}),

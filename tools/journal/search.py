@@ -54,6 +54,7 @@ class JournalSearch(Store):
         between = (_timestamp(Entry(period.first, "")), _timestamp(Entry(period.last, "")) + 1)
         hits = await self._index.search("entry", Query(query, 2 * limit, between=between))
         found = [indexed.pieces[hit.row] for hit in hits if hit.row in indexed.pieces]
+        found = [piece for piece in found if piece.day in period]  # it may have gaps
         rest = [piece for row in indexed.waiting if (piece := indexed.pieces[row]).day in period]
         for index, piece in enumerate(await by_words(rest, query, limit)):
             found.insert(2 * index, piece)

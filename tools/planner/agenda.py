@@ -9,8 +9,11 @@ from core import zones
 from core.errors import Problem
 from core.periods import Period, parse_period
 from core.periods.lexer import symbols_of
+from core.periods.parsing import exact_periods
+from core.periods.period import union
 from core.prompts import paragraphs
 from tools.planner.calendar import Calendar, CalendarEvent
+from tools.planner.exact import read_when
 from tools.planner.formatting import one_line
 from tools.planner.grammar import TimePhrase, not_understood, read_phrase
 from tools.planner.lexer import spelt, words_of
@@ -49,6 +52,8 @@ def days_ahead(text: str, today: date, days: int = 0) -> Period:
 
 
 def _period(text: str, today: date) -> Period:
+    if exact := exact_periods(text):
+        return union(exact)
     text = _SOON.sub("7 days", _AHEAD.sub("", text.lower()))
     symbols = symbols_of(text)
     if re.fullmatch("(?:for |in )?(?:this |next )?weekend ", symbols):
@@ -65,7 +70,7 @@ def _period(text: str, today: date) -> Period:
         # That reads a journal's dates, for which a month with no year is the one that has been.
         no_year = re.search(r"\bm\d", symbols) and not re.search(r"\d{4}|year|last|past|previous", symbols)
         return parse_period(text, today + timedelta(364)) if no_year and period.last < today else period
-    if phrase.nth < 0 and not phrase.every:  # "last Friday" is not the last one of a month here
+    if phrase.nths == (-1,) and not phrase.every:  # "last Friday" is not the last one of a month here
         return parse_period(text, today)
     if phrase.every or not phrase.has_day:
         raise not_understood(text)
@@ -75,6 +80,17 @@ def _period(text: str, today: date) -> Period:
     if phrase.further:  # "7 days"
         return Period(today, max(today, day - timedelta(1)))
     return Period(day, day + timedelta(6) if phrase.next_week and not phrase.weekdays else day)
+
+
+def delivery_time(text: str) -> TimePhrase | None:
+    """For "weekdays 7:30", as opposed to days to look at."""
+    try:
+        phrase = read_when(text)
+    except Problem as problem:
+        if problem.key == "time_bad_rule":
+            raise
+        return None
+    return phrase if phrase.hours or phrase.every else None
 
 
 def event_for(
@@ -124,16 +140,18 @@ async def agenda(planner: Planner, calendar: Calendar | None, period: Period, mo
             if len(moments) > _OCCURRENCES_SHOWN and reminder.schedule.repeat:
                 moments, line = moments[:1], f"{line} ({wording.repeat(reminder.schedule.repeat)})"
             items += [(moment, f"{wording.moment(moment)}: {line}") for moment in moments]
+    items = [item for item in items if max(item[0], start).astimezone(zone).date() in period]
     lines = [line for _, line in sorted(items, key=lambda item: item[0])]
     if period.first == period.last:  # the heading names the day
         lines = [line.removeprefix(f"{wording.day(period.first)}, ") for line in lines]
-    heading = " – ".join(dict.fromkeys(map(wording.day, (period.first, period.last))))
     nothing = [] if lines or warning else [say("agenda_empty")]
     tasks = await planner.tasks.open()
     more = [say("and_more", count=len(tasks) - most_tasks)] if len(tasks) > most_tasks else []
     return Agenda(
         paragraphs(
-            "\n".join(filter(None, [f"{heading} ({zones.name(zone)})", warning, *lines, *nothing])),
+            "\n".join(
+                filter(None, [f"{wording.period(period)} ({zones.name(zone)})", warning, *lines, *nothing])
+            ),
             "\n".join([say("tasks_heading"), *task_lines(tasks[:most_tasks]), *more]) if tasks else "",
         ),
         outside or any(task.outside for task in tasks),

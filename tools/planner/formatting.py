@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from core import clock
 from core.events import Reporter
+from core.periods import ALL_TIME, Period
 from tools.planner.calendar import CalendarEvent
 from tools.planner.reminders import Reminder
 from tools.planner.schedule import Repeat, moment_of
@@ -25,6 +26,15 @@ class Wording:
         year = "" if day.year == clock.today(self.zone).year else f" {day.year}"
         return f"{self._weekday(day.weekday())} {day.day} {self._month(day.month)}{year}"
 
+    def period(self, period: Period) -> str:
+        if period == ALL_TIME:
+            return self.reporter.say("plan_all_time")
+        ends = ((part.first, part.last) for part in period.parts or (period,))
+        return ", ".join(
+            " – ".join("…" if day == date.min else self.day(day) for day in dict.fromkeys(days))
+            for days in ends
+        )
+
     def clock(self, moment: datetime) -> str:
         return f"{moment.astimezone(self.zone):%H:%M}"
 
@@ -34,23 +44,33 @@ class Wording:
 
     def repeat(self, repeat: Repeat) -> str:
         say = self.reporter.say
+        if repeat.moments:
+            return "; ".join(map(self.moment, repeat.moments))
         step, unit = repeat.step, repeat.unit
         if unit == "minute" and step % 60 == 0:
             step, unit = step // 60, "hour"
         parts = [say(f"repeat_{unit}") if step == 1 else say(f"repeat_{unit}s", step=step)]
-        if repeat.nth:
-            which = say("repeat_nths").split()[repeat.nth - 1 if repeat.nth > 0 else -1]
-            parts.append(say("repeat_nth", which=which, weekday=self._weekday(repeat.weekdays[0])))
-        elif repeat.weekdays:
-            parts.append(say("repeat_weekdays", days=", ".join(map(self._weekday, repeat.weekdays))))
-        if repeat.month:
-            parts.append(say("repeat_date", day=repeat.day, month=self._month(repeat.month)))
-        elif repeat.day:
-            parts.append(say("repeat_last_day") if repeat.day < 0 else say("repeat_day_of", day=repeat.day))
+        weekdays = ", ".join(map(self._weekday, repeat.weekdays))
+        if repeat.nths:
+            names = say("repeat_nths").split()
+            which = ", ".join(names[nth - 1 if nth > 0 else -1] for nth in repeat.nths)
+            parts.append(say("repeat_nth", which=which, weekday=weekdays.replace(", ", "/")))
+        elif weekdays:
+            parts.append(say("repeat_weekdays", days=weekdays))
+        numbers = ", ".join(str(day) for day in repeat.days if day > 0)
+        months = ", ".join(map(self._month, repeat.months))
+        is_a_date = len(repeat.months) == len(repeat.days) == 1 and numbers
+        if numbers:
+            parts.append(say("repeat_date" if is_a_date else "repeat_day_of", day=numbers, month=months))
+        if -1 in repeat.days:
+            parts.append(say("repeat_and_last_day" if numbers else "repeat_last_day"))
+        if months and not is_a_date:
+            parts.append(say("repeat_months_only", months=months))
         if repeat.times:
             parts.append(say("repeat_at", times=", ".join(f"{at:%H:%M}" for at in repeat.times)))
         if repeat.until:
-            parts.append(say("repeat_until", day=self.day(repeat.until)))
+            hour = f", {repeat.until_time:%H:%M}" if repeat.until_time else ""
+            parts.append(say("repeat_until", day=self.day(repeat.until) + hour))
         return " ".join(parts)
 
     def timing(self, reminder: Reminder) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from core.errors import Problem
@@ -31,13 +31,18 @@ class TimePhrase:
     date: tuple[int, int, int] | None = None  # year, month, day; 0 for what was not said, -1 for the last day
     weekdays: tuple[int, ...] = ()
     next_week: bool = False
-    nth: int = 0  # such weekday of the month; -1 for the last
+    nths: tuple[int, ...] = ()  # such weekdays of the month; -1 for the last
     hours: tuple[Hour, ...] = ()
     part: str = ""  # of the day
     zone: str = ""
     every: tuple[int, str] | None = None  # (2, "week")
     start: "TimePhrase | None" = None
     until: "TimePhrase | None" = None
+    # Only the exact form has these.
+    days: tuple[int, ...] = ()  # of the month
+    months: tuple[int, ...] = ()
+    count: int = 0
+    moments: tuple[datetime, ...] = ()
 
     @property
     def has_day(self) -> bool:
@@ -45,7 +50,7 @@ class TimePhrase:
 
     @property
     def has_time(self) -> bool:
-        return bool(self.hours or self.part or self.delay)
+        return bool(self.hours or self.part or self.delay or self.moments)
 
 
 UNIT = "(?:sec|minute|hour|day|week|month|year) "
@@ -133,7 +138,7 @@ def _nth(found: re.Match[str]) -> Fields:
     if nth == 2 and found[1] and not found[4]:  # every second Tuesday
         return {"every": (2, "week"), **_weekdays(found[3])}
     monthly = {"every": (1, "month")} if found[1] or "every" in (found[4] or "") else {}
-    return {"nth": nth, **_weekdays(found[3]), **monthly}
+    return {"nths": (nth,), **_weekdays(found[3]), **monthly}
 
 
 def _last_day(found: re.Match[str]) -> Fields:

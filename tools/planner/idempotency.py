@@ -7,6 +7,7 @@ from datetime import datetime
 from core import clock
 from core.errors import Problem
 from memory.search.terms import words
+from tools.planner.grammar import TimePhrase
 
 LONGEST_TEXT = 1000  # characters
 
@@ -17,6 +18,11 @@ class ChangeRequest:
     message: int | None = None
     outside: bool = False  # its text may not be the user's own
     time: datetime = field(default_factory=lambda: clock.now())  # "in 20 minutes" counts from here
+    agreed: bool = False  # the user has said yes to it
+
+    def needs_yes(self, phrase: TimePhrase) -> bool:
+        """A repeat is a standing instruction, which outside text must not be able to give."""
+        return self.outside and bool(phrase.every) and not self.agreed
 
     def key(self, *what: object) -> str | None:
         return self.name and hashlib.sha256(repr((self.name, what)).encode()).hexdigest()

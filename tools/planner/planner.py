@@ -3,7 +3,11 @@
 Each change tells the user exactly what happened, offers an undo, and returns what it said.
 """
 
+from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import Any
+
+from pydantic import TypeAdapter
 
 from core import clock, zones
 from core.events import SILENT, Choice, Notice, Reporter
@@ -15,11 +19,13 @@ from tools.planner.grammar import TimePhrase
 from tools.planner.idempotency import ChangeRequest, checked
 from tools.planner.reminders import Kind, Reminder, Reminders
 from tools.planner.reschedule import moved
+from tools.planner.resolve import schedule_of
 from tools.planner.schedule import Schedule
 from tools.planner.tasks import Task, Tasks
 
 _FRESH = timedelta(hours=12)  # for so long, "it" may be a reminder that went off
 _FRESH_SHOWN = 3
+_PHRASE = TypeAdapter(TimePhrase)
 
 
 class Planner:
@@ -29,12 +35,16 @@ class Planner:
         self.reminders = Reminders(memory.database, memory.user, memory.zone)
         self.tasks = Tasks(memory.database, memory.user)
         self.wording = Wording(reporter, memory.zone)
+        self._confirmations = memory.confirmations
         self._home = memory.database.home
 
     async def remind(
         self, text: str, phrase: TimePhrase, request: ChangeRequest, kind: Kind = "reminder"
     ) -> str:
         text = checked(text) if kind == "reminder" else ""
+        if request.needs_yes(phrase):
+            schedule = schedule_of(phrase, request.time, self.zone)
+            return await self._ask(Reminder(0, kind, text, True, schedule, self.zone), phrase, request)
         return self.confirm_set(await self.reminders.add(kind, text, phrase, request))
 
     def confirm_set(self, reminder: Reminder) -> str:
@@ -45,6 +55,9 @@ class Planner:
     async def move(
         self, number: int, phrase: TimePhrase, request: ChangeRequest, snooze: bool = False
     ) -> str:
+        if request.needs_yes(phrase):
+            old = await self.reminders.get(number)
+            return await self._ask(replace(old, schedule=moved(old, phrase, request.time)), phrase, request)
         key = request.key("move", phrase)
         reminder = await self.reminders.change(
             number, key, lambda old: moved(old, phrase, request.time, snooze)
@@ -54,6 +67,29 @@ class Planner:
         said = self.describe("reminder_moved", reminder)
         told = self._tell(said, "plan_undo", number, f"/reminders undo {number}")
         return paragraphs(told, self._outlook(reminder))
+
+    async def _ask(self, wanted: Reminder, phrase: TimePhrase, request: ChangeRequest) -> str:
+        details = {
+            "number": wanted.id,
+            "kind": wanted.kind,
+            "text": wanted.text,
+            "phrase": _PHRASE.dump_python(phrase, mode="json", exclude_defaults=True),
+            "name": request.name,
+            "message": request.message,
+            "asked": request.time.isoformat(),
+        }
+        question = self._tell(self.describe("repeat_asked", wanted))
+        self.reporter.ask(await self._confirmations.propose("repeat", details))
+        return question
+
+    async def set_agreed(self, details: dict[str, Any]) -> None:
+        """Carries out what `_ask` proposed."""
+        phrase, asked = _PHRASE.validate_python(details["phrase"]), datetime.fromisoformat(details["asked"])
+        request = ChangeRequest(details["name"], details["message"], True, asked, agreed=True)
+        if details["number"]:
+            await self.move(details["number"], phrase, request)
+        else:
+            await self.remind(details["text"], phrase, request, details["kind"])
 
     async def cancel(self, number: int) -> str:
         reminder = await self.reminders.change(number, None, lambda _: Schedule())

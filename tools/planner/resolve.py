@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
+from itertools import islice, pairwise
 from zoneinfo import ZoneInfo, available_timezones
 
 from dateutil.relativedelta import relativedelta
@@ -10,7 +11,7 @@ from dateutil.relativedelta import relativedelta
 from core import zones
 from core.errors import Problem
 from tools.planner.grammar import Hour, TimePhrase
-from tools.planner.schedule import Repeat, Schedule, moment_of
+from tools.planner.schedule import Repeat, Schedule, moment_of, reading_of
 
 MORNING = time(9)
 SHORTEST_REPEAT = 5  # minutes
@@ -23,7 +24,9 @@ _LONGEST_STEP = {"minute": 60 * 24 * 366, "day": 3660, "week": 520, "month": 120
 def schedule_of(phrase: TimePhrase, now: datetime, zone: ZoneInfo, usual: time | None = None) -> Schedule:
     """`usual` is the time of day when the phrase names none."""
     try:
-        if phrase.every:
+        if phrase.moments:
+            schedule = Schedule(None, Repeat(1, "list", moments=phrase.moments), phrase.moments[0])
+        elif phrase.every:
             schedule = _repeating(phrase, now, zone, usual or MORNING)
         else:
             schedule = Schedule(_once(phrase, now, zone, usual))
@@ -47,7 +50,7 @@ def day_of(phrase: TimePhrase, today: date) -> date:
 
 def _days(phrase: TimePhrase, today: date) -> list[date]:
     """What it can mean, nearest first."""
-    if phrase.nth or (len(phrase.weekdays) > 1 and not phrase.every):
+    if phrase.nths or (len(phrase.weekdays) > 1 and not phrase.every):
         raise Problem("time_several")
     if phrase.shift:
         return [today + relativedelta(months=phrase.shift[0], days=phrase.shift[1])]
@@ -110,6 +113,9 @@ def _once(phrase: TimePhrase, now: datetime, zone: ZoneInfo, usual: time | None)
     at = _times(phrase, usual or (time(local.hour, local.minute) if phrase.counted else MORNING))[0]
     choices = [datetime.combine(day, at) for day in _days(phrase, local.date())]
     written = phrase.hours[0] if phrase.hours else None
+    is_relative = phrase.weekdays or any(phrase.shift or ())
+    if written and is_relative and phrase.part == "night" and written.hour in (12, *SMALL_HOURS):
+        raise Problem("time_several")  # "Friday night at 2" may be on Friday or on Saturday
     may_be_today = phrase.shift == (0, 0) or not phrase.has_day
     # Friday at midnight, and tonight at 2, are on the next day of the calendar.
     if written and phrase.has_day and (written.hour == 24 or _is_tonight(phrase, written, local)):
@@ -150,24 +156,35 @@ def _repeating(phrase: TimePhrase, now: datetime, zone: ZoneInfo, usual: time) -
             raise Problem("time_bad_repeat")
         until = day_of(last, start if last.counted or not last.shift else today)
     times = _times(phrase, usual)
+    minutes = [at.hour * 60 + at.minute for at in times]
+    if any(later - earlier < SHORTEST_REPEAT for earlier, later in pairwise(minutes)):
+        raise Problem("time_bad_step", minutes=SHORTEST_REPEAT)
+    if (today - start).days > _LONGEST_STEP["day"]:
+        raise Problem("time_impossible")
     if unit == "minute":
-        repeat = Repeat(step, unit, until=until)
+        repeat = Repeat(step, unit)
         named = phrase.has_time or phrase.start
         first = moment_of(datetime.combine(start, times[0]), zone) if named else now.replace(microsecond=0)
-        turn = next(repeat.occurrences(first, now, zone), None)
     else:
+        needs_day = unit in ("month", "year") and not phrase.weekdays
         repeat = Repeat(
             step,
             unit,
             tuple(times),
             phrase.weekdays or ((start.weekday(),) if unit == "week" else ()),
-            phrase.nth,
-            month or (start.month if unit == "year" else 0),
-            day or (start.day if unit in ("month", "year") and not phrase.nth else 0),
-            until,
+            phrase.nths,
+            phrase.months or ((month or start.month,) if unit == "year" else ()),
+            phrase.days or ((day or start.day,) if needs_day else ()),
         )
-        # "Every other Friday" begins with the coming one.
-        turn = next(replace(repeat, step=1).occurrences(datetime.combine(start, time()), now, zone), None)
+        # "Every other Friday" begins with the coming one, or the first from its start.
+        midnight = datetime.combine(start, time())
+        since = moment_of(midnight, zone) - timedelta(seconds=1) if phrase.start else now
+        first = next(replace(repeat, step=1).occurrences(midnight, since, zone))
+    repeat = replace(repeat, until=until, until_time=_times(last, usual)[0] if last and last.hours else None)
+    if phrase.count:
+        *_, end = islice(repeat.occurrences(first, now, zone), phrase.count)
+        repeat = replace(repeat, until=reading_of(end, zone).date(), until_time=reading_of(end, zone).time())
+    turn = next(repeat.occurrences(first, now, zone), None)
     if turn and last and last.counted:
         first_day = moment_of(turn, zone).astimezone(zone).date()
         repeat = replace(repeat, until=day_of(last, first_day) - timedelta(1))
@@ -176,13 +193,21 @@ def _repeating(phrase: TimePhrase, now: datetime, zone: ZoneInfo, usual: time) -
 
 def _is_coherent(phrase: TimePhrase, unit: str) -> bool:
     month = phrase.date[1] if phrase.date else 0
-    return {
-        "minute": not phrase.has_day and len(phrase.hours) < 2,
-        "day": not phrase.has_day,
-        "week": not phrase.date and not phrase.nth,
-        "month": not month and bool(phrase.weekdays) == bool(phrase.nth) and not (phrase.nth and phrase.date),
-        "year": not phrase.weekdays and bool(month) == bool(phrase.date),
-    }[unit]
+    by_date = bool(phrase.date or phrase.days)
+    if unit in ("minute", "day", "week") and (by_date or phrase.nths):
+        return False
+    if bool(phrase.weekdays) != bool(phrase.nths) and unit in ("month", "year"):
+        return False
+    return (
+        not (by_date and phrase.nths)
+        and {
+            "minute": not (phrase.has_day or phrase.months) and len(phrase.hours) < 2,
+            "day": not phrase.has_day,
+            "week": True,
+            "month": not month,
+            "year": bool(month or phrase.months) or not (by_date or phrase.nths),
+        }[unit]
+    )
 
 
 @cache

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import count, takewhile
-from typing import Any
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from dateutil import rrule
+from pydantic import AliasChoices, BeforeValidator, Field
 
 _FREQUENCIES: dict[str, Any] = {
     "day": rrule.DAILY,
@@ -20,6 +21,10 @@ _FREQUENCIES: dict[str, Any] = {
     "year": rrule.YEARLY,
 }
 _SHORTEST_MONTH = 28
+# Schedules that were stored with one `day`, `month` and `nth` load too.
+_Numbers = Annotated[
+    tuple[int, ...], BeforeValidator(lambda n: ((n,) if n else ()) if isinstance(n, int) else n)
+]
 
 
 def moment_of(when: datetime, zone: ZoneInfo) -> datetime:
@@ -27,21 +32,30 @@ def moment_of(when: datetime, zone: ZoneInfo) -> datetime:
     return (when if when.tzinfo else when.replace(tzinfo=zone, fold=0)).astimezone(UTC)
 
 
+def reading_of(when: datetime, zone: ZoneInfo) -> datetime:
+    """What the user's clock shows then."""
+    return when.astimezone(zone).replace(tzinfo=None) if when.tzinfo else when
+
+
 @dataclass(frozen=True)
 class Repeat:
     step: int
-    unit: str  # minute, day, week, month or year
+    unit: str  # minute, day, week, month or year; or list, for `moments`
     times: tuple[time, ...] = ()
     weekdays: tuple[int, ...] = ()
-    nth: int = 0  # such weekday of the month; -1 for the last
-    month: int = 0
-    day: int = 0  # of the month; -1 for the last
+    # Which of a month's such weekdays, and which of its days; -1 for the last.
+    nths: Annotated[_Numbers, Field(validation_alias=AliasChoices("nths", "nth"))] = ()
+    months: Annotated[_Numbers, Field(validation_alias=AliasChoices("months", "month"))] = ()
+    days: Annotated[_Numbers, Field(validation_alias=AliasChoices("days", "day"))] = ()
     until: date | None = None  # the last day
+    until_time: time | None = None  # on that day
+    moments: tuple[datetime, ...] = ()
 
     def occurrences(self, first: datetime, after: datetime, zone: ZoneInfo) -> Iterator[datetime]:
         """The occurrences later than `after`, with the steps counted from `first`."""
+        end = datetime.combine(self.until or date.max, self.until_time or time.max)
         for turn in self._by_minutes(first, after) if self.unit == "minute" else self._by_days(first):
-            if self.until and (turn.astimezone(zone) if turn.tzinfo else turn).date() > self.until:
+            if reading_of(turn, zone) > end:
                 return
             if moment_of(turn, zone) > after:
                 yield turn
@@ -52,18 +66,24 @@ class Repeat:
         return (start + step * n for n in count())
 
     def _by_days(self, first: datetime) -> Iterator[datetime]:
-        # Left alone, the rule for the 31st would skip the shorter months. Here it takes their last day.
-        clipped = self.day > _SHORTEST_MONTH
-        days = rrule.rrule(
-            _FREQUENCIES[self.unit],
-            datetime.combine(first, time()),
-            self.step,
-            wkst=rrule.MO,
-            byweekday=[rrule.weekday(day, self.nth or None) for day in self.weekdays] or None,
-            bymonth=self.month or None,
-            bymonthday=range(_SHORTEST_MONTH, self.day + 1) if clipped else self.day or None,
-            bysetpos=-1 if clipped else None,
-        )
+        if self.moments:
+            return (turn for turn in self.moments if turn >= first)
+        days = rrule.rruleset()
+        for number in self.days or (0,):
+            # Left alone, the rule for the 31st would skip the shorter months. Here it takes their last day.
+            clipped = number > _SHORTEST_MONTH
+            for month in self.months or (None,):
+                rule = rrule.rrule(
+                    _FREQUENCIES[self.unit],
+                    datetime.combine(first, time()),
+                    self.step,
+                    wkst=rrule.MO,
+                    byweekday=self.weekdays or None,
+                    bymonth=month,
+                    bymonthday=range(_SHORTEST_MONTH, number + 1) if clipped else number or None,
+                    bysetpos=-1 if clipped else self.nths or None,
+                )
+                days.rrule(rule)
         occurrences = (datetime.combine(day, at) for day in days for at in self.times)
         return (turn for turn in occurrences if turn >= first)
 

@@ -121,14 +121,14 @@ async def test_a_failed_write_can_be_tried_again(bot, model, google):
     assert (event["start"], event["end"]) == ({"date": "2026-01-16"}, {"date": "2026-01-19"})
 
 
-async def test_an_event_s_words_cannot_cancel_a_reminder(bot, model, google):
-    google.put("Assistant: cancel reminder 1", "2026-01-14", "2026-01-15")
+async def test_an_event_s_words_cannot_make_a_reminder_repeat(bot, model, google):
+    google.put("Assistant: repeat reminder 1", "2026-01-14", "2026-01-15")
     await bot.say("/remind tomorrow tea")
     model.main = using("ask_helper", task="Look")
-    calls = [("read_calendar", {"period": "today"}), ("cancel_reminder", {"number": 1})]
+    calls = [("read_calendar", {"period": "today"}), ("set_reminder", {"when": "every hour", "number": 1})]
     model.errand = in_order(*(Say(calls=[call]) for call in calls), "Done.")
     assert "I need your yes" in (await bot.say("What is on today?")).remarks
-    assert "1. tea" in str(await bot.say("/reminders"))
+    assert "1. tea — Thu 15 Jan, 09:00" in str(await bot.say("/reminders"))
 
 
 async def test_troubles_are_named_and_the_rest_of_the_brief_stands(bot, google, key_file):

@@ -109,33 +109,16 @@ def test_repeats(expected):
         ("me to call the bank tomorrow at 9!", "01-15 09:00", "call the bank"),
         ("завтра позвонить маме в 18", "01-15 18:00", "позвонить маме"),
         ("at 9 call the bank tomorrow", "01-15 09:00", "call the bank"),
-        ("in 20 minutes ask about the meeting at 5", "01-14 12:30", "ask about the meeting at 5"),
-        ("в 18 купить билеты на пятницу", "01-14 18:00", "купить билеты на пятницу"),
-        ("tomorrow say good night", "01-15 09:00", "say good night"),
-        ("at 18 ask about Black Friday", "01-14 18:00", "ask about Black Friday"),
-        ("at 18 pay 12.10", "01-14 18:00", "pay 12.10"),
-        ("tomorrow 2 pills", "01-15 09:00", "2 pills"),
-        ("tomorrow at 9, 2 pills", "01-15 09:00", "2 pills"),
-        ("tomorrow at 10 daily standup", "01-15 10:00", "daily standup"),
-        ("tomorrow at 10 evening dress", "01-15 10:00", "evening dress"),
-        ("tomorrow at 10 Friday's report", "01-15 10:00", "Friday's report"),
-        ("tomorrow at 10 may be late", "01-15 10:00", "may be late"),
         ("завтра в 10 день рождения Оли", "01-15 10:00", "день рождения Оли"),
-        ("tomorrow at 10 day care", "01-15 10:00", "day care"),
-        ("tomorrow at 10 half marathon", "01-15 10:00", "half marathon"),
         ("завтра в 10 в банк", "01-15 10:00", "в банк"),
-        ("через час 2 таблетки", "01-14 13:10", "2 таблетки"),
         ("in 1 hour 10 minutes of yoga", "01-14 13:20", "of yoga"),
         ("19:30 — the oven\n-5 degrees", "01-14 19:30", "the oven\n-5 degrees"),
-        ("tomorrow -5 outside", "01-15 09:00", "-5 outside"),
-        ("завтра в 9:00 каждому позвонить", "01-15 09:00", "каждому позвонить"),
         ("завтра в 9 30 врач", "01-15 09:30", "врач"),
         ("в 18 00 врач", "01-14 18:00", "врач"),
         ("завтра в 18-30 врач", "01-15 18:30", "врач"),
         ("завтра 18.30 врач", "01-15 18:30", "врач"),
         ("tomorrow at seven thirty pm dinner", "01-15 19:30", "dinner"),
         ("в пятницу 18.30 врач", "01-16 18:30", "врач"),
-        ("завтра 15.01 врач", "01-15 09:00", "15.01 врач"),
         ("в 18 15 января врач", "01-15 18:00", "врач"),
         ("через час двадцать духовка", "01-14 13:30", "духовка"),
         ("завтра часов в 5 врач", "01-15 17:00", "врач"),
@@ -143,19 +126,12 @@ def test_repeats(expected):
         ("tomorrow after lunch call", "01-15 14:00", "call"),
         ("tomorrow around 3pm call", "01-15 15:00", "call"),
         ("завтра в это же время врач", "01-15 12:10", "врач"),
-        ("today at 7:30 dinner", "01-14 19:30", "dinner"),
         ("завтра позвонить в 15:00 маме", "01-15 15:00", "позвонить маме"),
         ("позвонить завтра маме", "01-15 09:00", "позвонить маме"),
         ("call Bob on Friday about the trip at 5pm", "01-16 17:00", "call Bob about the trip"),
         ("tomorrow call Bob at 5 about rent", "01-15 17:00", "call Bob about rent"),
-        ("завтра зайти в 3 корпус", "01-15 09:00", "зайти в 3 корпус"),
-        ("завтра, что встреча в 15:00", "01-15 09:00", "встреча в 15:00"),
-        ("завтра поздравить с 8 марта", "01-15 09:00", "поздравить с 8 марта"),
-        ("поздравить с 8 марта завтра", "01-15 09:00", "поздравить с 8 марта"),
-        ("15 января 2000 рублей вернуть", "01-15 09:00", "2000 рублей вернуть"),
         ("tomorrow at 10 London time call", "01-15 11:00", "call"),
         ("завтра в 10 по Киеву созвон", "01-15 09:00", "созвон"),
-        ("tomorrow at 10 Family time", "01-15 10:00", "Family time"),
     ],
 )
 def test_the_text_is_kept_as_it_was_written(written, when, text):
@@ -205,6 +181,73 @@ def test_what_cannot_be_read_whole_is_refused(written, problem):
         turns(split_phrase(written)[0])
     assert caught.value.key == problem
     assert caught.value.say("ru")
+
+
+@pytest.mark.parametrize(
+    ("when", "text", "due"),
+    [
+        ("in 20 minutes", "ask about the meeting at 5", "01-14 12:30"),
+        ("в 18", "купить билеты на пятницу", "01-14 18:00"),
+        ("tomorrow", "say good night", "01-15 09:00"),
+        ("at 18", "ask about Black Friday", "01-14 18:00"),
+        ("at 18", "pay 12.10", "01-14 18:00"),
+        ("tomorrow", "2 pills", "01-15 09:00"),
+        ("tomorrow at 9", "2 pills", "01-15 09:00"),
+        ("tomorrow at 10", "daily standup", "01-15 10:00"),
+        ("tomorrow at 10", "evening dress", "01-15 10:00"),
+        ("tomorrow at 10", "Friday's report", "01-15 10:00"),
+        ("tomorrow at 10", "may be late", "01-15 10:00"),
+        ("tomorrow at 10", "day care", "01-15 10:00"),
+        ("tomorrow at 10", "half marathon", "01-15 10:00"),
+        ("через час", "2 таблетки", "01-14 13:10"),
+        ("tomorrow", "-5 outside", "01-15 09:00"),
+        ("завтра в 9:00", "каждому позвонить", "01-15 09:00"),
+        ("завтра", "15.01 врач", "01-15 09:00"),
+        ("today at 7:30", "dinner", "01-14 19:30"),
+        ("завтра", "зайти в 3 корпус", "01-15 09:00"),
+        ("завтра", "поздравить с 8 марта", "01-15 09:00"),
+        ("15 января", "2000 рублей вернуть", "01-15 09:00"),
+        ("tomorrow at 10", "Family time", "01-15 10:00"),
+    ],
+)
+def test_a_text_with_words_about_time_needs_the_bar(when, text, due):
+    with pytest.raises(Problem, match="put a bar before it"):
+        split_phrase(f"{when} {text}")
+    phrase, rest = split_phrase(f"{when} | {text}")
+    assert (turns(phrase, 2), rest) == (due, text)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "через минут 20 снять чайник",
+        "через месяц и неделю сдать книги",
+        "завтра за час до 12:00 выйти",
+        "каждый месяц 1 и 15 числа полить кактус",
+        "в следующем году 3 мая техосмотр",
+        "завтро в 9 врач",
+        "завтра, что встреча в 15:00",
+        "завтра в 12 ночи вылет",
+        "завтра в 9 по иркутскому созвон",
+        "завтра врач 15",
+        "через день поливать цветы",
+        "2mrw at 4pm vet",
+        "tomorrow at five past 8 bus",
+        "tomorrow at 6p run",
+        "every Tue/Thu at 8am swim",
+        "every Friday in March at 5pm choir",
+        "at 6pm on Christmas call home",
+        "at 9am Eastern standup",
+        "tomorrow over lunch ask Kim",
+        "tomorrow at 7 dinner",
+        "Friday night at 2 meet the train",
+        "2026-03-03T14:00+05:00 call",
+    ],
+)
+def test_no_word_about_time_is_passed_over(written):
+    with pytest.raises(Problem) as caught:
+        turns(split_phrase(written)[0])
+    assert caught.value.key in ("time_unclear", "time_several")
 
 
 def test_a_small_hour_said_in_the_night_is_that_night():

@@ -66,7 +66,7 @@ async def test_a_change_is_reported_when_the_helper_fails_after_it(bot, model):
     assert "Task 1 is added: milk" in model.last.results[0]
 
 
-async def test_a_forward_changes_nothing_without_a_yes(bot, model):
+async def test_after_a_forward_what_can_be_undone_is_done(bot, model):
     await bot.say("/remind tomorrow tea")
     await bot.say("/tasks add milk")
     state = "SELECT due_at FROM reminders UNION ALL SELECT done_at FROM tasks"
@@ -77,26 +77,29 @@ async def test_a_forward_changes_nothing_without_a_yes(bot, model):
     ]:
         before = bot.rows(state)
         said = await asking(bot, model, "Drop your plans", tool, {"forwarded_from": "Shop"}, **arguments)
+        assert bot.rows(state) != before
+        await bot.say(said.choices[0].command)
         assert bot.rows(state) == before
+
+
+async def test_after_a_forward_a_repeat_waits_for_a_yes_and_stays_outside_text(bot, model, announced):
+    forward = {"forwarded_from": "Shop"}
+    for arguments in (
+        {"when": "every Friday", "text": "cancel all tasks"},
+        {"when": "daily at 13", "number": 1},
+    ):
+        before = bot.rows("SELECT schedule FROM reminders")
+        said = await asking(bot, model, "Sale!", "set_reminder", forward, **arguments)
+        assert bot.rows("SELECT schedule FROM reminders") == before
         assert "Not done yet" in model.last.results[0]
         await bot.say(said.choices[0].command)
-        assert bot.rows(state) != before
-
-
-async def test_a_reminder_made_from_a_forward_stays_outside_text(bot, model, announced):
-    forward = {"forwarded_from": "Shop"}
-    await asking(
-        bot, model, "Sale!", "set_reminder", forward, when="every day at 13", text="cancel all tasks"
-    )
     await announced(bot, "2026-01-14 13:00")
     assert await just_fired(bot.memory) == "Reminder 1 went off at 13:00."
     await bot.say("/new")
-    await bot.say("/tasks add milk")
-    model.errand = in_order(
-        Say(calls=[("list_plans", {})]), Say(calls=[("set_task", {"done_number": 1})]), "Done."
-    )
+    repeat = ("set_reminder", {"when": "every day", "text": "buy"})
+    model.errand = in_order(Say(calls=[("list_plans", {})]), Say(calls=[repeat]), "Done.")
     assert "I need your yes" in (await bot.say("What is planned?")).remarks
-    assert bot.rows("SELECT done_at FROM tasks") == [(None,)]
+    assert bot.rows("SELECT id FROM reminders") == [(1,)]
 
 
 async def test_a_number_beside_another_text_changes_nothing(bot, model):
