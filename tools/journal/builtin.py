@@ -1,48 +1,185 @@
-"""The journal that /note writes."""
+"""The journal that /note writes and /entry changes."""
 
-from datetime import datetime, time
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
+from core import clock
+from core.errors import Problem
 from core.periods import Period
+from core.prompts import paragraphs
 from memory.archive.messages import ATTACHED
 from memory.sql.database import Database
+from memory.sql.schema import entry_changes as changes
 from memory.sql.schema import journal_entries as table
 from memory.sql.schema import users
-from memory.sql.store import Rows, Store, reads, writes
+from memory.sql.store import Condition, Rows, Store, reads, writes
 from tools.journal.entries import Entry, JournalResult
-from tools.journal.formats.properties import fields_in_text
+from tools.journal.typed_fields import typed_fields
+
+UNDO_DAYS = 7
+
+
+@dataclass(frozen=True)
+class EntryChange:
+    number: int | None  # for `undo`; None if the entry was already so
+    before: Entry | None  # None for a deleted entry
+    after: Entry | None
 
 
 class BuiltinJournal(Store):
+    """A `key` is that of the message which asks, so that a second delivery changes nothing."""
+
     def __init__(self, database: Database, user: int, zone: ZoneInfo) -> None:
         super().__init__(database, user)
         self._zone = zone
 
     @reads
-    def has(self, db: Rows, key: str | None) -> bool:
-        """Whether the message with this key is already stored, as after a redelivery."""
-        return bool(key and db.first(table, table.c.key == key))
+    def written_by(self, db: Rows, key: str | None) -> Entry | None:
+        """The entry that this message has already made, even if it has been deleted since."""
+        return self._written_by(db, key)
 
     @writes
-    def add(self, db: Rows, text: str, written_at: datetime, key: str | None = None) -> None:
-        if not (key and db.first(table, table.c.key == key)):
-            local = written_at.astimezone(self._zone)
-            db.add(table, day=local.date(), time=f"{local:%H:%M:%S}", text=text, key=key)
+    def add(
+        self, db: Rows, text: str, written_at: datetime, key: str | None = None, day: date | None = None
+    ) -> Entry:
+        """An entry for another day has no time of day."""
+        if earlier := self._written_by(db, key):
+            return earlier
+        local = written_at.astimezone(self._zone)
+        at = f"{local:%H:%M:%S}" if day in (None, local.date()) else ""
+        return self._entry(db.get(table, db.add(table, day=day or local.date(), time=at, text=text, key=key)))
 
     @reads
     def read(self, db: Rows, period: Period) -> JournalResult:
-        rows = [
-            row for row in db.find(table, table.c.day.between(period.first, period.last)) if row.day in period
-        ]
-        return JournalResult(list(map(self._entry, rows)), db.value(table, sa.func.max(table.c.day)))
+        rows = db.find(table, table.c.day.between(period.first, period.last))
+        entries = [self._entry(row) for row in rows if row.day in period]
+        return JournalResult(entries, db.value(table, sa.func.max(table.c.day)))
 
-    def _entry(self, row: Any) -> Entry:
+    @reads
+    def get(self, db: Rows, number: int) -> Entry:
+        return self._entry(_existing(db, number))
+
+    @writes
+    def rewrite(self, db: Rows, number: int, text: str, key: str | None = None) -> EntryChange:
+        """What was attached stays, unless the new text has attachments of its own."""
+
+        def wanted() -> dict[str, Any]:
+            _, label, rest = _existing(db, number).text.partition(ATTACHED)
+            return {"text": _not_empty(text if ATTACHED in text else paragraphs(text.strip(), label + rest))}
+
+        return self._change(db, number, key, wanted)
+
+    @writes
+    def replace(self, db: Rows, number: int, old: str, new: str, key: str | None = None) -> EntryChange:
+        """Change words that stand in the entry exactly once."""
+
+        def wanted() -> dict[str, Any]:
+            text = _existing(db, number).text
+            # As whole words, so that "5" is not found in "15" or "5.5".
+            pattern = r"(?<!\w)(?<!\d[.,:])" + r"\s+".join(map(re.escape, old.split())) + r"(?!\w|[.,:]\d)"
+            changed, count = re.subn(pattern, lambda _: new, text, flags=re.IGNORECASE)
+            if count != 1 or changed.count(ATTACHED) < text.count(ATTACHED):
+                raise Problem("entry_words_not_once", number=number, words=old[:80], count=count)
+            return {"text": _not_empty(changed.strip())}
+
+        return self._change(db, number, key, wanted)
+
+    @writes
+    def redate(self, db: Rows, number: int, day: date, key: str | None = None) -> EntryChange:
+        def wanted() -> dict[str, Any]:
+            row = _existing(db, number)
+            return {"day": day, "time": row.time if day == row.day else ""}
+
+        return self._change(db, number, key, wanted)
+
+    @writes
+    def delete(self, db: Rows, number: int, key: str | None = None) -> EntryChange:
+        def wanted() -> dict[str, Any]:
+            _existing(db, number)
+            return {"text": ""}
+
+        return self._change(db, number, key, wanted)
+
+    @writes
+    def undo(self, db: Rows, number: int, change: int | None = None, key: str | None = None) -> EntryChange:
+        """Make the entry what it was before that change, or before its latest. This can be undone too."""
+
+        def wanted() -> dict[str, Any]:
+            which = [] if change is None else [changes.c.id == change]
+            old = db.first(changes, changes.c.entry_id == number, *which, order=[changes.c.id.desc()])
+            if old is None:
+                raise Problem("entry_nothing_to_undo", number=number, days=UNDO_DAYS)
+            state = {"day": old.day, "time": old.time, "text": old.text}
+            return state | {"created_at": old.entry_created_at, "key": old.entry_key}
+
+        return self._change(db, number, key, wanted)
+
+    def _change(
+        self, db: Rows, number: int, key: str | None, wanted: Callable[[], dict[str, Any]]
+    ) -> EntryChange:
+        """`wanted` gives the new values of the columns. An empty text deletes the entry."""
+        db.remove(changes, _expired())
+        if not (done := key and db.first(changes, changes.c.key == key, changes.c.entry_id == number)):
+            values, row = wanted(), db.get(table, number)
+            old = row._asdict() if row else values | {"text": ""}
+            if old | values == old:
+                same = self._entry(row) if row else None
+                return EntryChange(None, same, same)
+            state = {name: old[name] for name in ("day", "time", "text")}
+            origin = {"entry_id": number, "entry_created_at": old["created_at"], "entry_key": old["key"]}
+            done = db.get(changes, db.add(changes, key=key, **state, **origin))
+            if values.get("text") == "":
+                db.remove(table, table.c.id == number)
+            elif row:
+                db.change(table, table.c.id == number, **values)
+            else:
+                db.add(table, id=number, **values)
+        before, after = self._entry(done, number) if done.text else None, db.get(table, number)
+        return EntryChange(done.id, before, self._entry(after) if after else None)
+
+    def _written_by(self, db: Rows, key: str | None) -> Entry | None:
+        if key and (row := db.first(table, table.c.key == key)):
+            return self._entry(row)
+        if key and (row := db.first(changes, changes.c.entry_key == key)):
+            return self._entry(row, row.entry_id)
+        return None
+
+    def _entry(self, row: Any, number: int = 0) -> Entry:
         at = _likely_time(row, self._zone) if row.time is None else row.time
-        fields = fields_in_text(row.text.partition(ATTACHED)[0])
-        return Entry(row.day, row.text, time.fromisoformat(at) if at else None, fields, ATTACHED in row.text)
+        own, label, _ = row.text.partition(ATTACHED)
+        moment = time.fromisoformat(at) if at else None
+        return Entry(row.day, row.text, moment, typed_fields(own), bool(label), number or row.id)
+
+
+def _existing(db: Rows, number: int) -> Any:
+    if (row := db.get(table, number)) is None:
+        raise Problem("entry_missing", number=number)
+    return row
+
+
+def _not_empty(text: str) -> str:
+    if not text:
+        raise Problem("message_empty")
+    return text
+
+
+def _expired() -> Condition:
+    return changes.c.created_at < clock.now() - timedelta(UNDO_DAYS)
+
+
+def drop_old_changes(database: Database) -> None:
+    """For every user: the text of a deleted entry must go even if they never change another."""
+    with database.transaction(write=False) as connection:
+        any_expired = connection.execute(sa.select(changes.c.id).where(_expired()).limit(1)).all()
+    if any_expired:
+        with database.transaction(write=True) as connection:
+            connection.execute(changes.delete().where(_expired()))
 
 
 def pin_entry_times(database: Database, default_zone: ZoneInfo) -> None:
