@@ -16,6 +16,7 @@ Effect = Literal["reads", "undoable", "standing", "destructive", "outward"]
 # Pages of the manual, in the order in which /help lists their commands.
 Page = Literal[
     "journal",
+    "analysis",
     "memory",
     "privacy",
     "books",

@@ -9,14 +9,16 @@ from datetime import date
 from assistant.turn.dates import dates_of
 from assistant.user.context import Context
 from core.errors import UnknownPeriod
-from core.periods import Period, last_days
+from core.periods import ALL_TIME, Period, last_days
 from core.periods.in_question import periods_in
+from core.periods.leading import leading_period
 from core.prompts import prompt
 from helper.toolsets.journal import DEFAULT_DAYS
 
 # Phones turn two hyphens into a dash.
 _YES = re.compile(r"(?:^|\s+)(?:--|—|–)yes(?=\s|$)")
 _JOURNAL = re.compile(r"/journal(?:@\w+)?(?:\s+(.*))?", re.DOTALL | re.IGNORECASE)
+_EVERY = re.compile(r"/every(?:@\w+)?\s+(.+)", re.DOTALL | re.IGNORECASE)
 _SEARCHES = re.compile(r"(?i)when (?:did|was|have)\b|(?:did|have|was) i ever\b|когда\b|find\b|найди")
 
 
@@ -26,6 +28,7 @@ class DirectErrand:
     periods: list[Period] = field(default_factory=list)  # for /journal, which needs no model to choose them
     period_words: str = ""
     assumed: bool = False  # no period was named
+    every: bool = False  # the task is a question to put to every entry of the periods
 
 
 def says_yes(text: str) -> bool:
@@ -38,6 +41,8 @@ def without_yes(text: str) -> str:
 
 async def find_errand(context: Context, text: str, helper_words: Sequence[str] = ()) -> DirectErrand | None:
     """Asks the helper's model for a period that the grammar does not understand."""
+    if match := _EVERY.fullmatch(without_yes(text)):
+        return await _every(context, match[1])
     try:
         return direct_errand_of(text, helper_words, context.today)
     except UnknownPeriod:
@@ -64,6 +69,15 @@ def _journal(argument: str, today: date) -> DirectErrand:
             return _reading(*named, today)
     # The last few days cannot say when something last happened.
     return DirectErrand(f"Search the journal: {argument[:2000]}")
+
+
+async def _every(context: Context, argument: str) -> DirectErrand:
+    """Before a bar stands a period, in any words. Without one, what may be the question's is left to it."""
+    *named, question = re.split(r"(?:^|\s)\|\s+", argument, maxsplit=1)
+    if named and named[0].strip():
+        return DirectErrand(question, await dates_of(context).periods(named[0].strip()), every=True)
+    periods, question = leading_period(question, context.today)
+    return DirectErrand(question, periods or [ALL_TIME], every=True)
 
 
 def _reading(periods: list[Period], words: str, today: date) -> DirectErrand:

@@ -16,7 +16,9 @@ from core import tokens
 from core.errors import AbortTurn, Problem
 from core.messages import Message
 from core.model import Model
+from core.periods.period import union
 from helper import agent
+from helper.analysis.every import find_every
 from helper.digest import Digest, DigestBuilder
 from helper.errand import Errand
 from helper.exposure import HelperView
@@ -58,7 +60,11 @@ class Errands:
             return self._take(await agent.run(errand, self._recent()))
         if direct.assumed:
             errand.tell(Problem("period_assumed", days=DEFAULT_DAYS))
-        await JournalToolset(errand).read(direct.periods, errand.reader("journal", "", direct.period_words))
+        if direct.every:
+            await find_every(errand, direct.task, union(direct.periods))
+        else:
+            reader = errand.reader("journal", "", direct.period_words)
+            await JournalToolset(errand).read(direct.periods, reader)
         errand.digest.private = True
         return self._take(errand.digest.build())
 

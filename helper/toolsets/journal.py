@@ -1,7 +1,6 @@
 """The helper's tools for the journal."""
 
 import asyncio
-from datetime import date
 
 from core import tokens
 from core.errors import Problem
@@ -9,13 +8,15 @@ from core.loop import together
 from core.periods import ALL_TIME, Period
 from core.periods.period import union
 from core.prompts import paragraphs, prompt
+from helper.analysis.every import find_every
 from helper.chunks import SourceText
 from helper.dates import Dates
 from helper.digest import Piece
 from helper.errand import ToolFunction, Toolset
 from helper.map_reduce import MapReduce
 from tools.journal import statistics, trends
-from tools.journal.coverage import coverage, unread_stretches
+from tools.journal.coverage import bounded, coverage, unread_stretches
+from tools.journal.days import ESTIMATED
 from tools.journal.entries import Entry
 from tools.journal.journal import heading, why_empty
 
@@ -28,7 +29,7 @@ _CHART_DAYS = 14  # with entries; fewer show no trend
 
 class JournalToolset(Toolset):
     async def tools(self) -> list[ToolFunction]:
-        return [self.read_journal, self.search_journal]
+        return [self.read_journal, self.search_journal, self.check_every_entry]
 
     async def guide(self) -> str:
         return prompt("helper", "journal_guide", days=DEFAULT_DAYS)
@@ -57,6 +58,14 @@ class JournalToolset(Toolset):
         errand.digest.outside |= any(entry.has_outside_text for entry in found)
         return errand.keep_each([Piece(str(source), (f"Journal, {source.day}",)) for source in sources])
 
+    async def check_every_entry(self, question: str, period: str = "") -> str:
+        """Have each journal entry judged against a self-contained `question`. Returns all that match,
+        counted by month, with the first and the last. Without a `period`, the whole journal."""
+        errand = self.errand
+        days = union(await Dates.of(errand).periods(period)) if period.strip() else ALL_TIME
+        with errand.telling_problems():
+            return await find_every(errand, question.strip() or errand.task, days)
+
     async def read(self, periods: list[Period], reader: MapReduce) -> str:
         """Every entry of each period. Periods that are compared get an equal share of the digest."""
         errand = self.errand
@@ -67,11 +76,11 @@ class JournalToolset(Toolset):
         empty = []
         for period in periods:
             errand.reporter.progress("reading_journal", period=period)
-            result = await errand.services.journal.read(period)
+            result = await errand.services.journal.read(period, estimates=True)
             for warning in result.warnings:
                 errand.tell(warning)
             if result.entries:
-                found[self._bounded(period, result.entries)] = result.entries
+                found[bounded(period, [e.day for e in result.entries], errand.today)] = result.entries
             else:
                 empty.append(why_empty(period, result))
         for problem in empty if found else empty[:-1]:
@@ -90,13 +99,6 @@ class JournalToolset(Toolset):
         drawn = [entry for period, entries in found.items() for entry in entries if home[entry.day] == period]
         await self._chart(drawn)
         return errand.keep(paragraphs(*texts), *(f"Journal, {period}" for period in found))
-
-    def _bounded(self, period: Period, entries: list[Entry]) -> Period:
-        """Without the days before the journal began, when all was asked for, and those still to come."""
-        first = entries[0].day if period.first == date.min else period.first
-        last = entries[-1].day if period == ALL_TIME else max(self.errand.today, entries[-1].day)
-        parts = (Period(max(part.first, first), min(part.last, last)) for part in period.parts or (period,))
-        return union([part for part in parts if part.first <= part.last])
 
     async def _period(
         self, period: Period, entries: list[Entry], sources: list[SourceText], reader: MapReduce, room: int
@@ -117,6 +119,8 @@ class JournalToolset(Toolset):
             errand.tell(
                 Problem("entries_unread", period=unread_stretches(days, notes.unread), reason=notes.problem)
             )
+        if ESTIMATED in figures:
+            errand.digest.remarks.append(f"Fields marked {ESTIMATED} are a model's estimates: say so.")
         if len(shown) < len(lines):
             errand.digest.remarks.append(f"{len(lines) - len(shown)} more lines of figures did not fit.")
         for caveat in await asyncio.to_thread(statistics.caveats, entries) if lines else ():

@@ -5,7 +5,8 @@ from datetime import date
 from itertools import pairwise
 
 from core.errors import Problem
-from core.periods import Period
+from core.periods import ALL_TIME, Period
+from core.periods.period import union
 
 _MOST_LISTED = 4
 
@@ -21,6 +22,14 @@ def gaps(period: Period, days: Iterable[date]) -> list[Period]:
         period.last.toordinal() + 1,
     ]
     return [Period(date.fromordinal(a + 1), date.fromordinal(b - 1)) for a, b in pairwise(marks) if b - a > 1]
+
+
+def bounded(period: Period, days: list[date], today: date) -> Period:
+    """Without the days before the journal began, when all was asked for, and those still to come."""
+    first = days[0] if period.first == date.min else period.first
+    last = days[-1] if period == ALL_TIME else max(today, days[-1])
+    parts = (Period(max(part.first, first), min(part.last, last)) for part in period.parts or (period,))
+    return union([part for part in parts if part.first <= part.last])
 
 
 def coverage(period: Period, days: list[date], unread: int) -> Problem:
