@@ -191,5 +191,5 @@ class Dates:
                 f"{day} " + " ".join(f"{day + timedelta(n):%d}" for n in range(1, 7)) for day in weeks
             ),
         )
-        request = paragraphs(f"Wanted: {wanted}", tagged("material", guard.trim(text)))
+        request = paragraphs(f"Wanted: {wanted}", tagged("material", guard.trim_text(text)))
         return await ask(model, "dates", system, Message("user", request))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from core.errors import Problem
+from core.periods.lexer import compiled
 from core.periods.period import ALL_TIME, DAY, Period, calendar_unit, last_units, shift, span, starting
 
 Found = re.Match[str]
@@ -30,8 +31,12 @@ WHOLE = rf"(?P<whole>(?:(?:{'|'.join(STEPS)}) )?(?:[ms]\d+ {ANY_YEAR}?|week |mon
 
 @dataclass(frozen=True)
 class Phrase:
-    pattern: re.Pattern[str]
+    source: str
     meaning: Meaning
+
+    @property
+    def pattern(self) -> re.Pattern[str]:
+        return compiled(self.source)
 
 
 def _count(found: Found) -> int:
@@ -150,12 +155,12 @@ def _third(found: Found, today: date) -> Period:
     return Period(first, whole.last) if found["third"] == "late" else starting(first, length, "day")
 
 
-def _compiled(meanings: dict[str, Meaning]) -> list[Phrase]:
-    return [Phrase(re.compile(pattern), meaning) for pattern, meaning in meanings.items()]
+def _phrases(meanings: dict[str, Meaning]) -> list[Phrase]:
+    return [Phrase(pattern, meaning) for pattern, meaning in meanings.items()]
 
 
 # The longest match wins, and among equals the first.
-PHRASES = _compiled(
+PHRASES = _phrases(
     {
         "alltime ": lambda found, today: ALL_TIME,
         "today |yesterday ": _near_day,
@@ -178,7 +183,7 @@ PHRASES = _compiled(
     }
 )
 # These name a period only when the whole text is known to be one.
-TERSE_PHRASES = _compiled(
+TERSE_PHRASES = _phrases(
     {
         f"(?P<year>{YEAR_NUMBER}) ": _whole_year,
         f"(?!{YEAR_NUMBER} to ){COUNT}{UNIT}": _rolling,

@@ -6,7 +6,11 @@ m1-m12 are months, w0-w6 weekdays, s3-s12 seasons by their first month, y2026 is
 """
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache
+
+# Compiling all the tables at import would slow the start of every command.
+compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 ADJECTIVE = "(?:ый|ий|ой|ая|яя|ое|ее|ые|ие|ую|юю|ого|его|ому|ему|ом|ем|ым|им|ей|ых|их|ыми|ими)"
 MONTHS = [
@@ -113,7 +117,7 @@ VOCABULARY = {
     "|мои|все|всю|весь|записи|дневник[ае]?|период|включительно|утром|вечером|ночью|числа|число|[.!?]",
     "": "the|of|an?|тому",
 }
-SPELLINGS = [(re.compile(words.replace("~", ADJECTIVE)), symbol) for symbol, words in VOCABULARY.items()]
+SPELLINGS = [(words.replace("~", ADJECTIVE), symbol) for symbol, words in VOCABULARY.items()]
 
 # Turns of phrase that cannot be read word by word, each with plainer words for it.
 IDIOMS = {
@@ -199,4 +203,4 @@ def _symbol(token: re.Match[str]) -> str:
 
 @lru_cache(maxsize=20_000)
 def _word_symbol(word: str) -> str:
-    return next((symbol for spellings, symbol in SPELLINGS if spellings.fullmatch(word)), "?")
+    return next((symbol for spellings, symbol in SPELLINGS if compiled(spellings).fullmatch(word)), "?")

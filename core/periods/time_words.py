@@ -6,7 +6,7 @@ The lists err on the side of too many: a false alarm costs a cheap model call, a
 import re
 from difflib import get_close_matches
 
-from core.periods.lexer import ADJECTIVE, MONTHS, NUMBERS, WEEKDAYS
+from core.periods.lexer import ADJECTIVE, MONTHS, NUMBERS, WEEKDAYS, compiled
 
 _DAYS = [
     *MONTHS,
@@ -43,10 +43,8 @@ _HOURS = [
     r"utc|gmt|msk|мск|[ecmp][sd]t|[ep]t|[ce]es?t|bst|ist|jst|eastern|pacific|central|local",
     r"once|twice|thrice|times|раза?|дважды|трижды|sharp|approx\w*|roughly|примерно|ориентировочно",
 ]
-_DAY_WORD, _HOUR_WORD = (re.compile("|".join(words).replace("~", ADJECTIVE)) for words in (_DAYS, _HOURS))
-_CARDINAL, _ORDINAL = (
-    re.compile("|".join(forms).replace("~", ADJECTIVE)) for forms in zip(*NUMBERS.values(), strict=True)
-)
+_DAY_WORD, _HOUR_WORD = ("|".join(words).replace("~", ADJECTIVE) for words in (_DAYS, _HOURS))
+_NUMBER = "|".join(map("|".join, NUMBERS.values())).replace("~", ADJECTIVE)
 # A slip of one letter in these is still about time.
 _OFTEN_MISTYPED = [
     "tomorrow",
@@ -119,7 +117,7 @@ def tokens_of(text: str) -> list[str]:
 
 
 def is_number(token: str) -> bool:
-    return token[0].isdigit() or bool(_CARDINAL.fullmatch(token) or _ORDINAL.fullmatch(token))
+    return token[0].isdigit() or bool(compiled(_NUMBER).fullmatch(token))
 
 
 def is_preposition(token: str) -> bool:
@@ -130,9 +128,9 @@ def mentions_time(text: str, hours: bool = True) -> bool:
     """Without `hours`, only what can change which days are meant counts."""
     if _IDIOM.search(text.lower()):
         return True
-    tokens = tokens_of(text)
+    tokens, time_word = tokens_of(text), compiled(f"{_DAY_WORD}|{_HOUR_WORD}" if hours else _DAY_WORD)
     for before, token in zip(["", *tokens], tokens, strict=False):
-        if _DAY_WORD.fullmatch(token) or (hours and _HOUR_WORD.fullmatch(token)) or _is_mistyped(token):
+        if time_word.fullmatch(token) or _is_mistyped(token):
             return True
         # "Buy 2 loaves" has a plain count. "At 2", "2nd", "2moro" and "2:30" do not.
         if is_number(token) and (is_preposition(before) or re.match(r"\d{1,4}[^\d]", token)):

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from core.errors import Problem
+from core.periods.lexer import compiled
 from tools.planner.lexer import Word, spelt, words_of
 
 Fields = dict[str, Any]
@@ -145,64 +146,55 @@ def _last_day(found: re.Match[str]) -> Fields:
     return {"date": (0, 0, -1), **({"every": (1, "month")} if "every" in found[0] else {})}
 
 
-Piece = tuple[re.Pattern[str], Callable[[re.Match[str]], Fields]]
-
-
-def _compiled(pieces: dict[str, Callable[[re.Match[str]], Fields]]) -> list[Piece]:
-    return [(re.compile(pattern), meaning) for pattern, meaning in pieces.items()]
-
+Pieces = dict[str, Callable[[re.Match[str]], Fields]]
 
 # The first that matches is taken.
-_PIECES = _compiled(
-    {
-        "(?:on )?day after d1 ": lambda _: {"shift": (0, 2)},
-        rf"in ((?:a |\d+ )?hour )(?:and )?{_MINUTES}": lambda m: _length(f"{m[1]}{m[2]} minute "),
-        rf"(?:in|after) ({_LENGTH})(?:from now )?": lambda m: _length(m[1]),
-        r"(?:at |on )?(every )?([1-4]th|last) (w\d )((?:every )?month )?": _nth,
-        "(?:at |on )?(?:every )?last (?:day|date) (?:(?:every )?month )?": _last_day,
-        r"(?:every|once (?:at|a|in)) (other |\d+(?:th)? )?(minute|hour|day|week|month|year) ": _every,
-        "every half (?:a )?hour ": lambda _: {"every": (30, "minute")},
-        "(?:at |on )?every workday (?:day )?": lambda _: _weekdays("every w0 - w4 "),
-        "(?:at |on )?every weekend ": lambda _: _weekdays("every w5 w6 "),
-        rf"every other ({_WEEKDAYS})": lambda m: {"every": (2, "week"), **_weekdays(m[1])},
-        rf"(?:on )?every {_PART}": lambda m: {"every": (1, "day"), "part": m[1]},
-        r"every \d\d?(?:th date|th| date) (?!m\d)(?:month )?": lambda m: {
-            "every": (1, "month"),
-            **_day(m[0]),
-        },
-        rf"every {_DATE}": lambda m: {"every": (1, "year"), **_day(m[0])},
-        r"(?:at |on )?(?:this |next )w\d ": lambda m: _day(m[0]),
-        rf"(?:at |on )?{_WEEKDAYS}": lambda m: _weekdays(m[0]),
-        "(?:for |on )?next week ": lambda _: {"next_week": True},
-        rf"(?:from )+(?:on )?({_DAY})": lambda m: {"start": TimePhrase(**_day(m[1]))},
-        rf"(?:until|to) ({_DAY})": lambda m: {"until": TimePhrase(**_day(m[1]))},
-        rf"(?:at )?for ({_LENGTH})": lambda m: {"until": TimePhrase(**_length(m[1]))},
-        rf"(?:at )?half (\d\d?)th ({_HALF}?)": lambda m: _hours(f"{int(m[1]) - 1 or 12}:30 {m[2]}"),
-        rf"at (\d\d?) (?:- (?=[03-5]|25))?{_MINUTES}({_HALF}?)": lambda m: _hours(f"{m[1]}:{m[2]} {m[3]}"),
-        rf"(?:hour (?=at \d))?(at {_HOUR}{_MORE_HOURS}?)": lambda m: _hours(m[1]),  # «часов в 5»
-        "at lunch (?:time )?": lambda _: _hours("13:00 "),
-        "(?:after|beyond) lunch ": lambda _: {"part": "afternoon"},
-        r"at (?:this |\? )?same time ": lambda _: {"counted": True},
-        rf"{CLOCK}(?:(?:, |and ){CLOCK})*": lambda m: _hours(m[0]),
-        r"\d\d?\.(?:00|15|[2-5][05]) ": lambda m: _hours(m[0]),  # 18.30 cannot be a date
-        rf"(?:on )?{_DATE}|on \d\d?th |\d\d?th (?=every month )|d\d ": lambda m: _day(m[0]),
-        rf"this (?:in )?{_PART}": lambda m: {"shift": (0, 0), "part": m[1]},
-        rf"(?:in |at ){_PART}": lambda m: {"part": m[1]},
-        _PART: lambda m: {"part": m[1], "adjective": True},
-        r"z:(\S+) (?!\S+ \d)": lambda m: {"zone": m[1]},
-    }
-)
+_PIECES: Pieces = {
+    "(?:on )?day after d1 ": lambda _: {"shift": (0, 2)},
+    rf"in ((?:a |\d+ )?hour )(?:and )?{_MINUTES}": lambda m: _length(f"{m[1]}{m[2]} minute "),
+    rf"(?:in|after) ({_LENGTH})(?:from now )?": lambda m: _length(m[1]),
+    r"(?:at |on )?(every )?([1-4]th|last) (w\d )((?:every )?month )?": _nth,
+    "(?:at |on )?(?:every )?last (?:day|date) (?:(?:every )?month )?": _last_day,
+    r"(?:every|once (?:at|a|in)) (other |\d+(?:th)? )?(minute|hour|day|week|month|year) ": _every,
+    "every half (?:a )?hour ": lambda _: {"every": (30, "minute")},
+    "(?:at |on )?every workday (?:day )?": lambda _: _weekdays("every w0 - w4 "),
+    "(?:at |on )?every weekend ": lambda _: _weekdays("every w5 w6 "),
+    rf"every other ({_WEEKDAYS})": lambda m: {"every": (2, "week"), **_weekdays(m[1])},
+    rf"(?:on )?every {_PART}": lambda m: {"every": (1, "day"), "part": m[1]},
+    r"every \d\d?(?:th date|th| date) (?!m\d)(?:month )?": lambda m: {
+        "every": (1, "month"),
+        **_day(m[0]),
+    },
+    rf"every {_DATE}": lambda m: {"every": (1, "year"), **_day(m[0])},
+    r"(?:at |on )?(?:this |next )w\d ": lambda m: _day(m[0]),
+    rf"(?:at |on )?{_WEEKDAYS}": lambda m: _weekdays(m[0]),
+    "(?:for |on )?next week ": lambda _: {"next_week": True},
+    rf"(?:from )+(?:on )?({_DAY})": lambda m: {"start": TimePhrase(**_day(m[1]))},
+    rf"(?:until|to) ({_DAY})": lambda m: {"until": TimePhrase(**_day(m[1]))},
+    rf"(?:at )?for ({_LENGTH})": lambda m: {"until": TimePhrase(**_length(m[1]))},
+    rf"(?:at )?half (\d\d?)th ({_HALF}?)": lambda m: _hours(f"{int(m[1]) - 1 or 12}:30 {m[2]}"),
+    rf"at (\d\d?) (?:- (?=[03-5]|25))?{_MINUTES}({_HALF}?)": lambda m: _hours(f"{m[1]}:{m[2]} {m[3]}"),
+    rf"(?:hour (?=at \d))?(at {_HOUR}{_MORE_HOURS}?)": lambda m: _hours(m[1]),  # «часов в 5»
+    "at lunch (?:time )?": lambda _: _hours("13:00 "),
+    "(?:after|beyond) lunch ": lambda _: {"part": "afternoon"},
+    r"at (?:this |\? )?same time ": lambda _: {"counted": True},
+    rf"{CLOCK}(?:(?:, |and ){CLOCK})*": lambda m: _hours(m[0]),
+    r"\d\d?\.(?:00|15|[2-5][05]) ": lambda m: _hours(m[0]),  # 18.30 cannot be a date
+    rf"(?:on )?{_DATE}|on \d\d?th |\d\d?th (?=every month )|d\d ": lambda m: _day(m[0]),
+    rf"this (?:in )?{_PART}": lambda m: {"shift": (0, 0), "part": m[1]},
+    rf"(?:in |at ){_PART}": lambda m: {"part": m[1]},
+    _PART: lambda m: {"part": m[1], "adjective": True},
+    r"z:(\S+) (?!\S+ \d)": lambda m: {"zone": m[1]},
+}
 # Where all the words are about time, these cannot be mistaken for anything else.
-_BARE = _compiled(
-    {
-        rf"({_LENGTH})(?:later )?$": lambda m: {**_length(m[1]), "further": True},
-        rf"({_LENGTH})earlier $": _earlier,
-        rf"({_LENGTH})from now ": lambda m: _length(m[1]),
-        r"\d\d?th (?!date|m\d|every|w\d)": lambda m: _day(m[0]),
-        r"at (\d\d?) ([0-5]\d) $": lambda m: _hours(f"{m[1]}:{m[2]} "),
-        rf"(?:for )?(?!{_DATE}|hour )({_HOUR})$": lambda m: _hours(m[1]),
-    }
-)
+_BARE: Pieces = {
+    rf"({_LENGTH})(?:later )?$": lambda m: {**_length(m[1]), "further": True},
+    rf"({_LENGTH})earlier $": _earlier,
+    rf"({_LENGTH})from now ": lambda m: _length(m[1]),
+    r"\d\d?th (?!date|m\d|every|w\d)": lambda m: _day(m[0]),
+    r"at (\d\d?) ([0-5]\d) $": lambda m: _hours(f"{m[1]}:{m[2]} "),
+    rf"(?:for )?(?!{_DATE}|hour )({_HOUR})$": lambda m: _hours(m[1]),
+}
 
 
 def _fits(fields: Fields, more: Fields) -> bool:
@@ -219,14 +211,14 @@ def _fits(fields: Fields, more: Fields) -> bool:
     )
 
 
-def read_pieces(words: Sequence[Word], known: Fields, pieces: list[Piece] = _PIECES) -> tuple[Fields, int]:
+def read_pieces(words: Sequence[Word], known: Fields, pieces: Pieces = _PIECES) -> tuple[Fields, int]:
     """Adds the pieces that the words begin with. Returns how many words those took."""
     symbols = spelt(words[:LONGEST_PHRASE])
     fields, place = dict(known), 0
     while True:
         start = place + 2 if place and symbols.startswith(", ", place) else place
-        for pattern, meaning in pieces:
-            if (found := pattern.match(symbols, start)) and _fits(fields, more := meaning(found)):
+        for pattern, meaning in pieces.items():
+            if (found := compiled(pattern).match(symbols, start)) and _fits(fields, more := meaning(found)):
                 fields |= more
                 place = found.end()
                 break
@@ -250,7 +242,7 @@ def read_phrase(text: str) -> TimePhrase:
     words = words_of(text)
     while words and words[0].symbol in ("to", "for", "until", "about"):  # to Friday, by an hour, «на завтра»
         del words[0]
-    fields, taken = read_pieces(words, {}, [*_BARE, *_PIECES])
+    fields, taken = read_pieces(words, {}, _BARE | _PIECES)
     if not words or taken < len(words):
         raise not_understood(text)
     return phrase_of(fields)

@@ -12,7 +12,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from core import zones
-from core.periods.lexer import ADJECTIVE, MONTHS, NUMBERS, WEEKDAYS
+from core.periods.lexer import ADJECTIVE, MONTHS, NUMBERS, WEEKDAYS, compiled
 
 _SHORT_WEEKDAYS = ["mon|пн", "tues?|вт", "wed|ср", "thu|thurs?|чт", "fri|пт", "sat|сб", "sun|вс"]
 _PLURAL_WEEKDAYS = [
@@ -107,7 +107,7 @@ _VOCABULARY = {
     "-": "[-–—]",
     "": r"the|of|\.",
 }
-_SPELLINGS = [(re.compile(words.replace("~", ADJECTIVE)), symbol) for symbol, words in _VOCABULARY.items()]
+_SPELLINGS = [(words.replace("~", ADJECTIVE), symbol) for symbol, words in _VOCABULARY.items()]
 _TOKEN = re.compile(
     r"""
       (?P<iso>\d{4}-\d\d?-\d\d?)(?:t(?=\d)|(?!\d))
@@ -187,4 +187,4 @@ def _word_symbols(word: str) -> str:
             return f"{first} {second}"
         if re.fullmatch(r"w\dw\d", first + second):  # mon-fri
             return f"{first} - {second}"
-    return next((symbol for spellings, symbol in _SPELLINGS if spellings.fullmatch(word)), "?")
+    return next((symbol for spellings, symbol in _SPELLINGS if compiled(spellings).fullmatch(word)), "?")
