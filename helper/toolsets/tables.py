@@ -1,6 +1,7 @@
-"""The helper's tools for the tables that the user sent."""
+"""The helper's tools for the tables that the user sent, and for the journal's figures."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Literal, get_args
@@ -10,10 +11,15 @@ from pydantic import BaseModel, WithJsonSchema
 from core import tokens
 from core.errors import Problem
 from core.events import File
+from core.periods import ALL_TIME
 from core.prompts import paragraphs, prompt, tagged
 from helper.chunks import SourceText
 from helper.errand import ToolFunction, Toolset
+from helper.journal_tables import DAYS, TAGS, journal_tables, signs_of_estimates
 from tools import charts
+from tools.journal.days import ESTIMATED
+from tools.journal.journal import why_empty
+from tools.journal.statistics import caveats
 from tools.tables import SUFFIXES, dashboard
 from tools.tables.results import QueryError, Result
 from tools.tables.workspace import Table, Workspace
@@ -53,20 +59,21 @@ _PANEL_SCHEMA = {
 class TablesToolset(Toolset):
     _names: list[str] = field(default_factory=list)
     _notes: dict[str, list[Problem]] = field(default_factory=dict)  # of each file that was opened
+    _estimated: Sequence[str] = ()  # a query that has one of these may read estimates
     _looking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     @cached_property
     def _workspace(self) -> Workspace:
-        return Workspace(self.errand.services.memory.zone)
+        return Workspace(self.errand.services.memory.zone, (DAYS, TAGS))
 
     async def tools(self) -> list[ToolFunction]:
         names = await asyncio.to_thread(self.errand.services.files.names)
         self._names = [name for name in names if name.lower().endswith(tuple(SUFFIXES))]
         if not self._names:
-            return []
+            return [self.look_at_journal_table, self.query_table]
         if errand_task := asyncio.current_task():
             errand_task.add_done_callback(lambda _: self._workspace.close())
-        reading: list[ToolFunction] = [self.look_at_table, self.query_table]
+        reading: list[ToolFunction] = [self.look_at_table, self.look_at_journal_table, self.query_table]
         return (
             [*reading, self.draw_chart, self.build_dashboard]
             if self.errand.conversation.persistent
@@ -74,6 +81,8 @@ class TablesToolset(Toolset):
         )
 
     async def guide(self) -> str:
+        if not self._names:
+            return ""
         guide = prompt("helper", "tables", names=" | ".join(self._names[:_LISTED]))
         return guide if self.errand.conversation.persistent else f"{guide}\n{_PRIVATE}"
 
@@ -90,6 +99,23 @@ class TablesToolset(Toolset):
         # Not kept as material: the sample rows are for the helper alone.
         return tagged("material", paragraphs(*(_described(t, _LOOK_TOKENS // len(tables)) for t in tables)))
 
+    async def look_at_journal_table(self) -> str:
+        """Open the journal's numbers and tags by day for SQL: to count, average, compare or join them."""
+        errand = self.errand
+        async with self._looking:
+            with errand.telling_problems():
+                result = await errand.services.journal.read(ALL_TIME, estimates=True)
+                if not (entries := result.entries):
+                    raise why_empty(ALL_TIME, result)
+            self._workspace.in_memory, description = await asyncio.to_thread(journal_tables, entries)
+            self._notes["Journal"] = [*result.warnings, *await asyncio.to_thread(caveats, entries)]
+            for note in self._notes["Journal"][:_TOLD_NOTES]:
+                errand.tell(note)
+            self._estimated = signs_of_estimates(self._workspace.in_memory)
+            if self._estimated:  # names that a model took from the entries
+                errand.digest.outside |= any(entry.has_outside_text for entry in entries)
+        return paragraphs(tagged("material", description), prompt("helper", "journal_tables"))
+
     async def query_table(self, sql: str) -> str:
         """Run one DuckDB SELECT on the open tables. Up to 60 rows come back."""
         await self._start("table_counting")
@@ -97,6 +123,7 @@ class TablesToolset(Toolset):
             result = await self._workspace.query(sql, _RESULT_ROWS)
         except QueryError as error:
             return _failed(error)
+        self._mark_estimates(sql, result)
         return self._keep(f"[{tokens.clip(' '.join(sql.split()), 100)}]\n{_shown(result, _RESULT_TOKENS)}")
 
     async def draw_chart(self, title: str, kind: charts.Style, sql: str, unit: str = "") -> str:
@@ -105,6 +132,7 @@ class TablesToolset(Toolset):
         await self._start("table_drawing")
         try:
             result = await self._workspace.query(sql, _CHART_ROWS)
+            title = self._mark_estimates(sql, result) + title.removeprefix(ESTIMATED)
             chart = result.chart(title, kind, unit)
         except QueryError as error:
             return _failed(error)
@@ -129,6 +157,7 @@ class TablesToolset(Toolset):
             try:
                 if isinstance(result, QueryError):
                     raise result
+                panel.title = self._mark_estimates(panel.sql, result) + panel.title.removeprefix(ESTIMATED)
                 built.append(_build(panel, result))
                 shown.append(f"{panel.title}\n{_shown(result, _RESULT_TOKENS // len(panels))}".strip())
             except QueryError as error:
@@ -144,6 +173,13 @@ class TablesToolset(Toolset):
     async def _start(self, progress: str) -> None:
         async with self._looking:  # a file asked for in the same step is opened first
             self.errand.reporter.progress(progress)
+
+    def _mark_estimates(self, sql: str, result: Result) -> str:
+        """Tells the user if the figures may rest on estimates. Returns the mark for a title, or nothing."""
+        if any(sign in " ".join([sql, *result.names]).lower() for sign in self._estimated):
+            self.errand.tell(Problem("patterns_estimated"))
+            return ESTIMATED
+        return ""
 
     def _tell_notes(self, name: str, tables: list[Table]) -> None:
         notes = self._notes[name] = [

@@ -1,6 +1,7 @@
 """Runs the model's SQL where it can read the loaded tables and nothing else."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import duckdb
 
 from tools.tables import limits
+from tools.tables.results import MemoryTable
 
 NUMBERS = ("int", "float", "double", "decimal", "bignum")
 
@@ -36,19 +38,28 @@ def connect(database: Path | str) -> duckdb.DuckDBPyConnection:
     return db
 
 
-def query(databases: list[Path], statements: list[str], most_rows: int, zone: tzinfo) -> list[dict[str, Any]]:
+def query(
+    databases: list[Path],
+    statements: list[str],
+    most_rows: int,
+    zone: tzinfo,
+    in_memory: Sequence[MemoryTable] = (),
+) -> list[dict[str, Any]]:
     """For each statement, its result or its error."""
     results = []
     with connect(":memory:") as db:
         for number, database in enumerate(databases):
             literal = str(database).replace("'", "''")
             db.execute(f"ATTACH '{literal}' AS \"file {number}\" (READ_ONLY)")
-        db.execute("SET search_path = ?", [",".join(f'"file {n}".main' for n in range(len(databases)))])
+        schemas = ["memory.main", *(f'"file {n}".main' for n in range(len(databases)))]
+        db.execute("SET search_path = ?", [",".join(schemas)])
         with suppress(duckdb.Error):  # a zone that has no name
             db.execute("SET TimeZone = ?", [str(zone)])
         db.execute(
             "SET temp_directory = ''; SET enable_external_access = false; SET lock_configuration = true"
         )
+        for table in in_memory:
+            _create(db, table)
         for sql in statements:
             try:
                 results.append(_select(db, sql, most_rows))
@@ -59,6 +70,19 @@ def query(databases: list[Path], statements: list[str], most_rows: int, zone: tz
             except (duckdb.Error, Refusal) as error:
                 results.append({"error": str(error)[:700]})
     return results
+
+
+def _create(db: duckdb.DuckDBPyConnection, table: MemoryTable) -> None:
+    name = quoted(table.name)
+    db.execute(f"CREATE TABLE {name} ({', '.join(f'{quoted(c)} {t}' for c, t in table.types.items())})")
+    if table.rows:
+        # A column goes in as one text, which DuckDB splits far faster than it takes values from Python.
+        texts = [
+            "\n".join("" if cell is None else str(cell).replace("\n", " ") for cell in column)
+            for column in zip(*table.rows, strict=True)
+        ]
+        columns = ", ".join(["nullif(unnest(string_split(?, chr(10))), '')"] * len(texts))
+        db.execute(f"INSERT INTO {name} SELECT {columns}", texts)
 
 
 def _select(db: duckdb.DuckDBPyConnection, sql: str, most_rows: int) -> dict[str, Any]:

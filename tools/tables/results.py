@@ -1,11 +1,12 @@
-"""The rows that a query gave, and what can be made of them."""
+"""The rows that a query takes and gives, and what can be made of them."""
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from tools.charts import COLOURS, Chart, Series, Style
 
@@ -14,6 +15,14 @@ Cell = int | float | date | str | None
 
 class QueryError(Exception):
     """What went wrong, in words for the model, which can correct its query."""
+
+
+class MemoryTable(NamedTuple):
+    """Rows that are handed over with each query, and never written to disk."""
+
+    name: str
+    types: dict[str, str]  # of each column
+    rows: Sequence[Sequence[object]]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The tables that one errand has opened. All the work is done in the sandbox."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
@@ -11,7 +12,7 @@ from weakref import WeakKeyDictionary
 from core.errors import Problem
 from tools import sandbox
 from tools.tables import limits
-from tools.tables.results import QueryError, Result
+from tools.tables.results import MemoryTable, QueryError, Result
 
 _locks: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
@@ -25,8 +26,10 @@ class Table:
 
 
 class Workspace:
-    def __init__(self, zone: tzinfo) -> None:
-        self._zone = zone
+    def __init__(self, zone: tzinfo, reserved: Sequence[str] = ()) -> None:
+        """No table from a file gets a `reserved` name."""
+        self._zone, self._reserved = zone, reserved
+        self.in_memory: list[MemoryTable] = []
         self._folder: TemporaryDirectory[str] | None = None
         self._databases: list[Path] = []
         self._opened: dict[Path, list[Table] | Problem] = {}
@@ -53,10 +56,10 @@ class Workspace:
     async def query_all(self, statements: list[str], most_rows: int) -> list[Result | QueryError]:
         """In one process and within one time limit."""
         async with self._lock:
-            if not self._databases:
-                raise QueryError("No table is open yet. Look at the file first.")
+            if not (self._databases or self.in_memory):
+                raise QueryError("No table is open yet. Look at one first.")
             try:
-                arguments = (self._databases, statements, most_rows, self._zone)
+                arguments = (self._databases, statements, most_rows, self._zone, self.in_memory)
                 results = await _run("tools.tables.querying:query", arguments, limits.QUERY_SECONDS)
             except sandbox.SandboxTimeout:
                 raise QueryError(f"Stopped after {limits.QUERY_SECONDS} seconds. Simplify the SQL.") from None
@@ -75,7 +78,7 @@ class Workspace:
         self._folder = self._folder or TemporaryDirectory(prefix="zapiski-tables-")
         database = Path(self._folder.name) / f"file{len(self._opened)}.duckdb"
         taken = [t.name for tables in self._opened.values() if isinstance(tables, list) for t in tables]
-        arguments = (path, database, taken, self._zone)
+        arguments = (path, database, [*taken, *self._reserved], self._zone)
         try:
             tables = await _run("tools.tables.loading:load", arguments, limits.LOAD_SECONDS)
         except sandbox.SandboxTimeout:

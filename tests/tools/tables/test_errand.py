@@ -12,10 +12,10 @@ BY_KIND = "SELECT Статья, sum(Сумма) FROM траты GROUP BY 1 ORDER
 LOOK = ("look_at_table", {"file": "траты.csv"})
 
 
-async def test_no_table_no_tools(start, model):
+async def test_no_table_no_tools_for_files(start, model):
     model.main = using("ask_helper", task="Look")
     await start().say("Hello")
-    assert "query_table" not in model.calls("errand")[0].tools
+    assert not {"look_at_table", "draw_chart", "build_dashboard"} & set(model.calls("errand")[0].tools)
 
 
 async def test_the_helper_corrects_its_query_and_only_results_go_on(start, model, tmp_path, monkeypatch):
