@@ -68,7 +68,7 @@ async def run(errand: Errand, recent: str = "") -> Digest:
     try:
         reply = await loop.run(request)
     except Problem as problem:
-        if isinstance(problem, AbortTurn) or not (digest.pieces or digest.receipts):
+        if isinstance(problem, AbortTurn) or not (digest.findings or digest.receipts):
             raise
         digest.remarks.append(f"The helper stopped early: {problem}")
         return digest.build()

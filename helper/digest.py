@@ -26,7 +26,7 @@ class Digest:
 
 
 @dataclass(frozen=True)
-class Piece:
+class Finding:
     """A passage, an entry, a page or a whole reading: what the helper can pick by its number."""
 
     text: str
@@ -39,8 +39,8 @@ class DigestBuilder:
 
     short_cap: int
     long_cap: int  # for the journal, books and long messages
-    pieces: list[Piece] = field(default_factory=list)  # numbered from 1
-    fetches: list[list[Piece]] = field(default_factory=list)  # the same pieces, by the call that got them
+    findings: list[Finding] = field(default_factory=list)  # numbered from 1
+    fetches: list[list[Finding]] = field(default_factory=list)  # the same findings, by the call that got them
     receipts: list[str] = field(default_factory=list)  # what a tool did, which is always passed on
     remarks: list[str] = field(default_factory=list)  # by code: what was read, and what failed
     originals: list[SourceText] = field(default_factory=list)  # what quotations are checked against
@@ -68,29 +68,29 @@ class DigestBuilder:
     def all_originals(self) -> list[SourceText]:
         return [*self.originals, *self.quotable] if self.originals else []
 
-    def add(self, pieces: Sequence[Piece]) -> None:
-        new = [piece for piece in dict.fromkeys(pieces) if piece not in self.pieces]
-        self.pieces += new
+    def add(self, findings: Sequence[Finding]) -> None:
+        new = [finding for finding in dict.fromkeys(findings) if finding not in self.findings]
+        self.findings += new
         self.fetches.append(new)
 
-    def number(self, piece: Piece) -> int:
-        return self.pieces.index(piece) + 1
+    def number(self, finding: Finding) -> int:
+        return self.findings.index(finding) + 1
 
     def size(self, picked: Sequence[int] | None = None) -> int:
-        return tokens.count(paragraphs(*self.receipts, *(piece.text for piece in self._chosen(picked))))
+        return tokens.count(paragraphs(*self.receipts, *(finding.text for finding in self._chosen(picked))))
 
     def fits(self, picked: Sequence[int] | None = None) -> bool:
         return self.size(picked) <= self.room
 
-    def _chosen(self, picked: Sequence[int] | None) -> list[Piece]:
-        return self.pieces if picked is None else [self.pieces[n - 1] for n in dict.fromkeys(picked)]
+    def _chosen(self, picked: Sequence[int] | None) -> list[Finding]:
+        return self.findings if picked is None else [self.findings[n - 1] for n in dict.fromkeys(picked)]
 
     def build(self, report: str = "", picked: Sequence[int] | None = None) -> Digest:
-        """With the pieces of these numbers, or with all."""
+        """With the findings of these numbers, or with all."""
         room, chosen = self.cap - _FRAME, self._chosen(picked)
         # A report that stands alone may rest on any of what was read.
-        read = [source for piece in self.pieces for source in piece.sources]
-        sources = [source for piece in chosen for source in piece.sources]
+        read = [source for finding in self.findings for source in finding.sources]
+        sources = [source for finding in chosen for source in finding.sources]
         sources += [source for source in read if source in report or (report and not chosen)]
         sources = list(dict.fromkeys(sources))
         marks = {PRIVATE: self.private, OUTSIDE: self.outside, WAITING: self.waiting}
@@ -100,7 +100,7 @@ class DigestBuilder:
         remarks = f"{heading}\n{remarks}".strip()
         room -= tokens.count(remarks)
         if self.fits(picked):
-            evidence = paragraphs(*self.receipts, *(piece.text for piece in chosen))
+            evidence = paragraphs(*self.receipts, *(finding.text for finding in chosen))
             report = tokens.clip(report, room - tokens.count(evidence))
         else:
             listed = tokens.take([f"- {source}" for source in sources], room // 3)
@@ -108,10 +108,12 @@ class DigestBuilder:
             report = tokens.clip(report, self.report_room)
             room -= tokens.count(report) + tokens.count(listing) + _FRAME
             if picked is None:
-                fetches = [paragraphs(*(piece.text for piece in fetch)) for fetch in self.fetches if fetch]
+                fetches = [
+                    paragraphs(*(finding.text for finding in fetch)) for fetch in self.fetches if fetch
+                ]
                 excerpts = _excerpts([*self.receipts, *fetches], room)
             else:
-                excerpts = _best_first([*self.receipts, *(piece.text for piece in chosen)], room)
+                excerpts = _best_first([*self.receipts, *(finding.text for finding in chosen)], room)
             evidence = paragraphs(listing, f"Excerpts only:\n{excerpts}" if excerpts else "")
         body = tokens.clip(paragraphs(remarks, report, evidence), self.cap - _FRAME // 2)
         return Digest(

@@ -23,21 +23,21 @@ class Ending:
     reached: bool = False
     report: str = ""
     picked: list[int] | None = None  # None passes on everything
-    _seen: int = 0  # pieces that the helper had been shown before this step
+    _seen: int = 0  # findings that the helper had been shown before this step
 
     async def finish(self, keep: list[int], report: str = "") -> str:
-        """End the errand. `keep`: the numbers of the pieces to pass on word for word, the best first."""
+        """End the errand. `keep`: the numbers of the findings to pass on word for word, the best first."""
         if wrong := [number for number in keep if not 0 < number <= self._seen]:
             known = f"The numbers run from 1 to {self._seen}." if self._seen else "Nothing has been fetched."
-            return f"Error: there is no piece {wrong[0]}. {known}"
+            return f"Error: there is no finding {wrong[0]}. {known}"
         self.picked, self.report = keep, report.strip()
         return "Not finished: see the other results first."  # read only if the errand goes on
 
     def close_step(self, step: list[Message]) -> list[Message]:
         """Ends the errand if another call of the model would add nothing."""
         digest, (asked, *results) = self.digest, step
-        new = range(self._seen + 1, len(digest.pieces) + 1)
-        self._seen = len(digest.pieces)
+        new = range(self._seen + 1, len(digest.findings) + 1)
+        self._seen = len(digest.findings)
         if self.picked is not None:
             self.picked += new  # fetched beside `finish`
         settled = (self._is_settled(call, each.text) for call, each in zip(asked.calls, results, strict=True))
@@ -48,7 +48,7 @@ class Ending:
         self.picked, self.report = None, ""
         if not new or digest.fits():
             return step
-        room = f"[All the pieces so far take {digest.size()} tokens. There is room for {digest.room}.]"
+        room = f"[All the findings so far take {digest.size()} tokens. There is room for {digest.room}.]"
         return [*step[:-1], replace(step[-1], text=f"{step[-1].text}\n\n{room}")]
 
     def _is_settled(self, call: ToolCall, result: str) -> bool:

@@ -11,7 +11,7 @@ from core.errors import Problem
 from core.prompts import paragraphs, prompt, tagged
 from core.texts import language_of
 from helper.chunks import SourceText
-from helper.digest import Piece
+from helper.digest import Finding
 from helper.errand import ToolFunction, Toolset
 from tools.library.catalogue import Book, Chapter, Passage
 from tools.library.library import Library
@@ -29,7 +29,7 @@ _SHORT_WAIT_SECONDS = 2.0
 @dataclass
 class BooksToolset(Toolset):
     _shown: set[int] = field(default_factory=set)
-    _spans: dict[int, tuple[Passage, Passage]] = field(default_factory=dict)  # each piece's first and last
+    _spans: dict[int, tuple[Passage, Passage]] = field(default_factory=dict)  # each finding's first and last
     _syncing: asyncio.Lock = field(default_factory=asyncio.Lock)
     _synced: bool = False
     _empty: bool = False
@@ -86,11 +86,11 @@ class BooksToolset(Toolset):
         self._doubt(doubt)
         return paragraphs(f"{doubt} These are weak matches.", self._show(passages[:3])) if passages else doubt
 
-    async def read_around(self, piece: int, before: int = 1, after: int = 1) -> str:
-        """Read the passages before and after a numbered piece of a book, up to 4 each way."""
-        if piece not in self._spans:
-            return f"Error: piece {piece} is not a passage. Use a number from search_books."
-        first, last = self._spans[piece]
+    async def read_around(self, finding: int, before: int = 1, after: int = 1) -> str:
+        """Read the passages before and after a numbered finding of a book, up to 4 each way."""
+        if finding not in self._spans:
+            return f"Error: finding {finding} is not a passage. Use a number from search_books."
+        first, last = self._spans[finding]
         before, after = (min(max(count, 0), _FARTHEST) for count in (before, after))
         stretch = await self._library.catalogue.stretch(
             first.book, first.number - before, last.number + after
@@ -196,11 +196,11 @@ class BooksToolset(Toolset):
         return self._keep([[passage] for passage in new])
 
     def _keep(self, runs: list[list[Passage]]) -> str:
-        pieces = [Piece(str(_running_text(run)), (run[0].source,)) for run in runs]
-        result = self.errand.keep_each(pieces)
-        for piece, run in zip(pieces, runs, strict=True):
+        findings = [Finding(str(_running_text(run)), (run[0].source,)) for run in runs]
+        result = self.errand.keep_each(findings)
+        for finding, run in zip(findings, runs, strict=True):
             self._shown.update(passage.id for passage in run)
-            self._spans[self.errand.digest.number(piece)] = run[0], run[-1]
+            self._spans[self.errand.digest.number(finding)] = run[0], run[-1]
         return result
 
     def _keep_originals(self, passages: Sequence[Passage], sources: Sequence[SourceText] = ()) -> None:

@@ -11,7 +11,7 @@ from core.prompts import paragraphs, prompt
 from helper.analysis.every import find_every
 from helper.chunks import SourceText
 from helper.dates import Dates
-from helper.digest import Piece
+from helper.digest import Finding
 from helper.errand import ToolFunction, Toolset
 from helper.map_reduce import MapReduce
 from tools.journal import statistics, trends
@@ -56,7 +56,7 @@ class JournalToolset(Toolset):
         sources.sort(key=lambda source: source.heading, reverse=True)
         errand.digest.originals += sources
         errand.digest.outside |= any(entry.has_outside_text for entry in found)
-        return errand.keep_each([Piece(str(source), (f"Journal, {source.day}",)) for source in sources])
+        return errand.keep_each([Finding(str(source), (f"Journal, {source.day}",)) for source in sources])
 
     async def check_every_entry(self, question: str, period: str = "") -> str:
         """Have each journal entry judged against a self-contained `question`. Returns all that match,

@@ -3,7 +3,7 @@
 import pytest
 
 from core import tokens
-from helper.digest import DigestBuilder, Piece
+from helper.digest import DigestBuilder, Finding
 from tests.harness import in_order, using
 from tests.standins import Perplexity, Say
 
@@ -25,7 +25,7 @@ def bot(start):
 
 def fifteen():
     digest = DigestBuilder(1000, 3000)
-    digest.add([Piece(f"[Page {n}]\n{snippet(n)}", (f"Page {n}.",)) for n in range(1, 16)])
+    digest.add([Finding(f"[Page {n}]\n{snippet(n)}", (f"Page {n}.",)) for n in range(1, 16)])
     return digest
 
 
@@ -42,7 +42,7 @@ def test_of_too_many_picks_the_first_are_whole_and_the_rest_are_named():
     assert tokens.count(text) <= 1000
 
 
-def test_a_receipt_and_the_source_of_a_finding_outlast_the_picking():
+def test_a_receipt_and_a_reported_source_outlast_the_picking():
     builder = fifteen()
     builder.receipts.append("A chart was sent.")
     digest = builder.build("They leave in June, says Page 3.", [1])
@@ -53,7 +53,7 @@ async def test_a_wrong_number_is_corrected_and_a_pick_ends_the_errand(bot, model
     picks = [Say(calls=[("finish", {"keep": keep})]) for keep in ([2, 99], [4, 2])]
     model.errand = in_order(Say(calls=[SEARCH]), *picks)
     await bot.say("/helper herons?")
-    assert len(model.calls("errand")) == 3 and "no piece 99" in model.calls("errand")[-1].results[0]
+    assert len(model.calls("errand")) == 3 and "no finding 99" in model.calls("errand")[-1].results[0]
     digest = model.last.results[0]
     assert snippet(3) in digest and snippet(1) in digest and digest.count("Colony") == 2
 

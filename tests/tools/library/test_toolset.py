@@ -76,7 +76,7 @@ async def test_a_wrong_name_or_number_gets_what_there_is(shelf, model):
         model,
         ("search_books", {"query": "dreams", "book": "О сне"}),
         ("summarise_book", {"book": "sleep", "chapter": "9"}),
-        ("read_around", {"piece": 2**70}),
+        ("read_around", {"finding": 2**70}),
         ("list_books", {}),
         ("list_books", {"book": "Lee"}),
     )
@@ -93,7 +93,7 @@ async def test_reading_around_a_hit_gives_its_neighbours_only(shelf, model, witn
         if not call.results:
             return Say(calls=[("search_books", {"query": "averages down on a losing position"})])
         is_the_hit = call.results[-1].startswith("<material>\n#1 ")
-        return Say(calls=[("read_around", {"piece": 1})]) if is_the_hit else "Done."
+        return Say(calls=[("read_around", {"finding": 1})]) if is_the_hit else "Done."
 
     model.errand = helper
     await shelf.bot.say("/helper why do speculators lose?")
