@@ -102,6 +102,7 @@ async def test_a_declined_search_is_not_made_then_or_in_the_next_turn(bot, model
         ("list_plans", {}),
         ("read_document", {"name": "lease.txt"}),
         ("look_at_table", {"file": "pay.csv"}),
+        ("look_at_journal_table", {}),
     ],
 )
 async def test_each_private_source_counts_though_fetched_together_with_a_page(bot, model, web, fetch):
