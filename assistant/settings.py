@@ -16,7 +16,7 @@ import platformdirs
 from dotenv.parser import parse_stream
 
 from core.decoding import decode
-from core.errors import Problem
+from core.errors import Problem, file_errors
 from core.texts import Language
 
 PROVIDERS = ("anthropic", "openai", "deepseek", "openrouter", "ollama", "llamacpp")
@@ -245,10 +245,8 @@ def _text_of(path: Path) -> str:
 
 
 def _read_file(path: Path) -> dict[str, Any]:
-    try:
+    with file_errors(path):
         text = _text_of(path) if path.is_file() else ""
-    except OSError as error:
-        raise Problem("bad_file", path=path, reason=error.strerror) from error
     given = {}
     for line in parse_stream(io.StringIO(text, newline=None)):
         if line.error or (line.key and line.value is None):

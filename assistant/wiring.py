@@ -13,7 +13,7 @@ from assistant.turn.prompt import read_persona
 from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming
 from assistant.user.services import UserServices
-from core.errors import Problem
+from core.errors import file_errors
 from core.events import SILENT, Event, Reporter
 from core.prices import load_prices
 from memory.accounts.users import zone_of
@@ -47,12 +47,8 @@ class Runtime:
         self._reporter = SILENT
         self.models = models.choose(settings)
         make_home(settings)
-        try:
+        with file_errors(f"ZAPISKI_HOME ({settings.home})"):
             self._local_cache = LocalCache(settings.home / "locks")
-        except OSError as error:
-            raise Problem(
-                "bad_file", path=f"ZAPISKI_HOME ({settings.home})", reason=error.strerror
-            ) from error
         read_persona(settings)  # a bad path is better reported now than at the first message
         self.database = open_database(settings)
         pin_entry_times(self.database, settings.timezone)

@@ -1,5 +1,7 @@
 """Expected failures. The type says what a caller can do about one, and the key picks its sentence."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import Context
 from typing import Any, ClassVar
 
@@ -35,6 +37,15 @@ class Problem(Exception):
 
     def __str__(self) -> str:
         return self.say("en")
+
+
+@contextmanager
+def file_errors(path: object) -> Iterator[None]:
+    """Turns an OSError, such as a full disk, into a Problem that names the path."""
+    try:
+        yield
+    except OSError as error:
+        raise Problem("bad_file", path=path, reason=error.strerror or error) from error
 
 
 class AbortTurn(Problem):

@@ -13,6 +13,7 @@ from core.model import Model
 from core.prompts import prompt
 from core.providers import OnText
 from core.tools import Tool
+from core.waiting import running
 
 T = TypeVar("T")
 Fit = Callable[[Request, int], Request]
@@ -32,13 +33,8 @@ class Limits:
 
 async def together(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Like gather, but a failure stops the others, which may be spending money."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
+    async with running(*jobs) as tasks:
         return await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 @dataclass

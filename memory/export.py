@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from core.errors import Problem
+from core.errors import Problem, file_errors
 from memory.archive.messages import StoredMessage
 from memory.facts import Fact
 from memory.sql import schema
@@ -38,13 +38,11 @@ class Export(Store):
     @reads
     def write(self, db: Rows, folder: Path, zone: ZoneInfo) -> int:
         """From one snapshot of the database. Returns the number of messages."""
-        try:
+        with file_errors(folder):
             if folder.exists() and any(folder.iterdir()):
                 raise Problem("export_not_empty", folder=folder)
             (folder / "conversations").mkdir(parents=True)
             return _Writer(db, folder, zone).write()
-        except OSError as error:
-            raise Problem("bad_file", path=folder, reason=error.strerror) from error
 
 
 def copy_sent(source: Path, folder: Path) -> None:

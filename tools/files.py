@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from difflib import get_close_matches
 from pathlib import Path
 
-from core.errors import Problem
+from core.errors import Problem, file_errors
 from core.texts import Language, say
 
 MADE_DAYS = 30  # for charts and the like, which can be made again
@@ -31,7 +31,7 @@ def save_new(folder: Path, name: str, data: bytes) -> Path:
     """Never replaces a different file, and never keeps the same one twice."""
     name = safe_name(name)
     stem, dot, suffixes = name.partition(".")
-    try:
+    with file_errors(name):
         folder.mkdir(parents=True, exist_ok=True)
         path, number = folder / name, 1
         while path.exists() and path.read_bytes() != data:
@@ -40,15 +40,11 @@ def save_new(folder: Path, name: str, data: bytes) -> Path:
         draft = path.with_name(f".{path.name}.part")
         draft.write_bytes(data)
         return draft.replace(path)
-    except OSError as error:
-        raise Problem("bad_file", path=name, reason=error.strerror) from error
 
 
 def delete(path: Path) -> None:
-    try:
+    with file_errors(path):
         path.unlink(missing_ok=True)
-    except OSError as error:
-        raise Problem("bad_file", path=path, reason=error.strerror) from error
 
 
 def clear_drafts(folder: Path) -> None:

@@ -11,7 +11,7 @@ from assistant.backups.create import explained, make
 from assistant.backups.tarball import clear_scratch
 from assistant.settings import Settings
 from core import clock
-from core.errors import DatabaseDamaged, Problem
+from core.errors import DatabaseDamaged, Problem, file_errors
 from memory.sql.database import Database, name_of
 
 Occasion = Literal["daily", "before-upgrade", "before-restore"]
@@ -35,10 +35,8 @@ def open_database(settings: Settings) -> Database:
 
 
 def make_home(settings: Settings) -> None:
-    try:
+    with file_errors(f"ZAPISKI_HOME ({settings.home})"):
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    except OSError as error:
-        raise Problem("bad_file", path=f"ZAPISKI_HOME ({settings.home})", reason=error.strerror) from error
 
 
 def keep(

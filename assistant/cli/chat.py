@@ -3,13 +3,13 @@
 import asyncio
 import sys
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 
 from assistant.channels.terminal import pipe
 from assistant.channels.terminal.output import Status
 from assistant.user.backend import Backend
 from assistant.wiring import Runtime
-from core.waiting import cancel_all
+from core.waiting import running
 from memory.sql.database import OWNER
 from tools.planner.planner import Planner
 
@@ -32,17 +32,11 @@ async def chat(runtime: Runtime, as_json: bool, status: Status) -> None:
         print(warning)
 
 
-@asynccontextmanager
-async def delivering_reminders(backend: Backend) -> AsyncIterator[None]:
+def delivering_reminders(backend: Backend) -> AbstractAsyncContextManager[object]:
     from assistant.background import scheduler
     from assistant.channels.terminal.interactive import print_notifications
 
-    jobs = scheduler.run(backend, owner_only=True), print_notifications(backend)
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        yield
-    finally:
-        await cancel_all(tasks)
+    return running(scheduler.run(backend, owner_only=True), print_notifications(backend))
 
 
 async def _lines(backend: Backend) -> AsyncIterator[str]:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from assistant.settings import Settings
 from core import clock, tokens, zones
 from core.decoding import decode
-from core.errors import Problem
+from core.errors import file_errors
 from core.messages import Message
 from core.prompts import defuse, paragraphs, prompt, tagged
 from helper.extraction.summary import CACHE_LIFETIME, compact
@@ -140,7 +140,5 @@ def read_persona(settings: Settings) -> str:
     path = settings.persona or settings.home / "persona.md"
     if not settings.persona and not path.exists():
         return prompt("assistant", "persona")
-    try:
+    with file_errors(f"ZAPISKI_PERSONA ({path})"):
         return decode(path.read_bytes()).replace("\r\n", "\n").strip()
-    except OSError as error:
-        raise Problem("bad_file", path=f"ZAPISKI_PERSONA ({path})", reason=error.strerror) from error

@@ -202,10 +202,7 @@ class Archive(Store):
 
     @reads
     def turn(self, db: Rows, first: StoredMessage) -> list[StoredMessage]:
-        rows = db.find(
-            messages, messages.c.conversation_id == first.conversation, messages.c.turn_id == first.id
-        )
-        return [StoredMessage.of(row) for row in rows]
+        return _load(db, messages.c.conversation_id == first.conversation, messages.c.turn_id == first.id)
 
     @reads
     def latest(self, db: Rows, role: Role) -> StoredMessage | None:

@@ -14,6 +14,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partialmethod
 from pathlib import Path
 from typing import Any
 
@@ -50,18 +51,7 @@ class _Host:
 
     def run(self, method: str, *arguments: Any) -> Any:
         with self._open_for_call():
-            if method == "identity":
-                return self._searcher.identity()
-            if method == "warm_up":
-                return self._searcher.warm_up(*arguments)
-            if method == "likeness":
-                return self._searcher.likeness(*arguments)
-            user, kind, given = arguments
-            if method == "add":
-                return self._searcher.add(user, kind, [Piece(*piece) for piece in given])
-            if method == "remove":
-                return self._searcher.remove(user, kind, given)
-            return self._searcher.search(user, kind, Query(*given))
+            return getattr(self._searcher, method)(*arguments)
 
     @contextmanager
     def _open_for_call(self) -> Iterator[None]:
@@ -79,11 +69,15 @@ class _Host:
     def _handle(self, connection: socket.socket, *_: object) -> Any:
         connection.settimeout(PATIENCE_SECONDS)
         with suppress(OSError, ValueError), connection.makefile("rwb") as stream:
-            name, *call = json.loads(stream.readline())
+            name, method, *arguments = json.loads(stream.readline())
             try:
                 if name != self._name:
                     raise Problem("index_other_settings")
-                answer = {"result": self.run(*call)}
+                if method == "add":  # JSON has made lists of the named tuples
+                    arguments[-1] = [Piece(*piece) for piece in arguments[-1]]
+                elif method == "search":
+                    arguments[-1] = Query(*arguments[-1])
+                answer = {"result": self.run(method, *arguments)}
             except Problem as problem:
                 answer = {"problem": problem.key, "values": problem.values}
             except Exception as error:
@@ -113,23 +107,8 @@ class SharedSearcher:
         self._opening = threading.Lock()
         self._host: _Host | None = None
 
-    def identity(self) -> str:
-        return str(self._call("identity"))
-
-    def warm_up(self, question: str = "") -> None:
-        self._call("warm_up", question)
-
-    def add(self, user: int, kind: Kind, pieces: list[Piece]) -> None:
-        self._call("add", user, kind, pieces)
-
-    def remove(self, user: int, kind: Kind, rows: list[int]) -> None:
-        self._call("remove", user, kind, rows)
-
     def search(self, user: int, kind: Kind, query: Query) -> list[Hit]:
         return [Hit(*hit) for hit in self._call("search", user, kind, query)]
-
-    def likeness(self, texts: list[str], others: list[str]) -> list[list[float]]:
-        return list(self._call("likeness", texts, others))
 
     def close(self) -> None:
         with self._opening:
@@ -152,6 +131,12 @@ class SharedSearcher:
                 raise Problem.from_json(answer["problem"], answer["values"])
             return answer["result"]
         raise Problem("index_busy")
+
+    identity = partialmethod(_call, "identity")
+    warm_up = partialmethod(_call, "warm_up")
+    add = partialmethod(_call, "add")
+    remove = partialmethod(_call, "remove")
+    likeness = partialmethod(_call, "likeness")
 
     def _hosting(self) -> _Host | None:
         with self._opening:

@@ -111,33 +111,29 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def _threaded(
-    method: Callable[Concatenate[S, Rows, P], T], write: bool
-) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
-    @wraps(method)
-    async def call(store: S, /, *args: P.args, **options: P.kwargs) -> T:
-        def run() -> T:
-            with store.database.transaction(write) as connection:
-                # One writer per user at a time, on a server as on SQLite.
-                if write and connection.dialect.name != "sqlite":
-                    user = sa.select(schema.users.c.id).where(schema.users.c.id == store.user)
-                    connection.execute(user.with_for_update()).all()
-                return method(store, Rows(connection, store.user), *args, **options)
+class _Transactional:
+    """Makes a store's method async: it runs in a thread, and is given its transaction as `db`."""
 
-        return await asyncio.to_thread(run)
+    def __init__(self, write: bool) -> None:
+        self._write = write
 
-    return call
+    def __call__(
+        self, method: Callable[Concatenate[S, Rows, P], T]
+    ) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
+        @wraps(method)
+        async def call(store: S, /, *args: P.args, **options: P.kwargs) -> T:
+            def run() -> T:
+                with store.database.transaction(self._write) as connection:
+                    # One writer per user at a time, on a server as on SQLite.
+                    if self._write and connection.dialect.name != "sqlite":
+                        user = sa.select(schema.users.c.id).where(schema.users.c.id == store.user)
+                        connection.execute(user.with_for_update()).all()
+                    return method(store, Rows(connection, store.user), *args, **options)
+
+            return await asyncio.to_thread(run)
+
+        return call
 
 
-def reads(
-    method: Callable[Concatenate[S, Rows, P], T],
-) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
-    """Make a store's method async: it runs in a thread, and is given its transaction as `db`."""
-    return _threaded(method, write=False)
-
-
-def writes(
-    method: Callable[Concatenate[S, Rows, P], T],
-) -> Callable[Concatenate[S, P], Coroutine[Any, Any, T]]:
-    """Like `reads`, for a method that changes rows."""
-    return _threaded(method, write=True)
+reads = _Transactional(write=False)
+writes = _Transactional(write=True)

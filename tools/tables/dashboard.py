@@ -5,9 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from html import escape
 from importlib.resources import files
-from string import Template
 from xml.etree import ElementTree
 
 from core.texts import Language, say
@@ -40,28 +38,25 @@ def page(
     title: str, subtitle: str, panels: Sequence[Panel], notes: Sequence[str], language: Language
 ) -> bytes:
     """Blocks."""
-    template = Template((files("tools.tables") / "dashboard.html").read_text(encoding="utf-8"))
-    return template.substitute(
+    from jinja2 import Template  # not needed at start
+
+    source = (files("tools.tables") / "dashboard.html").read_text(encoding="utf-8")
+    figures = [panel.result for panel in panels if isinstance(panel, Figures)]
+    html = Template(source, autoescape=True, trim_blocks=True).render(
         language=language,
-        title=escape(title),
-        subtitle=escape(subtitle),
-        figures="".join(_figures(panel.result, language) for panel in panels if isinstance(panel, Figures)),
-        panels="\n".join(
-            _chart(panel, language) if isinstance(panel, Chart) else _listing(panel, language)
-            for panel in panels
-            if not isinstance(panel, Figures)
-        ),
-        notes="".join(f"<p>{escape(note)}</p>" for note in notes),
-    ).encode(errors="replace")
-
-
-def _figures(result: Result, language: Language) -> str:
-    cards = []
-    for name, cell in zip(result.names, result.rows[0], strict=True):
-        text = _text(cell, name, language)
-        size = ' class="words"' if isinstance(cell, str | date) else ""
-        cards.append(f"<div><dt>{escape(name)}</dt><dd{size}>{escape(text)}</dd></div>")
-    return "".join(cards)
+        title=title,
+        subtitle=subtitle,
+        figures=[pair for result in figures for pair in zip(result.names, result.rows[0], strict=True)],
+        panels=[panel for panel in panels if not isinstance(panel, Figures)],
+        notes=notes,
+        most_rows=TABLE_ROWS,
+        say=say,
+        text=_text,
+        drawing=_chart,
+        # The numbers of a column get the same decimals, so that they line up.
+        decimals=lambda rows: [_decimals(cells) for cells in zip(*rows, strict=True)],
+    )
+    return html.encode(errors="replace")
 
 
 def _chart(chart: Chart, language: Language) -> str:
@@ -77,30 +72,7 @@ def _chart(chart: Chart, language: Language) -> str:
         if style := element.get("style"):
             element.set("style", re.sub(r"#\w{6}", lambda colour: THEMED.get(colour[0], colour[0]), style))
     root.attrib = {"viewBox": root.attrib["viewBox"], "role": "img", "aria-label": chart.title}
-    return f"<section><h2>{escape(chart.title)}</h2>{ElementTree.tostring(root, 'unicode')}</section>"
-
-
-def _listing(listing: Listing, language: Language) -> str:
-    result = listing.result
-    rows = result.rows[:TABLE_ROWS]
-    # The numbers of a column get the same decimals, so that they line up.
-    decimals = [_decimals(cells) for cells in zip(*rows, strict=True)]
-    columns = list(zip(result.names, result.kinds, strict=True))
-    head = "".join(f'<th class="{kind}">{escape(name)}</th>' for name, kind in columns)
-    body = ""
-    for row in rows:
-        cells = (
-            f'<td class="{kind}">{escape(_text(cell, name, language, places))}</td>'
-            for (name, kind), cell, places in zip(columns, row, decimals, strict=True)
-        )
-        body += f"<tr>{''.join(cells)}</tr>"
-    remark = "" if rows else say("chart_empty", language)
-    if result.cut or len(result.rows) > len(rows):
-        remark = say("table_first_rows", language, count=len(rows))
-    return (
-        f'<section><h2>{escape(listing.title)}</h2><div class="scroll"><table><thead><tr>{head}</tr></thead>'
-        f"<tbody>{body}</tbody></table></div>{f'<p>{remark}</p>' if remark else ''}</section>"
-    )
+    return ElementTree.tostring(root, "unicode")
 
 
 def _decimals(cells: Sequence[Cell]) -> int | None:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from filelock import FileLock
 
@@ -14,7 +14,7 @@ from assistant.user.incoming import Incoming
 from assistant.user.services import UserServices
 from core.errors import Problem
 from core.events import Event, to_json
-from core.waiting import cancel_all
+from core.waiting import cancel_all, running
 from memory.sql.database import OWNER
 
 log = logging.getLogger(__name__)
@@ -52,23 +52,16 @@ class _IpcServer:
         task.add_done_callback(self.clients.discard)
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        tasks: list[asyncio.Task[object]] = []
-        try:
-            with suppress(OSError, ValueError, Problem):
-                user = await self._backend.open_user(OWNER)
-                if not self._agrees(user, json.loads(await reader.readline())):
-                    return
-                writer.write(line(True))
-                if isinstance(text := json.loads(await reader.readline()), str):
-                    # `ask` sends nothing more, so the read ends when it exits, which cancels the turn.
-                    tasks = [
-                        asyncio.create_task(job) for job in (self._answer(user, text, writer), reader.read(1))
-                    ]
+        with closing(writer), suppress(OSError, ValueError, Problem):
+            user = await self._backend.open_user(OWNER)
+            if not self._agrees(user, json.loads(await reader.readline())):
+                return
+            writer.write(line(True))
+            if isinstance(text := json.loads(await reader.readline()), str):
+                # `ask` sends nothing more, so the read ends when it exits, which cancels the turn.
+                async with running(self._answer(user, text, writer), reader.read(1)) as tasks:
                     done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                     done.pop().result()
-        finally:
-            await cancel_all(tasks)
-            writer.close()
 
     def _agrees(self, user: UserServices, greeting: object) -> bool:
         if not isinstance(greeting, dict) or greeting.get("settings") != self._fingerprint:

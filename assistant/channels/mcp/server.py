@@ -18,6 +18,7 @@ from core.errors import Problem
 from core.events import Event, Progress, Reporter
 from core.prompts import prompt
 from core.texts import for_guest
+from core.waiting import running
 from memory.sql.database import OWNER
 
 HEARTBEAT = 10.0  # seconds; clients give up on a call that stays silent
@@ -33,20 +34,17 @@ def build(backend: Backend, user_of: Callable[[Any], int]) -> MCPServer[Any]:
     )
 
     async def handle(context: Context, job: Callable[[McpHandlers], Awaitable[str]]) -> str:
-        user_id, reporting = user_of(context.request_context.request), None
+        user_id = user_of(context.request_context.request)
         for_guest.set(user_id != OWNER)
         events: asyncio.Queue[Event] = asyncio.Queue()
         reporter = Reporter(backend.settings.language)
         try:
             user = await backend.open_user(user_id)
             reporter = backend.reporter(user, events.put_nowait)
-            reporting = asyncio.create_task(_report(context, events, reporter.say("mcp_working")))
-            return await job(McpHandlers(backend, user, reporter))
+            async with running(_report(context, events, reporter.say("mcp_working"))):
+                return await job(McpHandlers(backend, user, reporter))
         except Problem as problem:
             raise ToolError(problem.say(reporter.language)) from None
-        finally:
-            if reporting:
-                reporting.cancel()
 
     def tool(annotations: ToolAnnotations) -> Callable[[Callable[..., Awaitable[str]]], None]:
         def add(function: Callable[..., Awaitable[str]]) -> None:

@@ -19,6 +19,7 @@ from core.errors import Problem
 from core.events import Choice, Failure, Notice, Reporter
 from core.loop import together
 from core.transcript import Transcript
+from core.waiting import running
 from memory.accounts.access import Account, Welcome
 from memory.queues.leases import Confirm
 from memory.queues.mailbox import Payload
@@ -97,15 +98,12 @@ class TurnRunner:
 
     async def _run_stoppable(self, batch: Batch, draft: Draft, stage: Welcome) -> bool:
         """Run the turn. True if the user stopped it."""
-        turn = asyncio.create_task(self._take_turn(batch, draft, stage))
-        if draft.can_stop:
-            self._stoppable[draft.number] = turn
         try:
-            await asyncio.wait([turn])
+            async with running(self._take_turn(batch, draft, stage)) as [turn]:
+                self._stoppable = {draft.number: turn} if draft.can_stop else {}
+                await asyncio.wait([turn])
         finally:
             self._stoppable.clear()
-            turn.cancel()
-            await asyncio.wait([turn])
             draft.finished.set()
         if turn.cancelled():
             return True

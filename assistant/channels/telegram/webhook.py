@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-import json
 import logging
 from urllib.parse import unquote, urlsplit
 
@@ -30,7 +29,8 @@ class Webhook:
         self._url = settings.telegram_webhook_url.rstrip("/") + _ending(installation)
         self._receive = receive
         self._is_set = False
-        self.routes = [Route(unquote(urlsplit(self._url).path), self._on_request, methods=["POST"])]
+        path = unquote(urlsplit(self._url).path)
+        self.routes = [Route(path, self._on_request, methods=["POST"], max_body_size=LARGEST_UPDATE)]
 
     async def step(self) -> None:
         """Set the webhook, and then see that it stays set and works: Telegram tells only if asked."""
@@ -56,13 +56,8 @@ class Webhook:
         given = request.headers.get("x-telegram-bot-api-secret-token", "")
         if not hmac.compare_digest(given.encode(), self._secret.encode()):
             return Response(status_code=403)
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > LARGEST_UPDATE:
-                return Response(status_code=413)
         try:
-            update = json.loads(body)
+            update = await request.json()
         except (ValueError, RecursionError):
             update = None
         if not isinstance(update, dict) or not isinstance(update.get("update_id"), int):

@@ -12,7 +12,7 @@ from assistant.user import incoming
 from assistant.user.context import Context
 from assistant.user.incoming import Attachment
 from core import tokens
-from core.errors import NoSpeech, Problem
+from core.errors import NoSpeech, Problem, file_errors
 from core.loop import together
 from core.prompts import paragraphs
 from core.redaction import without_keys
@@ -32,11 +32,8 @@ Taker = Callable[[Context, Attachment], Awaitable[str]]
 
 
 def from_path(path: Path) -> Attachment:
-    try:
-        with path.open("rb") as file:
-            data = file.read(FILE_MB * MB + 1)
-    except OSError as error:
-        raise Problem("bad_file", path=path, reason=error.strerror) from error
+    with file_errors(path), path.open("rb") as file:
+        data = file.read(FILE_MB * MB + 1)
     name = incoming.storable(path.name)
     if len(data) > FILE_MB * MB:
         raise Problem("attachment_failed", name=name, reason=Problem("attachment_too_big", limit=FILE_MB))
