@@ -13,7 +13,7 @@ from memory.archive.messages import Origin, StoredMessage
 from memory.layers import Memory
 from memory.web_views import WebViews
 
-Sources = dict[str, list[Any]]  # what an answer drew on: "messages", "facts" and "other"
+Sources = dict[str, list[Any]]  # what an answer drew on ("messages", "facts", "other"), and "labelled"
 _PRIVATE_MESSAGES = 60
 
 
@@ -126,6 +126,7 @@ class PrivateConversation(ConversationStore):
         self.unstored = []
         self.proposed: dict[str, tuple[str, dict[str, Any]]] = {}
         self._sources: Sources | None = None
+        self.labelled: list[list[str]] = []
         self._answered: tuple[StoredMessage, int] | None = None  # with the length of its exchange
 
     async def begin_turn(
@@ -142,6 +143,7 @@ class PrivateConversation(ConversationStore):
 
     async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:
         self._sources, self._answered = sources, (turn, len(exchange))
+        self.labelled += sources.get("labelled", [])
         self.unstored += exchange
         if len(self.unstored) > _PRIVATE_MESSAGES:
             starts = [n for n, message in enumerate(self.unstored) if message.role == "user"]

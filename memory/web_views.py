@@ -1,9 +1,11 @@
 """Queries that only the web app needs: a conversation page by page, its cards, and spending by day."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
@@ -56,7 +58,7 @@ class WebViews(Store):
 
     @reads
     def said(self, db: Rows, conversation: int, before: int | None, limit: int) -> list[StoredMessage]:
-        """The last messages before that position, oldest first."""
+        """The last messages before that position, oldest first, as the user saw them."""
         place = messages.c.position
         rows = db.find(
             messages,
@@ -65,7 +67,7 @@ class WebViews(Store):
             order=[place.desc()],
             limit=limit,
         )
-        return [StoredMessage.of(row) for row in reversed(rows)]
+        return [replace(StoredMessage.of(r), text=with_labels(r.text, r.sources)) for r in reversed(rows)]
 
     @reads
     def keyed(self, db: Rows, key: str) -> int:
@@ -120,6 +122,14 @@ class WebViews(Store):
         for moment, cost in db.find(calls, calls.c.created_at >= since, columns=columns):
             days[moment.astimezone(zone).date()] += cost
         return dict(days)
+
+
+def with_labels(text: str, sources: dict[str, Any] | None) -> str:
+    """An answer with the labels that its quotations got. Its sources keep each such paragraph as written
+    and as shown, so /forget finds there whatever it finds in that paragraph, and removes the answer whole."""
+    shown: dict[str, str] = dict((sources or {}).get("labelled", ()))
+    paragraph = rf"(?m)^([ \t]*)({'|'.join(map(re.escape, shown))})(?=[ \t]*$)"
+    return re.sub(paragraph, lambda found: found[1] + shown[found[2]], text) if shown else text
 
 
 def _add_card(db: Rows, conversation: int, message: int, events: Sequence[Event], announced: bool) -> None:

@@ -29,6 +29,7 @@ from memory.archive.messages import StoredMessage
 from memory.conversation_store import Sources
 from memory.notes import Version
 from memory.recall.search import Recalled, Seen
+from memory.web_views import with_labels
 from tools.planner.planner import just_fired
 
 LIMITS = Limits(steps=6, seconds=3600, tokens=100_000)
@@ -120,6 +121,8 @@ class Turn:
         self.sources["other"] = self.errands.sources
         self.stream.name_places(self.errands.sources)
         self.sources["facts"] += self.prompt.facts
+        if self.stream.labelled:
+            self.sources["labelled"] = self.stream.labelled
         text = paragraphs(self.stream.text.strip(), self.commands.reply or "")
         exchange = [
             newest,
@@ -243,7 +246,7 @@ async def answer(context: Context, message: StoredMessage, direct: DirectErrand 
     user = context.user
     so_far = await context.conversation.steps(message)
     if so_far and so_far[-1].is_answer:
-        context.reporter.emit(Text(so_far[-1].text))
+        context.reporter.emit(Text(with_labels(so_far[-1].text, await context.conversation.last_sources())))
         return
     if not (direct and direct.periods):
         await user.memory.recall.expect(message.text)

@@ -12,11 +12,16 @@ _MOST_LISTED, _WORDS_LISTED = 6, 5
 
 class AnswerStream:
     def __init__(self, reporter: Reporter) -> None:
-        self.text = ""
+        self.text = ""  # as the model wrote it: the labels are for the user alone
         self._reporter = reporter
         self._new_paragraph = False
         self._originals: list[SourceText] = []
         self._checker: Checker | None = None
+
+    @property
+    def labelled(self) -> list[list[str]]:
+        """The paragraphs that got a label, each as written and as shown."""
+        return self._checker.labelled if self._checker else []
 
     def check_against(self, originals: Sequence[SourceText]) -> None:
         """From now on, quotations are checked."""
@@ -31,6 +36,11 @@ class AnswerStream:
             self._checker.originals = Originals(self._originals)
 
     def say(self, piece: str) -> None:
+        if self._new_paragraph and self.text:
+            self.text += "\n\n"
+            self._show("\n\n")
+        self._new_paragraph = False
+        self.text += piece
         (self._checker.feed if self._checker else self._show)(piece)
 
     def pause(self) -> None:
@@ -51,10 +61,6 @@ class AnswerStream:
             self._reporter.notice("quotes_confirmed", places="\n".join(lines[:_MOST_LISTED]))
 
     def _show(self, piece: str) -> None:
-        if self._new_paragraph and self.text:
-            piece = f"\n\n{piece}"
-        self._new_paragraph = False
-        self.text += piece
         self._reporter.emit(Text(piece))
 
 

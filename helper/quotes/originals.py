@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from helper.chunks import SourceText, without_links
+from helper.quotes.attribution import names_in
 from memory.search.terms import words
 
 _OMISSION = re.compile(r"\.{3}|…|\[[^\]]*\]|<[^>]*>")  # also a word that was put in brackets for clarity
@@ -19,6 +20,11 @@ class Originals:
 
     def __init__(self, sources: Sequence[SourceText]) -> None:
         self._sources = sources
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Of the authors, books and pages."""
+        return names_in(" ".join({source.heading for source in self._sources if not source.day}))
 
     @cached_property
     def _joined(self) -> tuple[str, list[int]]:

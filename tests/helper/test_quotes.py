@@ -1,5 +1,6 @@
 """Quotations are checked against what was read, whole or as they stream."""
 
+import re
 from datetime import date
 
 import pytest
@@ -61,48 +62,70 @@ TRUE = [
     'Ask yourself: "What do I need today?"',
     'You said "every dream is a lie".',
 ]
+INNOCENT = [
+    'You wrote about the sea, so try "The Old Man and the Sea" or "Life is a long river".',
+    "3 марта ты смотрел «Москва слезам не верит».",
+    "Можешь записать в дневник: «Сегодня я сделал достаточно».",
+    'Freud writes (my translation): "Dreams keep watch over our sleep".',
+    '"No pasa nada, hombre" means "it is all fine".',
+    "В записи за 3 марта видно то, что называют «синдромом отложенной жизни».",
+    'Your entries have a "two steps forward, one back" feel.',
+    'You never wrote "I want to quit".',
+    "Here is a draft:\n\n> Thank you for the offer. I need a week.",
+    "> **Note:** this is not therapy.",
+    'The entry is stored as:\n```json\n{"text": "you wrote this down"}\n\n"and this too"\n```',
+    '| Was | Better |\n|---|---|\n| "he go to work" | "he goes to work" |',
+    'A stray " mark, and a stray « one.\n\nThen more.',
+]
 FALSE = [
     'You wrote "I slept like a stone".',
     "Вы писали: «I slept like a stone».",
-    "He said „I slept like a stone“ once.",
-    "He said ‘I slept like a stone’ once.",
-    "He said 'I slept like a stone' once.",
-    "Look:\n> I slept\n> like a stone\n\nSo.",
+    "He writes „I slept like a stone“ once.",
+    "He writes ‘I slept like a stone’ once.",
+    "He writes 'I slept like a stone' once.",
+    "From the book:\n> I slept\n> like a stone\n\nSo.",
+    "> I slept like a stone\n\n— A Little Book of Sleep",
     '> "I slept like a stone" (Wishes)',
-    'Cut off: "I slept like a stone',
-    '"Then I ran … like a stone"',
-    '"dog barked all night … Slept like a stone"',
+    'The entry is cut off: "I slept like a stone',
+    '"Then I ran … like a stone" (3 March)',
+    '"dog barked all night … Slept like a stone", you wrote.',
     'You wrote _"I slept like a stone"_.',
-    "He said ‘…and slept like a stone’ once.",
-    '"Then I "ran" and slept like a stone"',
-    "«Then I ran.\n\nI was tired.\n\nI slept like a stone»",
-    'He says "I slept like a stone":\n```\ncode\n```',
-    'Three marks ``` mean code.\n\nHe says "I slept like a stone".',
-    "> Then I ran\n> — And I slept like a stone",
-    "> Then I ran — and slept like a stone",
+    "You said ‘…and slept like a stone’ once.",
+    'On 3 March: "Then I "ran" and slept like a stone"',
+    "Вы писали: «Then I ran.\n\nI was tired.\n\nI slept like a stone»",
+    'It reads "I slept like a stone":\n```\ncode\n```',
+    'Three marks ``` mean code.\n\nThe author says "I slept like a stone".',
+    "You wrote:\n> Then I ran — and slept like a stone",
     'The book says "I slept like a stone".',
-    'You tell yourself: "I slept like a stone".',
+    'You wrote that you could "sleep like a stone".',
+    'You wrote "Then I ran" and "I slept like a stone".',
+    'Two entries stand out:\n- "Then I ran"\n- "I slept like a stone"',
+    '| Day | Words |\n|---|---|\n| 3 March | "I slept like a stone" |',
 ]
 
 
-def streamed(text, cuts):
+def streamed(text, cuts, language="en"):
     pieces = []
-    checker = Checker(ORIGINALS, "en", pieces.append)
+    checker = Checker(ORIGINALS, language, pieces.append)
     for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True):
         checker.feed(text[start:end])
     checker.flush()
     return pieces
 
 
-@pytest.mark.parametrize("text", TRUE)
+def shown(text, language="en"):
+    return "".join(streamed(text, [], language))
+
+
+@pytest.mark.parametrize("text", TRUE + INNOCENT)
 def test_a_true_quotation_and_other_text_pass_unchanged(text):
-    assert checked(text, ORIGINALS, "en") == "".join(streamed(text, range(len(text)))) == text
+    assert shown(text) == "".join(streamed(text, range(len(text)))) == text
 
 
 @pytest.mark.parametrize("text", FALSE)
-def test_a_false_quotation_is_never_shown_as_one(text):
-    result = checked(text, ORIGINALS, "en")
-    assert "like a stone [not a quotation]" in result and not set(result) & set("\"«»“„‘'>")
+def test_an_invented_quotation_of_a_source_is_labelled(text):
+    result = shown(text)
+    assert "like a stone [not a quotation]" in result and not re.search("[\"«“„‘']I slept", result)
     assert "".join(streamed(text, range(len(text)))) == result
 
 
@@ -120,7 +143,7 @@ def test_part_of_a_word_another_order_or_two_entries_are_not_a_quotation(text):
         '- 2026-03-05: "Then I ran"',
         '"Then I ran" (5 марта), unlike on 3 March.',
         '"Then I ran", you wrote on March 3, 2025.',
-        'On 5 March "Then I ran", and on 3 March you rested.',
+        'On 5 March: "Then I ran", and on 3 March you rested.',
         '**5 March**\n- "Then I ran"',
         '- **05.03:** "Then I ran"',
         'On 5 March you wrote:\n\n> "Then I ran"',
@@ -128,42 +151,40 @@ def test_part_of_a_word_another_order_or_two_entries_are_not_a_quotation(text):
     ],
 )
 def test_a_wrong_date_is_corrected(text):
-    assert '"Then I ran" [this is from the entry of 2026-03-03]' in checked(text, ORIGINALS, "en")
+    assert '"Then I ran" [this is from the entry of 2026-03-03]' in shown(text)
 
 
-def test_a_translation_is_labelled_only_beside_its_original():
+def test_a_translation_beside_its_original_is_left_alone():
     original, translation = "“A dream is the guardian of sleep”", "«Сновидение — страж сна»"
     for text in (
-        f"{original} — {translation}",
-        f"{translation} ({original})",
-        f"> {original}\n\n{translation}",
+        f"Автор пишет: {original} — {translation}",
+        f"Автор пишет: {translation} ({original})",
+        f"Автор пишет:\n> {original}\n\n{translation}",
+        "Автор пишет:\n> A dream is the guardian of sleep.\n>\n> Сновидение — страж сна.",
     ):
-        result = checked(text, ORIGINALS, "ru")
-        assert original in result and "Сновидение — страж сна [перевод]" in result
-    assert checked(translation, ORIGINALS, "ru") == "Сновидение — страж сна [не цитата]"
+        assert shown(text, "ru") == text
+    assert shown(f"Автор пишет: {translation}", "ru") == "Автор пишет: Сновидение — страж сна [не цитата]"
 
 
 def test_a_date_within_a_block_is_checked():
-    assert checked("> Then I ran.\n> — 5 March", ORIGINALS, "en").endswith("entry of 2026-03-03]")
+    assert "entry of 2026-03-03]" in shown("> Then I ran.\n> — 5 March")
 
 
-def test_each_passage_of_a_block_is_judged_alone():
-    block = "> A dream is the guardian of sleep.\n>\n> Сновидение — страж сна.\n> Then I ran."
-    assert checked(block, ORIGINALS, "ru") == (
-        "> A dream is the guardian of sleep.\n\nСновидение — страж сна. [перевод]\n\n> Then I ran."
-    )
+def test_each_line_of_a_block_is_judged_alone():
+    block = "You wrote:\n> Then I ran.\n>\n> And then I flew."
+    assert shown(block) == "You wrote:\n> Then I ran.\n>\nAnd then I flew. [not a quotation]"
+
+
+def test_in_the_helpers_notes_only_exact_words_keep_their_marks_and_none_is_labelled():
+    assert checked('"Then I ran", "like a hare".', ORIGINALS, "en") == '"Then I ran", like a hare.'
 
 
 def test_a_short_quotation_is_checked_when_someone_is_said_to_have_written_it():
-    assert checked("Вы писали: «ужасно спала».", ORIGINALS, "ru") == "Вы писали: ужасно спала [не цитата]."
+    assert shown("Вы писали: «ужасно спала».", "ru") == "Вы писали: ужасно спала [не цитата]."
 
 
 def test_the_users_own_words_do_not_pass_for_a_books():
-    assert checked('Freud says "every dream is a lie".', ORIGINALS, "en").endswith("[from our conversation].")
-
-
-def test_a_remark_set_off_as_a_block_is_not_labelled():
-    assert checked("> **Note:** this is not therapy.", ORIGINALS, "en") == "**Note:** this is not therapy."
+    assert shown('The author says "every dream is a lie".').endswith("[from our conversation].")
 
 
 def test_text_before_a_quotation_is_not_held_back():
@@ -173,11 +194,11 @@ def test_text_before_a_quotation_is_not_held_back():
 
 
 @settings(max_examples=150, deadline=None)
-@given(st.lists(st.sampled_from([*TRUE, *FALSE, *"\n\n \"'«»>`w"]), max_size=8), st.data())
+@given(st.lists(st.sampled_from([*TRUE, *INNOCENT, *FALSE, *"\n\n \"'«»>`w"]), max_size=8), st.data())
 def test_it_makes_no_difference_where_the_stream_is_cut(parts, data):
     text = "".join(parts)
     cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=30)))
-    assert "".join(streamed(text, cuts)) == checked(text, ORIGINALS, "en")
+    assert "".join(streamed(text, cuts)) == shown(text)
 
 
 def test_a_follow_up_may_quote_originals_and_checked_quotations_but_not_notes():

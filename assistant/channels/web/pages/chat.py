@@ -10,7 +10,7 @@ from assistant.channels.web.turns import WebTurn
 from core import clock
 from memory.archive.messages import StoredMessage
 from memory.queues.confirmations import LIFETIME
-from memory.web_views import View, WebCard
+from memory.web_views import View, WebCard, with_labels
 
 PAGE = 40  # messages
 
@@ -76,10 +76,12 @@ async def _collect_notifications(request: PageRequest) -> None:
 
 def _private_messages(request: PageRequest, view: View) -> list[StoredMessage]:
     long_ago = clock.now() - LIFETIME  # they have no times, and go before any notification
+    labels = {"labelled": request.user.private.labelled}
     return [
-        StoredMessage(0, view.conversation, 0, None, long_ago, message.role, "typed", "", message.text)
+        StoredMessage(0, view.conversation, 0, None, long_ago, message.role, "typed", "", text)
         for message in request.user.private.unstored
         if message.role != "tool" and not message.calls
+        for text in [with_labels(message.text, labels if message.role == "assistant" else None)]
     ]
 
 
