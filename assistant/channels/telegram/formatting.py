@@ -8,6 +8,7 @@ from dataclasses import replace
 from telegramify_markdown import MessageEntity, RenderConfig, convert, utf16_len
 
 from assistant.channels import links
+from assistant.channels.tables import fit_tables
 from assistant.user.incoming import storable
 from core.events import File
 from core.tokens import break_before
@@ -19,6 +20,7 @@ LONGEST = 4096  # UTF-16 units
 MOST_ENTITIES = 100
 _LONGEST_CAPTION = 1024
 _BUTTON_BYTES = 64
+_PHONE_WIDTH = 32  # characters of monospace text; a longer line wraps
 _WEB_ADDRESS = re.compile(r"https?://[\w-]+(\.[\w-]+)+(:\d+)?([/?#]\S*)?")
 # The converter would drop List<int> as HTML, and read "$5 or $6" as a formula.
 # It passes these non-characters through.
@@ -71,7 +73,9 @@ def _from_markdown(markdown: str) -> tuple[str, list[MessageEntity]]:
     for level in range(1, 5):
         setattr(config.markdown_symbol, f"heading_level_{level}", "")
     try:
-        text, entities = convert(markdown.translate(_HIDE), latex_escape=False, config=config)
+        # Telegram's own tables need rich messages, which some apps cannot show.
+        fitted = fit_tables(markdown, _PHONE_WIDTH, links=False)
+        text, entities = convert(fitted.translate(_HIDE), latex_escape=False, config=config)
     except Exception as error:  # the answer is paid for, so it goes out as it is
         log.warning("A reply could not be formatted (%s)", type(error).__name__)
         return markdown, []

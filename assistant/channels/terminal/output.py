@@ -4,7 +4,9 @@ import json
 import re
 import sys
 import time
+from copy import copy
 
+from assistant.channels.tables import fit_tables
 from core.events import Event, Notice, Progress
 from core.transcript import Transcript
 
@@ -23,8 +25,15 @@ def print_json(**fields: object) -> None:
     print(re.sub(r"[\x7f-\x9f\u2028\u2029]", lambda m: f"\\u{ord(m[0]):04x}", line), flush=True)
 
 
+def plain(transcript: Transcript) -> str:
+    """For a pipe: the answer stays Markdown, with its tables lined up."""
+    shown = copy(transcript)
+    shown.answer = fit_tables(transcript.answer)
+    return printable(str(shown))
+
+
 def print_transcript(transcript: Transcript) -> None:
-    print(printable(str(transcript)), file=sys.stderr if transcript.failure else sys.stdout, flush=True)
+    print(plain(transcript), file=sys.stderr if transcript.failure else sys.stdout, flush=True)
 
 
 class Status:

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 
-from assistant.channels.terminal.output import Status, print_json, printable
+from assistant.channels.terminal.output import Status, plain, print_json
 from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming
 from core.events import Failure
@@ -49,7 +49,7 @@ async def chat(backend: Backend, lines: AsyncIterator[str], as_json: bool, statu
         if as_json:
             print_json(text=str(transcript), failed=bool(transcript.failure))
         else:
-            print(printable(str(transcript)), flush=True)
+            print(plain(transcript), flush=True)
 
 
 def _json_string(line: str) -> str | None:

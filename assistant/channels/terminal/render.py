@@ -11,6 +11,7 @@ from rich.segment import SegmentLines
 from rich.spinner import Spinner
 from rich.text import Text
 
+from assistant.channels.tables import fit_tables
 from assistant.channels.terminal.output import printable
 from core.events import Event, Progress
 from core.transcript import Transcript
@@ -36,14 +37,14 @@ class TurnView:
 
     def so_far(self) -> RenderableType:
         # Only the last screenful, since lines that have scrolled away cannot be redrawn.
-        lines = self._console.render_lines(_markdown(self.transcript.answer), pad=False)
+        lines = self._console.render_lines(_markdown(self.transcript.answer, self._console.width), pad=False)
         lines = lines[-max(1, self._console.height - 3) :]
         return Group(SegmentLines(lines, new_lines=True), self._spinner if self._waiting else "")
 
     def print_whole(self) -> None:
         console, transcript = self._console, self.transcript
         if transcript.answer:
-            console.print(_markdown(transcript.answer))
+            console.print(_markdown(transcript.answer, console.width))
         if transcript.remarks:
             style = "red" if transcript.failure else "dim" if transcript.answer else ""
             console.print(Text(printable(transcript.remarks), style=style))
@@ -64,7 +65,7 @@ def live_turn(console: Console | None = None) -> Iterator[TurnView]:
         view.print_whole()
 
 
-def _markdown(text: str) -> Markdown:
+def _markdown(text: str, width: int) -> Markdown:
     markdown = Markdown("", hyperlinks=False)
-    markdown.parsed = _PARSER.parse(printable(text))
+    markdown.parsed = _PARSER.parse(fit_tables(printable(text), width - 4))  # Rich would cut wide cells short
     return markdown

@@ -10,6 +10,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from assistant.channels import links
+from assistant.channels.tables import fit_tables
 from core.texts import Language
 from tools import charts
 
@@ -60,7 +61,7 @@ for _name, _rule in _RULES.items():
 
 
 def markdown(text: str) -> Markup:
-    return Markup(links.without_overrides(_PARSER.render(text)))
+    return Markup(links.without_overrides(_PARSER.render(fit_tables(text))))
 
 
 def linked(text: str) -> Markup:
