@@ -155,7 +155,7 @@ async def _report(errand: Errand, question: str, period: Period, found: list[Hit
         listing += ["", reporter.say("every_unconfirmed_list"), *map(str, doubts)] if doubts else []
         await _send_list(errand, "\n".join([question, str(period), *listing]))
         lines.append("The user has been sent the full list, so do not repeat it.")
-    counted = SourceText(f"Counted by code from every entry of {period}", "\n".join(lines))
+    counted = SourceText(f"Counted by code, {period}", "\n".join(lines))
     return errand.keep(paragraphs(str(counted), *shown, *doubted), f"Journal, {period}")
 
 

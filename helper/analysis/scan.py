@@ -83,7 +83,7 @@ class Scan:
         )
 
     async def read(self, parts: Sequence[Part], take: Callable[[Part, Answers], Awaitable[None]]) -> None:
-        """`take` stores a part's answers at once, or raises UnreadableReply. A part that fails is `unread`."""
+        """`take` stores a part's answers, or raises UnreadableReply. A part that fails is `unread`."""
         done = 0
 
         async def read_part(part: Part) -> None:

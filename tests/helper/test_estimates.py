@@ -66,7 +66,7 @@ async def test_estimates_are_marked_and_never_replace_what_the_user_wrote(start,
 async def test_only_what_is_new_is_read_again(start, model, diary):
     bot = start(ZAPISKI_JOURNAL=str(diary))
     await bot.say("/estimate")
-    assert "No entry needs reading" in str(await bot.say("/estimate настроение, Sleep"))
+    assert "Читать нечего" in str(await bot.say("/estimate настроение, Sleep"))
     diary.write_text(DIARY.replace("A lovely day", "Awful day"))
     assert (await fields_of(bot))[0] == {}
     await bot.say("/estimate")
