@@ -19,7 +19,10 @@ from helper.toolsets.journal import DEFAULT_DAYS
 _YES = re.compile(r"(?:^|\s+)(?:--|—|–)yes(?=\s|$)")
 _JOURNAL = re.compile(r"/journal(?:@\w+)?(?:\s+(.*))?", re.DOTALL | re.IGNORECASE)
 _EVERY = re.compile(r"/every(?:@\w+)?\s+(.+)", re.DOTALL | re.IGNORECASE)
-_SEARCHES = re.compile(r"(?i)when (?:did|was|have)\b|(?:did|have|was) i ever\b|когда\b|find\b|найди")
+_SEARCHES = re.compile(
+    r"(?i)when (?:did|was|have)\b|(?:did|have|was) i ever\b|когда\b|find\b|найди"
+    r"|how many times|everything about|сколько раз\b"
+)
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ def _journal(argument: str, today: date) -> DirectErrand:
         if (named := periods_in(argument, today))[0]:
             return _reading(*named, today)
     # The last few days cannot say when something last happened.
-    return DirectErrand(f"Search the journal: {argument[:2000]}")
+    return DirectErrand(f"In the whole journal: {argument[:2000]}")
 
 
 async def _every(context: Context, argument: str) -> DirectErrand:
