@@ -146,8 +146,8 @@ async def test_a_russian_dream_draws_on_a_book_the_journal_and_an_earlier_chat(
     reply = await bot.say("Мне снилось, что я летаю над морем и падаю. Что это может значить?")
     assert all(cited in model.last.text for cited in ("[On Sleep, Wishes]", "[2026-03-08 ", "2026-02-01"))
     assert reply.answer == answer.replace(
-        "«сон о полёте скрывает желание»", "сон о полёте скрывает желание [перевод]"
-    ).replace("“every flight is an escape”", "every flight is an escape [не цитата]")
+        "“every flight is an escape”", "every flight is an escape [не цитата]"
+    )
     assert reply.notices[-1].endswith("“A dream of flying or…” — On Sleep, Wishes")
     why = str(await bot.say("/why"))
     assert all(source in why for source in ("On Sleep", "Journal", "над городом"))
