@@ -5,7 +5,6 @@ import math
 import re
 from contextlib import suppress
 from datetime import date
-from os.path import commonprefix
 from typing import Any
 
 from assistant.commands.command import Command, UsageError, on_yes, when
@@ -138,10 +137,13 @@ async def _report(context: Context, number: int, change: EntryChange) -> None:
         await context.user.journal.update_index(0)
 
 
-def _from_difference(*texts: str) -> list[str]:
+def _from_difference(old: str, new: str) -> list[str]:
     """Each text from a little before the place where they part."""
-    start = texts[0].rfind(" ", 0, max(0, len(commonprefix(texts)) - 60)) + 1
-    return ["…" * bool(start) + excerpt(text[start:], length=300) for text in texts]
+    same = next(
+        (n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new))
+    )
+    start = old.rfind(" ", 0, max(0, same - 60)) + 1
+    return ["…" * bool(start) + excerpt(text[start:], length=300) for text in (old, new)]
 
 
 def fields_line(context: Context, entry: Entry) -> str:

@@ -10,12 +10,13 @@ from core.periods import parse_periods
 from core.periods.period import union
 from core.periods.time_words import is_number, is_preposition, mentions_time, tokens_of
 
-_PREFIX = re.compile(r"((?:[^:\n]|(?<=\d):(?=\d\d\b)){1,60}+):(?!//)\s*(.*)", re.DOTALL)
+_PREFIX = re.compile(r"((?:[^:\n]|(?<=\d):(?=\d)){1,60}+):(?!//)\s*(.*)", re.DOTALL)
 _CLOCK = re.compile(r"(?i),?\s*(?:\b(?:at|в) )?(?<![\d.:-])\d\d?:\d\d(?: ?[ap]m)?\b")
-# Headings that are made of words about time, and name no day.
+# Headings that are made of words about time, and times of day.
 _HEADING = re.compile(
     r"(?i)(?:day|week|month|день|неделя|месяц) ?\d*|\d+(?:st|nd|rd|th|-?[йя])? (?:day|week|день|неделя)"
-    r"|time|время|next|later|earlier|before|after|до|после|позже|раньше|tom|[\d\W]{1,3}"
+    r"|time|время|next|later|earlier|before|after|до|после|позже|раньше|tom|\d+|\d\d?-\d\d?"
+    r"|(?:in the )?(?:morning|evening)|вечером|(?:at|в) \d\d?|(?:at )?\d\d? ?[ap]m|\d\d?\.(?:00|1[3-9]|[2-5]\d)"
 )
 _LINKS = ("a", "my", "our", "that", "new", "мой", "моего", "тот", "ту", "новый", "birthday", "рождения")
 

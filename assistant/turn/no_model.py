@@ -10,41 +10,52 @@ from memory.recall.search import CLEAR, Seen
 from tools.journal.journal import heading, why_empty
 
 _MEMORY_TOKENS, _ENTRIES_TOKENS = 600, 6000
-_SHOWN = 3
+_SHOWN, _ENTRIES_SHOWN = 3, 10
+_EXCERPT = 200  # characters
 
 
 async def matches(context: Context, query: str, unasked: StoredMessage | None = None) -> bool:
     """Show what memory, the journal and the books hold. For an ordinary message, only clear matches."""
     user, reporter = context.user, context.reporter
 
-    async def in_memory() -> str:
+    def show(key: str, found: str, **values: int) -> bool:
+        if found:
+            reporter.notice(key, found=found, **values)
+        return bool(found)
+
+    async def in_memory() -> bool:
         await user.memory.index.catch_up("message", reporter)
         seen = Seen([unasked.id] if unasked else [])
         recalled = await user.memory.recall.search(
             query, _MEMORY_TOKENS, seen=seen, only_if_relevant=bool(unasked), today=context.today
         )
-        return recalled.text
+        return show("found_in_memory", recalled.text)
 
-    async def in_journal() -> str:
-        return "\n\n".join(
-            f"{entry.day}: {entry.text}" for entry in await user.journal.search_words(query, _SHOWN)
-        )
+    async def in_journal() -> bool:
+        if not (found := await user.journal.mentions(query)):
+            nearest = await user.journal.search_words(query, _SHOWN)
+            context.outside |= any(entry.has_outside_text for entry in nearest)
+            return show(
+                "found_entries_partly", "\n\n".join(f"{entry.day}: {entry.text}" for entry in nearest)
+            )
+        shown = found[:_ENTRIES_SHOWN]
+        context.outside |= any(each.entry.has_outside_text for each in shown)
+        lines = "\n".join(f"{each.entry.day}: {each.excerpt(_EXCERPT)}" for each in shown)
+        if len(shown) == len(found):
+            return show("found_entries", lines, total=len(found))
+        show("found_entries_cut", lines, total=len(found), shown=len(shown))
+        reporter.offer("found_entries_all", f"/entries with {' '.join(query.split())}")
+        return True
 
-    async def in_books() -> str:
+    async def in_books() -> bool:
         await user.sync_library(reporter)
         passages = await user.library.search(query[:2000], _SHOWN, CLEAR if unasked else None)
-        return "\n\n".join(f"{passage.source}:\n{passage.text}" for passage in passages)
+        return show("found_in_books", "\n\n".join(f"{each.source}:\n{each.text}" for each in passages))
 
     anything = False
-    for key, look in (
-        ("found_in_memory", in_memory),
-        ("found_in_journal", in_journal),
-        ("found_in_books", in_books),
-    ):
+    for look in (in_memory, in_journal, in_books):
         try:
-            if found := await look():
-                reporter.notice(key, found=found)
-                anything = True
+            anything |= await look()
         except Problem as problem:  # a failure in one place does not hide the others
             reporter.tell(problem)
     return anything

@@ -1,6 +1,7 @@
 """The helper's tools for the journal."""
 
 import asyncio
+from dataclasses import replace
 
 from core import tokens
 from core.errors import Problem
@@ -19,11 +20,14 @@ from tools.journal.coverage import bounded, coverage, unread_stretches
 from tools.journal.days import ESTIMATED
 from tools.journal.entries import Entry
 from tools.journal.journal import heading, why_empty
+from tools.text import one_line
 
 DEFAULT_DAYS = 7
 _MOST_COMPARED = 4
 _FIGURES_SHARE = 0.25
 _MATCHES = 12
+_EXCERPTS_LENGTH, _SHORTEST_EXCERPT = 4000, 100  # characters
+_REMARK = 80  # tokens
 _CHART_DAYS = 14  # with entries; fewer show no trend
 
 
@@ -43,20 +47,39 @@ class JournalToolset(Toolset):
             return await self.read(periods, errand.reader("journal", focus, period))
 
     async def search_journal(self, query: str, period: str = "") -> str:
-        """Find the journal entries on a topic, newest first, in the whole journal or within a period."""
+        """Find the journal entries on a topic, newest first, in the whole journal or within a period.
+        Those with all the words of `query`, in any form, are counted."""
         errand = self.errand
         days = union(await Dates.of(errand).periods(period)) if period.strip() else ALL_TIME
         errand.reporter.progress("searching_journal")
         with errand.telling_problems():
-            found = await errand.services.journal.search(query, _MATCHES, days, errand.reporter)
+            nearest = await errand.services.journal.search(query, _MATCHES, days, errand.reporter)
+            mentions = await errand.services.journal.mentions(query, days)
         errand.digest.long = True
-        errand.digest.remarks.append("These are the journal's nearest matches, not all that it says.")
+        # Every entry that has the words comes first, and the more there are, the shorter each is.
+        length = max(_SHORTEST_EXCERPT, _EXCERPTS_LENGTH // max(1, len(mentions)))
+        exact = [replace(each.entry, text=each.excerpt(length)) for each in mentions]
+        taken = {(entry.day, entry.at, entry.number) for entry in exact}
+        found = exact + [entry for entry in nearest if (entry.day, entry.at, entry.number) not in taken]
         sources = [SourceText(heading(entry), entry.text, entry.day) for entry in found]
-        sources = sources[: max(1, len(tokens.take(list(map(str, sources)), errand.digest.room - _MATCHES)))]
+        sources = sources[
+            : max(1, len(tokens.take([f"{s}\n\n" for s in sources], errand.digest.room - _REMARK)))
+        ]
+        remark = "These are the journal's nearest matches, not all that it says."
+        if exact:
+            remark += (
+                f" Entries with the words “{one_line(query, 60)}”, in any form: {len(exact)}, from {exact[-1].day}"
+                f" to {exact[0].day}; the search returned the latest {min(len(sources), len(exact))}."
+            )
+        errand.digest.remarks.append(remark)
+        if len(sources) < len(exact):
+            values = {"query": one_line(query, 200), "total": len(exact), "shown": len(sources)}
+            errand.reporter.notice("journal_search_cut", **values)
+        errand.digest.outside |= any(entry.has_outside_text for entry in found[: len(sources)])
         sources.sort(key=lambda source: source.heading, reverse=True)
         errand.digest.originals += sources
-        errand.digest.outside |= any(entry.has_outside_text for entry in found)
-        return errand.keep_each([Finding(str(source), (f"Journal, {source.day}",)) for source in sources])
+        kept = errand.keep_each([Finding(str(source), (f"Journal, {source.day}",)) for source in sources])
+        return paragraphs(remark if exact else "", kept)
 
     async def check_every_entry(self, question: str, period: str = "") -> str:
         """Have each journal entry judged against a self-contained `question`. Returns all that match,

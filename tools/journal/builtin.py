@@ -81,8 +81,9 @@ class BuiltinJournal(Store):
 
         def wanted() -> dict[str, Any]:
             text = _existing(db, number).text
-            # As whole words, so that "5" is not found in "15" or "5.5".
-            pattern = r"(?<!\w)(?<!\d[.,:])" + r"\s+".join(map(re.escape, old.split())) + r"(?!\w|[.,:]\d)"
+            # As whole words and numbers: "5" is in "5h", and not in "15" or "5.5".
+            end = r"(?![.,:]?\d)" if old[-1:].isdigit() else r"(?!\w)"
+            pattern = r"(?<!\w)(?<!\d[.,:])" + r"\s+".join(map(re.escape, old.split())) + end
             changed, count = re.subn(pattern, lambda _: new, text, flags=re.IGNORECASE)
             if count != 1 or changed.count(ATTACHED) < text.count(ATTACHED):
                 raise Problem("entry_words_not_once", number=number, words=old[:80], count=count)

@@ -10,6 +10,7 @@ from tools.journal.builtin import BuiltinJournal
 from tools.journal.days import ESTIMATED
 from tools.journal.entries import Entry, JournalResult, Source, oldest_first
 from tools.journal.estimates import Estimates, with_estimates
+from tools.journal.mentions import Mention, find_mentions
 from tools.journal.search import JournalSearch, by_words
 
 _PATIENCE = 45.0  # seconds that a search waits for new entries to be embedded
@@ -45,6 +46,10 @@ class Journal:
         except Problem as problem:
             reporter.notice("journal_words_only", reason=problem)
             return await by_words(within, query, limit)
+
+    async def mentions(self, query: str, period: Period = ALL_TIME) -> list[Mention]:
+        """Every entry that has the query's words in any form, newest first."""
+        return await asyncio.to_thread(find_mentions, (await self.read(period)).entries, query)
 
     async def search_words(self, query: str, limit: int) -> list[Entry]:
         return await by_words((await self.read(ALL_TIME)).entries, query, limit)

@@ -41,12 +41,14 @@ async def test_a_note_takes_a_day_and_other_colons_are_text(start):
         "Day 5: no sugar",
         "5: push-ups",
         "Утро: кофе",
+        "Morning: tea",
+        "9am: up",
         "https://a.example",
     ]
     for text in texts:
         assert "/entry N" not in str(await bot.say(f"/note {text}"))
         assert ("03-10", text) in await written(bot)
-    assert "part of the text" in str(await bot.say("/note Plans for Friday: rest"))
+    assert "/entry N" in str(await bot.say("/note Plans for Friday: rest"))
     await bot.say("/note yesterday 23:30: owl")
     assert {("03-10", "Plans for Friday: rest"), ("03-09", "yesterday 23:30: owl")} <= set(await written(bot))
 

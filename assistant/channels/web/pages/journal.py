@@ -14,6 +14,7 @@ from core.periods import ALL_TIME, last_days
 from core.texts import Language
 from tools.charts import Chart, Series
 from tools.journal.entries import Entry, JournalResult
+from tools.journal.mentions import find_mentions
 from tools.journal.statistics import caveats, measures, tallies
 from tools.journal.trends import series_of
 from tools.journal.user_folder import UserFolderSource
@@ -24,17 +25,21 @@ _MOST_CHARTS, _FEWEST_DAYS = 4, 3
 
 
 async def page(request: PageRequest) -> Response:
-    everything, skipped = request.query("days") == "all", request.count("skip")
-    days = 0 if everything else request.count("days") or _PERIODS[0]
+    query, skipped = request.query("q"), request.count("skip")
+    days = 0 if query or request.query("days") == "all" else request.count("days") or _PERIODS[0]
     try:
         result = await request.user.journal.read(last_days(days, request.today) if days else ALL_TIME)
     except Problem as problem:
         result = JournalResult([], warnings=[problem])
     entries = result.entries
-    result = replace(result, warnings=[*result.warnings, *await asyncio.to_thread(caveats, entries)])
+    if query:
+        entries = [each.entry for each in reversed(await asyncio.to_thread(find_mentions, entries, query))]
+    warnings = [*result.warnings, *await asyncio.to_thread(caveats, entries)]
+    result = replace(result, entries=entries, warnings=warnings)
     return await request.page(
         "journal.html",
         result=result,
+        query=query,
         days=days,
         periods=_PERIODS,
         entries=entries[::-1][skipped : skipped + _PAGE],
