@@ -26,7 +26,7 @@ from memory.sql.database import OWNER
 from memory.working import Cache
 from memory.working.local import LocalCache
 from tools.files import Files
-from tools.journal.builtin import BuiltinJournal, pin_entry_times
+from tools.journal.builtin import BuiltinJournal, drop_old_changes, pin_entry_times
 from tools.journal.entries import Source
 from tools.journal.estimates import Estimates
 from tools.journal.journal import Journal
@@ -52,6 +52,7 @@ class Runtime:
         read_persona(settings)  # a bad path is better reported now than at the first message
         self.database = open_database(settings)
         pin_entry_times(self.database, settings.timezone)
+        drop_old_changes(self.database)
         self._cache = self._open_cache()
         self._index = Connection(self.database, self._open_searcher)
         self.users: dict[int, UserServices] = {}
