@@ -15,6 +15,7 @@ from core.waiting import cancel_all
 from memory import presence
 from memory.accounts.users import all_users
 from memory.sql.database import OWNER
+from tools.journal.builtin import drop_old_changes
 from tools.planner.planner import Planner
 from tools.planner.reminders import Reminder, waiting
 
@@ -57,6 +58,7 @@ class Scheduler:
                     self.writing[number] = asyncio.create_task(self._write(user_id, number))
             if abs(clock.now() - self._caps_checked_at) >= _CAP_CHECK_INTERVAL:
                 self._caps_checked_at = clock.now()
+                await asyncio.to_thread(drop_old_changes, self.backend.database)
                 for user_id in await asyncio.to_thread(self._users):
                     await self._warn_of_caps(user_id)
         except Problem as problem:
