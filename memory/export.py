@@ -28,6 +28,7 @@ _BOOKKEEPING = {
     "trimmed_through",
     "import_key",
     "key",
+    "entry_key",
     "stamp",
     "digest",
 }
@@ -76,7 +77,8 @@ class _Writer:
                 name, self._conversation(chat, db.scan(messages, said, messages.c.conversation_id == chat.id))
             )
         self._file("memory.md", self._memory())
-        days = groupby(db.scan(schema.journal_entries), lambda row: row.day)
+        entries = sorted(db.scan(schema.journal_entries), key=lambda row: row.day)  # some are backdated
+        days = groupby(entries, lambda row: row.day)
         self._file(
             "journal.md", (f"## {day}\n\n" + "\n".join(_quoted(r.text) for r in rows) for day, rows in days)
         )
