@@ -85,7 +85,9 @@ def test_a_long_entry_is_split_and_never_trimmed():
 
 async def test_notes_join_the_users_own_journal(start, model, diary):
     bot = start(ZAPISKI_JOURNAL=diary)
-    assert str(await bot.say("/note Saw a heron")) == "Written in the journal for 2026-03-10."
+    assert (
+        await bot.say("/note Saw a heron")
+    ).remarks == "Written in the journal for 2026-03-10, as entry 1."
     await bot.say("/journal 1")
     assert "Saw a heron" in model.last.text and entries_in(model.last) == ["2026-03-10"]
     empty = await bot.say("/journal March 2020")
