@@ -16,7 +16,8 @@ _CLOCK = re.compile(r"(?i),?\s*(?:\b(?:at|в) )?(?<![\d.:-])\d\d?:\d\d(?: ?[ap]m
 _HEADING = re.compile(
     r"(?i)(?:day|week|month|день|неделя|месяц) ?\d*|\d+(?:st|nd|rd|th|-?[йя])? (?:day|week|день|неделя)"
     r"|time|время|next|later|earlier|before|after|до|после|позже|раньше|tom|\d+|\d\d?-\d\d?"
-    r"|(?:in the )?(?:morning|evening)|вечером|(?:at|в) \d\d?|(?:at )?\d\d? ?[ap]m|\d\d?\.(?:00|1[3-9]|[2-5]\d)"
+    r"|(?:in the )?(?:morning|evening)|вечером|(?:at|в) \d\d?|(?:at )?\d\d? ?[ap]m"
+    r"|\d\d?\.(?:00|1[3-9]|[2-5]\d)"
 )
 _LINKS = ("a", "my", "our", "that", "new", "мой", "моего", "тот", "ту", "новый", "birthday", "рождения")
 
