@@ -57,7 +57,7 @@ class JournalToolset(Toolset):
             mentions = await errand.services.journal.mentions(query, days)
         errand.digest.long = True
         # Every entry that has the words comes first, and the more there are, the shorter each is.
-        length = max(_SHORTEST_EXCERPT, _EXCERPTS_LENGTH // max(1, len(mentions)))
+        length = max(_SHORTEST_EXCERPT, _EXCERPTS_LENGTH // max(4, len(mentions)))
         exact = [replace(each.entry, text=each.excerpt(length)) for each in mentions]
         taken = {(entry.day, entry.at, entry.number) for entry in exact}
         found = exact + [entry for entry in nearest if (entry.day, entry.at, entry.number) not in taken]
@@ -68,8 +68,9 @@ class JournalToolset(Toolset):
         remark = "These are the journal's nearest matches, not all that it says."
         if exact:
             remark += (
-                f" Entries with the words “{one_line(query, 60)}”, in any form: {len(exact)}, from {exact[-1].day}"
-                f" to {exact[0].day}; the search returned the latest {min(len(sources), len(exact))}."
+                f" Entries with the words “{one_line(query, 60)}”, in any form: {len(exact)},"
+                f" from {exact[-1].day} to {exact[0].day}."
+                f" The search returned the latest {min(len(sources), len(exact))}."
             )
         errand.digest.remarks.append(remark)
         if len(sources) < len(exact):
