@@ -11,6 +11,7 @@ from core.periods.time_words import is_number, is_preposition, mentions_time, to
 _LONGEST_PERIOD = 12  # words
 _LONGEST_QUESTION = 200  # words
 _BEFORE_A_LENGTH = ("за", "for", "over")  # «за месяц» is a period here, though in other text it may not be
+_JOINTS = ("about", "and", "и")
 _BEGIN_QUESTIONS_TOO = ("all", "everything", "may", "day", "все", "всё")
 _ASKS = re.compile(
     r"how|what|why|when|where|which|who|did|do|does|was|were|is|am|are|have|has|any|all|my|summari[sz]e|show"
@@ -76,14 +77,14 @@ def _period_at(words: list[str], place: int, today: date) -> tuple[list[Period],
 def _goes_on(period: list[str], after: list[str]) -> bool:
     """Whether the next word may still belong to the period: "3 mo", "November 10ish", "March or so"."""
     following = tokens_of(" ".join(after[:1]))
-    if not following or period[-1][-1] in ",:" or _ASKS.fullmatch(following[0]):
+    if not following or period[-1][-1] in ",:" or following[0] in _JOINTS or _ASKS.fullmatch(following[0]):
         return False
     is_unit = period[-1].isdecimal() and (
-        len(following[0]) < 5 or period[0].lower().startswith(("last", "посл"))
+        len(following[0]) < 3 or period[0].lower().startswith(("last", "посл"))
     )
     is_described = period[0].lower() == "the" and len(period) == 2  # "the year I moved"
     return is_unit or is_described or _may_belong(following[0]) or bool(_NARROWS.fullmatch(following[0]))
 
 
 def _may_belong(token: str) -> bool:
-    return is_number(token) or (is_preposition(token) and token not in ("about", "and", "и"))
+    return is_number(token) or (is_preposition(token) and token not in _JOINTS)
