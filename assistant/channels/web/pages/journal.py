@@ -28,7 +28,8 @@ async def page(request: PageRequest) -> Response:
     query, skipped = request.query("q"), request.count("skip")
     days = 0 if query or request.query("days") == "all" else request.count("days") or _PERIODS[0]
     try:
-        result = await request.user.journal.read(last_days(days, request.today) if days else ALL_TIME)
+        period = last_days(days, request.today) if days else ALL_TIME
+        result = await request.user.journal.read(period, estimates=not query)
     except Problem as problem:
         result = JournalResult([], warnings=[problem])
     entries = result.entries
