@@ -36,7 +36,7 @@ Verdicts = dict[str, Span | None]  # by the item's hash; None if it was read and
 
 
 @dataclass(frozen=True)
-class Hit:
+class PickedEntry:
     entry: Entry
     words: str  # the entry's own, never the helper's copy of them
     confirmed: bool
@@ -67,7 +67,7 @@ async def find_every(errand: Errand, question: str, period: Period) -> str:
     return await _report(errand, question, covered, hits)
 
 
-async def _hits(errand: Errand, scan: Scan, entries: list[Entry]) -> list[Hit]:
+async def _hits(errand: Errand, scan: Scan, entries: list[Entry]) -> list[PickedEntry]:
     """The cache holds hashes and places in the text, and so none of the journal's words."""
     cache = errand.services.memory.chunk_cache if errand.conversation.persistent else None
     key = _hash([scan.model.name, scan.system, *words_and_signs(scan.task)])
@@ -94,13 +94,13 @@ async def _hits(errand: Errand, scan: Scan, entries: list[Entry]) -> list[Hit]:
     await scan.read(parts, take)
     if scan.problem and len(scan.unread) == len(entries):
         raise scan.problem
-    hits: dict[int, Hit] = {}
+    hits: dict[int, PickedEntry] = {}
     for item in items:
         known = hits.get(item.position)
         if (span := verdicts.get(_name(item))) and not (known and known.confirmed):
             confirmed = span != _UNCONFIRMED
             words = excerpt(item.text, span) if confirmed else one_line(item.text, 200)
-            hits[item.position] = Hit(entries[item.position], words, confirmed)
+            hits[item.position] = PickedEntry(entries[item.position], words, confirmed)
     return list(hits.values())
 
 
@@ -126,7 +126,7 @@ def _verdicts(part: Part, answers: Answers) -> Verdicts:
     return {_name(item): spans.get(place) for place, item in enumerate(part)}
 
 
-async def _report(errand: Errand, question: str, period: Period, found: list[Hit]) -> str:
+async def _report(errand: Errand, question: str, period: Period, found: list[PickedEntry]) -> str:
     digest, reporter = errand.digest, errand.reporter
     hits, doubts = [hit for hit in found if hit.confirmed], [hit for hit in found if not hit.confirmed]
     days = [hit.entry.day for hit in hits]
