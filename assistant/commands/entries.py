@@ -18,7 +18,7 @@ from core.periods.period import union
 from tools.journal.builtin import UNDO_DAYS, EntryChange
 from tools.journal.entries import Entry
 from tools.journal.journal import heading, why_empty
-from tools.journal.mentions import Mention, find_mentions
+from tools.journal.mentions import WordMatch, find_mentions
 from tools.journal.user_folder import UserFolderSource
 
 _PAGE = 10
@@ -40,7 +40,7 @@ async def list_entries(context: Context, argument: str) -> None:
     if not result.entries:
         raise why_empty(period, result)
     if not query:
-        found = [Mention(entry, entry.text, 0) for entry in reversed(result.entries)]
+        found = [WordMatch(entry, entry.text, 0) for entry in reversed(result.entries)]
     elif not (found := await asyncio.to_thread(find_mentions, result.entries, query[1])):
         raise Problem("nothing_found")
     pages = math.ceil(len(found) / _PAGE)

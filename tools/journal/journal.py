@@ -10,7 +10,7 @@ from tools.journal.builtin import BuiltinJournal
 from tools.journal.days import ESTIMATED
 from tools.journal.entries import Entry, JournalResult, Source, oldest_first
 from tools.journal.estimates import Estimates, with_estimates
-from tools.journal.mentions import Mention, find_mentions
+from tools.journal.mentions import WordMatch, find_mentions
 from tools.journal.search import JournalSearch, by_words
 
 _PATIENCE = 45.0  # seconds that a search waits for new entries to be embedded
@@ -47,7 +47,7 @@ class Journal:
             reporter.notice("journal_words_only", reason=problem)
             return await by_words(within, query, limit)
 
-    async def mentions(self, query: str, period: Period = ALL_TIME) -> list[Mention]:
+    async def mentions(self, query: str, period: Period = ALL_TIME) -> list[WordMatch]:
         """Every entry that has the query's words in any form, newest first."""
         return await asyncio.to_thread(find_mentions, (await self.read(period)).entries, query)
 

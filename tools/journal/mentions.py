@@ -26,7 +26,7 @@ _IRREGULAR = """
 
 
 @dataclass(frozen=True)
-class Mention:
+class WordMatch:
     entry: Entry
     text: str  # the entry's text, or the field that has the word
     position: int  # of the word in it
@@ -38,7 +38,7 @@ class Mention:
         return "…" * bool(start) + part + "…" * (start + length < len(self.text))
 
 
-def find_mentions(entries: Iterable[Entry], query: str) -> list[Mention]:
+def find_mentions(entries: Iterable[Entry], query: str) -> list[WordMatch]:
     """Newest first, if the entries are oldest first. Words such as "the" count only by themselves."""
     asked = list(dict.fromkeys(words(query)))
     asked = [word for word in asked if stems(word)] or asked
@@ -52,12 +52,12 @@ def find_mentions(entries: Iterable[Entry], query: str) -> list[Mention]:
         present = set(words("\n".join(parts)))
         if all(forms & present for forms in wanted):
             places = (
-                Mention(entry, part, word.start())
+                WordMatch(entry, part, word.start())
                 for part in parts
                 for word in _WORD.finditer(part)
                 if wanted[0].intersection(words(word[0]))
             )
-            found.append(next(places, Mention(entry, entry.text, 0)))
+            found.append(next(places, WordMatch(entry, entry.text, 0)))
     return found
 
 

@@ -156,3 +156,11 @@ def test_every_text_that_a_template_names_exists():
     source = "".join(path.read_text() for path in Path(web.__file__).with_name("templates").iterdir())
     used = {*re.findall(r"""\bt\(["'](\w+)["'][,)]""", source), *re.findall(r"\bui_\w*[a-z]\b", source)}
     assert len(used) > 50 and used - catalogue().keys() == set()
+
+
+async def test_the_journal_is_searched_in_any_form_and_paged(site, browser):
+    rows_ = [f"2020-01-{day:02},Говорил с отцом" for day in range(1, 32)] + ["2020-02-01,Дождь"]
+    site.bot.person.journal.source.replace("diary.csv", "\n".join(["date,text", *rows_]).encode())
+    page = await browser.open("/journal?q=отец")
+    assert len(rows(page)) == 30 and "31" in page.xpath("string(//header[@class='minor'])")
+    assert len(rows(await follow(browser, page, "More"))) == 1
