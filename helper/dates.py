@@ -26,7 +26,7 @@ from memory.layers import Memory
 from memory.search.terms import words
 from tools.planner.agenda import days_ahead, delivery_time
 from tools.planner.exact import read_when
-from tools.planner.formatting import Wording, one_line
+from tools.planner.formatting import PlanFormatter, one_line
 from tools.planner.grammar import TimePhrase
 from tools.planner.reminders import Reminder
 from tools.planner.resolve import schedule_of
@@ -128,7 +128,7 @@ class Dates:
         if not all(sides):
             raise Problem("period_unknown")
         periods = [union(side) for side in sides]
-        wording = Wording(self.reporter, self.memory.zone)
+        wording = PlanFormatter(self.reporter, self.memory.zone)
         self.reporter.notice("period_read", days=one_line("; ".join(map(wording.period, periods)), 400))
         return periods
 

@@ -28,9 +28,9 @@ async def write(backend: Backend, user: UserServices, number: int) -> None:
         routine = await planner.reminders.get(number)
         if routine.owed_at is None:  # another process has written it
             return
-        heading = planner.wording.title(routine)
+        heading = planner.formatter.title(routine)
         if clock.now() - routine.owed_at > _LATE:
-            late = planner.reporter.say("routine_late", when=planner.wording.moment(routine.owed_at))
+            late = planner.reporter.say("routine_late", when=planner.formatter.moment(routine.owed_at))
             heading = f"{heading} {late}"
         try:
             if routine.kind == "brief":

@@ -115,23 +115,23 @@ class Scheduler:
             del self.writing[number]
 
     def _notification(self, planner: Planner, before: Reminder, after: Reminder) -> list[Event]:
-        say, wording, first, last = planner.reporter.say, planner.wording, before.due, after.fired_at
+        say, formatter, first, last = planner.reporter.say, planner.formatter, before.due, after.fired_at
         assert first and last
         lines = [say("reminder_fired", number=after.id, text=after.text)]
         if last < self._started or clock.now() - last > _LATE:
-            lines.append(say("reminder_late", when=wording.moment(last)))
+            lines.append(say("reminder_late", when=formatter.moment(last)))
         if first < last:
-            lines.append(say("reminder_missed", when=wording.moment(first)))
+            lines.append(say("reminder_missed", when=formatter.moment(first)))
         choices = [
             Choice(say(label), f"/reminders snooze {after.id} {when}", button_only=True)
             for label, when in _SNOOZES.items()
         ]
         if after.due:
-            lines.append(say("reminder_next", when=wording.moment(after.due)))
+            lines.append(say("reminder_next", when=formatter.moment(after.due)))
             choices.append(Choice(say("reminder_stop"), f"/reminders cancel {after.id}", button_only=True))
         return [Notice("\n".join(lines)), *choices]
 
 
 def _zone_changed(planner: Planner, reminders: list[Reminder]) -> list[Event]:
     heading = planner.reporter.say("reminders_rezoned", zone=zones.name(planner.zone))
-    return [Notice("\n".join([heading, *map(planner.wording.line, reminders)]))]
+    return [Notice("\n".join([heading, *map(planner.formatter.line, reminders)]))]

@@ -98,7 +98,7 @@ async def _list_reminders(context: Context, planner: Planner) -> None:
     context.outside |= any(reminder.outside for reminder in active)
     heading = say("reminders_heading", zone=zones.name(planner.zone))
     context.reporter.show(
-        heading, *map(planner.wording.line, active), "", say("reminders_hint", number=active[0].id)
+        heading, *map(planner.formatter.line, active), "", say("reminders_hint", number=active[0].id)
     )
     planner.warn_if_undelivered()
     for reminder in active[:_BUTTONS]:
@@ -221,5 +221,5 @@ async def _add_event(context: Context, details: dict[str, Any]) -> None:
             "event_retry", f"/yes {await user.memory.confirmations.propose('event', details)}"
         )
         return
-    when = _planner(context).wording.span(event)
+    when = _planner(context).formatter.span(event)
     context.reporter.notice("event_added", title=event.title, when=when, zone=zones.name(user.memory.zone))

@@ -52,7 +52,7 @@ class PlannerToolset(Toolset):
         self.errand.digest.outside |= any(r.outside for r in reminders) or any(t.outside for t in tasks)
         lines = [
             say("reminders_heading", zone=zones.name(planner.zone)),
-            *map(planner.wording.line, reminders),
+            *map(planner.formatter.line, reminders),
         ]
         return self.errand.keep(
             paragraphs(
@@ -68,7 +68,7 @@ class PlannerToolset(Toolset):
         reminder = await planner.reminders.get(number) if number else None
         if reminder:
             self.errand.digest.outside |= reminder.outside
-            if _is_another(text, planner.wording.title(reminder)):
+            if _is_another(text, planner.formatter.title(reminder)):
                 return _mismatch("reminder", number)
         phrase = await Dates.of(self.errand).time(when, reminder)
         report = self._waiting if request.needs_yes(phrase) else self._done
@@ -116,7 +116,10 @@ class PlannerToolset(Toolset):
         phrase = await Dates.of(self.errand).time(when)
         event = event_for(checked(title), phrase, minutes, days, request.time, planner.zone)
         question = self.errand.reporter.say(
-            "event_asked", title=event.title, when=planner.wording.span(event), zone=zones.name(planner.zone)
+            "event_asked",
+            title=event.title,
+            when=planner.formatter.span(event),
+            zone=zones.name(planner.zone),
         )
         reporter = self.errand.reporter
         confirmation = await self.errand.services.memory.confirmations.propose("event", event.to_json())

@@ -116,14 +116,14 @@ def task_lines(tasks: list[Task]) -> list[str]:
 
 async def agenda(planner: Planner, calendar: Calendar | None, period: Period, most_tasks: int) -> Agenda:
     """A calendar that cannot be read is reported in the text, so that the rest is still of use."""
-    say, wording, zone = planner.reporter.say, planner.wording, planner.zone
+    say, formatter, zone = planner.reporter.say, planner.formatter, planner.zone
     start, end = (_begins(day, zone) for day in (period.first, period.last + timedelta(1)))
     events: list[CalendarEvent] = []
     warning = ""
     if calendar:
         try:
             # Google places an all-day event by the calendar's zone, which may not be the user's.
-            events, whole = await calendar.entries(start - timedelta(1), end + timedelta(1))
+            events, whole = await calendar.events(start - timedelta(1), end + timedelta(1))
             events = [
                 e for e in events if _overlaps(_begins(e.start, zone), _begins(e.end, zone), start, end)
             ]
@@ -138,19 +138,19 @@ async def agenda(planner: Planner, calendar: Calendar | None, period: Period, mo
             outside |= reminder.outside
             line = say("agenda_reminder", number=reminder.id, text=one_line(reminder.text))
             if len(moments) > _OCCURRENCES_SHOWN and reminder.schedule.repeat:
-                moments, line = moments[:1], f"{line} ({wording.repeat(reminder.schedule.repeat)})"
-            items += [(moment, f"{wording.moment(moment)}: {line}") for moment in moments]
+                moments, line = moments[:1], f"{line} ({formatter.repeat(reminder.schedule.repeat)})"
+            items += [(moment, f"{formatter.moment(moment)}: {line}") for moment in moments]
     items = [item for item in items if max(item[0], start).astimezone(zone).date() in period]
     lines = [line for _, line in sorted(items, key=lambda item: item[0])]
     if period.first == period.last:  # the heading names the day
-        lines = [line.removeprefix(f"{wording.day(period.first)}, ") for line in lines]
+        lines = [line.removeprefix(f"{formatter.day(period.first)}, ") for line in lines]
     nothing = [] if lines or warning else [say("agenda_empty")]
     tasks = await planner.tasks.open()
     more = [say("and_more", count=len(tasks) - most_tasks)] if len(tasks) > most_tasks else []
     return Agenda(
         paragraphs(
             "\n".join(
-                filter(None, [f"{wording.period(period)} ({zones.name(zone)})", warning, *lines, *nothing])
+                filter(None, [f"{formatter.period(period)} ({zones.name(zone)})", warning, *lines, *nothing])
             ),
             "\n".join([say("tasks_heading"), *task_lines(tasks[:most_tasks]), *more]) if tasks else "",
         ),
@@ -169,4 +169,4 @@ def _overlaps(first: datetime, last: datetime, start: datetime, end: datetime) -
 def _event_line(planner: Planner, event: CalendarEvent) -> str:
     place = f" ({one_line(event.place, 80)})" if event.place.strip() else ""
     title = one_line(event.title) or planner.reporter.say("event_untitled")
-    return f"{planner.wording.span(event)}: {title}{place}"
+    return f"{planner.formatter.span(event)}: {title}{place}"

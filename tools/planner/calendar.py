@@ -70,7 +70,7 @@ class Calendar:
     _expires: float = field(default=0, init=False, repr=False)
     _account: str = field(default="", init=False, repr=False)
 
-    async def entries(self, start: datetime, end: datetime) -> tuple[list[CalendarEvent], bool]:
+    async def events(self, start: datetime, end: datetime) -> tuple[list[CalendarEvent], bool]:
         """The events that overlap that time, in order, and whether those are all of them."""
         query = {
             "timeMin": start.astimezone(UTC).isoformat(),

@@ -18,7 +18,7 @@ def one_line(text: str, length: int = 200) -> str:
 
 
 @dataclass(frozen=True)
-class Wording:
+class PlanFormatter:
     reporter: Reporter
     zone: ZoneInfo
 

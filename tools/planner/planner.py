@@ -14,7 +14,7 @@ from core.events import SILENT, Choice, Notice, Reporter
 from core.prompts import defuse, paragraphs
 from memory import presence
 from memory.layers import Memory
-from tools.planner.formatting import Wording, one_line
+from tools.planner.formatting import PlanFormatter, one_line
 from tools.planner.grammar import TimePhrase
 from tools.planner.idempotency import ChangeRequest, checked
 from tools.planner.reminders import Kind, Reminder, Reminders
@@ -34,7 +34,7 @@ class Planner:
         self.reporter = reporter
         self.reminders = Reminders(memory.database, memory.user, memory.zone)
         self.tasks = Tasks(memory.database, memory.user)
-        self.wording = Wording(reporter, memory.zone)
+        self.formatter = PlanFormatter(reporter, memory.zone)
         self._confirmations = memory.confirmations
         self._home = memory.database.home
 
@@ -127,7 +127,7 @@ class Planner:
         return self._tell(self.describe("reminder_unchanged", await self.reminders.get(number)))
 
     def describe(self, key: str, reminder: Reminder) -> str:
-        title, timing = self.wording.title(reminder), self.wording.timing(reminder)
+        title, timing = self.formatter.title(reminder), self.formatter.timing(reminder)
         return self.reporter.say(key, number=reminder.id, text=title, when=timing, zone=zones.name(self.zone))
 
     def warn_if_undelivered(self) -> str:
@@ -159,7 +159,7 @@ async def just_fired(memory: Memory) -> str:
     fired = await planner.reminders.fired_since(clock.now() - _FRESH, _FRESH_SHOWN)
     # Words that may be someone else's stay out of a prompt that is trusted.
     return "\n".join(
-        f"Reminder {each.id} went off at {planner.wording.clock(each.fired_at)}"
+        f"Reminder {each.id} went off at {planner.formatter.clock(each.fired_at)}"
         + ("." if each.outside else f": {defuse(one_line(each.text, 80))}")
         for each in reversed(fired)
         if each.fired_at

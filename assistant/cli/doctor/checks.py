@@ -199,7 +199,7 @@ async def _books(runtime: Runtime) -> Findings:
 
 async def _calendar(runtime: Runtime) -> Findings:
     if calendar := runtime.user().calendar:
-        await calendar.entries(clock.now(), clock.now() + timedelta(days=1))
+        await calendar.events(clock.now(), clock.now() + timedelta(days=1))
         yield _found("ok", "calendar")
     elif runtime.settings.google_key_file or runtime.settings.calendar_id:
         yield _found("fail", "half_calendar")

@@ -7,7 +7,7 @@ from core.errors import Problem
 from core.events import Reporter
 from tests.tools.planner.test_times import BERLIN, NOW, at, turns
 from tools.planner.exact import read_when
-from tools.planner.formatting import Wording
+from tools.planner.formatting import PlanFormatter
 from tools.planner.resolve import schedule_of
 from tools.planner.schedule import Schedule
 from tools.planner.split import split_phrase
@@ -89,7 +89,10 @@ def test_a_rule_is_never_followed_in_part(exact, problem):
 )
 def test_it_is_said_back_in_words(exact, english, russian):
     repeat = schedule_of(read_when(exact), at(NOW), BERLIN).repeat
-    assert [Wording(Reporter(each), BERLIN).repeat(repeat) for each in ("en", "ru")] == [english, russian]
+    assert [PlanFormatter(Reporter(each), BERLIN).repeat(repeat) for each in ("en", "ru")] == [
+        english,
+        russian,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from core.errors import Problem
 from core.events import Reporter
-from tools.planner.formatting import Wording
+from tools.planner.formatting import PlanFormatter
 from tools.planner.grammar import read_phrase
 from tools.planner.reminders import Reminder
 from tools.planner.reschedule import moved
@@ -304,7 +304,7 @@ def test_the_clock_time_is_kept_across_daylight_saving():
 )
 def test_a_repeat_is_said_back(phrase, english, russian):
     repeat = schedule_of(read_phrase(phrase), at(NOW), BERLIN).repeat
-    assert [Wording(Reporter(language), BERLIN).repeat(repeat) for language in ("en", "ru")] == [
+    assert [PlanFormatter(Reporter(language), BERLIN).repeat(repeat) for language in ("en", "ru")] == [
         english,
         russian,
     ]
