@@ -19,8 +19,8 @@ class Bot:
 
     def __init__(self, environment):
         self.runtime = Runtime(settings.load(environment))
-        self.person = self.runtime.user()
-        self.memory = self.person.memory
+        self.user = self.runtime.user()
+        self.memory = self.user.memory
         self.running = True
 
     async def say(self, text, user=1, **details):

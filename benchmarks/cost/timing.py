@@ -130,8 +130,8 @@ async def longest_stall(api: Provider, folder: Path, book: Path) -> tuple[float,
         gc.freeze()  # as `serve` does once it has started
         shutil.copy(book, folder / "books")
         longest, started = 0.0, time.perf_counter()
-        bot.person.library_sync.start()
-        indexing = asyncio.create_task(bot.person.finish_work())
+        bot.user.library_sync.start()
+        indexing = asyncio.create_task(bot.user.finish_work())
         while not indexing.done():
             before = time.perf_counter()
             await asyncio.sleep(_TICK)

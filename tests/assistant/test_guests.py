@@ -26,7 +26,7 @@ def shared(start):
 @pytest.mark.parametrize("cap", ["ZAPISKI_DAILY_CAP", "ZAPISKI_MONTHLY_CAP"])
 async def test_a_shared_cap_shows_its_figures_to_the_owner_alone(shared, model, cap):
     bot = shared(**{cap: "0.2"})
-    await bot.person.ledger.reserve("model", "chat", 0.19)
+    await bot.user.ledger.reserve("model", "chat", 0.19)
     told = await bot.say("Hello", GUEST)
     assert "ask the owner" in told.failure and not re.search(r"\d|ZAPISKI", str(told))
     assert "($0.19 spent)" in (own := (await bot.say("Hello")).failure) and cap in own

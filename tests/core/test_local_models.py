@@ -85,6 +85,6 @@ async def test_the_main_models_requests_fit_its_context_too(start, ollama):
 
 async def test_no_model_is_loaded_while_there_is_nothing_to_do(start, ollama):
     bot = start(ZAPISKI_MAIN_MODEL="ollama:small", OLLAMA_BASE_URL=ollama.url)
-    bot.person.resume_work()
-    await bot.person.finish_work()
+    bot.user.resume_work()
+    await bot.user.finish_work()
     assert ollama.loaded == set()

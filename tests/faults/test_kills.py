@@ -45,7 +45,7 @@ async def test_a_kill_during_an_import_and_a_forget(start, serving, model, tmp_p
     home = bot.runtime.settings.home
     lines = [{"time": f"2024-05-01T09:0{n}:00Z", "speaker": "user", "text": f"Line {n}"} for n in range(4)]
     path.write_text("\n".join(map(json.dumps, lines[:2])))
-    await import_history(bot.person, path, "", SILENT)
+    await import_history(bot.user, path, "", SILENT)
     adding = """
 from datetime import UTC, datetime
 from memory.archive.imports import Imports, ImportedMessage
@@ -53,7 +53,7 @@ asyncio.run(Imports(database, 1).add([ImportedMessage("", datetime.now(UTC), "us
 """
     kill_after("INSERT INTO messages", home, adding)
     path.write_text("\n".join(map(json.dumps, lines)))
-    await import_history(bot.person, path, "", SILENT)
+    await import_history(bot.user, path, "", SILENT)
     everything = [(line["text"],) for line in lines]
     assert bot.rows("SELECT text FROM messages ORDER BY id") == everything
 
@@ -68,7 +68,7 @@ asyncio.run(Forgetting(database, 1).remove(Matches([1])))
     await bot.memory.index.catch_up("message")
     kill_after("never", home, forgetting + "os.kill(os.getpid(), 9)")  # before the index is told
     assert bot.rows("SELECT row_id FROM erasures") == [(1,)]
-    bot.person.resume_work()
-    await bot.person.finish_work()
+    bot.user.resume_work()
+    await bot.user.finish_work()
     assert not bot.rows("SELECT 1 FROM erasures")
     assert bot.rows("SELECT text FROM messages ORDER BY id") == everything[1:]

@@ -45,7 +45,7 @@ async def test_mysql_and_redis_stopped_mid_turn_and_idle_overnight(
         assert [await ask(telegram, OWNER, word) for word in ("three", "four")] == ["three", "four"]
         redis.mend()
         assert await ask(telegram, OWNER, "five") == "five"
-        await bot.person.finish_work()
+        await bot.user.finish_work()
         said = bot.rows("SELECT text FROM messages WHERE role = 'user' ORDER BY id")
         assert said == [("one",), ("two",), ("three",), ("four",), ("five",)]
 
@@ -123,10 +123,10 @@ async def test_the_provider_down_for_minutes(serving, telegram, model, time_mach
         for minute, text in enumerate(("I moved to Perm", "Are you there?")):
             time_machine(f"2030-01-01T10:{5 * minute:02}Z")
             assert "overloaded" in await ask(telegram, OWNER, text)
-        await bot.person.finish_work()
+        await bot.user.finish_work()
         time_machine("2030-01-01T10:15Z")
         model.main, model.facts = "Back", '{"facts": []}'
         press(telegram, OWNER, telegram.sent[-1])
         assert (await texts(telegram, 3))[2] == "Back"
-        await bot.person.finish_work()
+        await bot.user.finish_work()
     assert "I moved to Perm" in model.last.text and "I moved to Perm" in model.calls("facts")[-1].text

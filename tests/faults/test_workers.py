@@ -51,7 +51,7 @@ async def test_order_reminders_private_messages_and_stop(pair, telegram, model, 
 
     await pair[0].memory.notifications.post([Notice("Call Mum")])
     for bot in pair:
-        bot.person.notified.set()
+        bot.user.notified.set()
     assert (await texts(telegram, 13))[12] == "Call Mum"
 
     await ask(telegram, OWNER, "/private")

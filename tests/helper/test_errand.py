@@ -161,7 +161,7 @@ async def test_a_missing_folder_does_not_empty_the_library(start, tmp_path):
     assert str(await bot.say("/books")) == "1. a (a.txt)"
     (tmp_path / "books").rename(tmp_path / "unmounted")
     assert "check ZAPISKI_BOOKS" in (await bot.say("/books")).failure
-    assert len(await bot.person.library.search("dream", 5)) == 1
+    assert len(await bot.user.library.search("dream", 5)) == 1
 
 
 @pytest.fixture

@@ -41,7 +41,7 @@ def diary(tmp_path, model, time_machine):
 
 
 async def fields_of(bot):
-    return [entry.fields for entry in (await bot.person.journal.read(ALL_TIME, estimates=True)).entries]
+    return [entry.fields for entry in (await bot.user.journal.read(ALL_TIME, estimates=True)).entries]
 
 
 async def test_estimates_are_marked_and_never_replace_what_the_user_wrote(start, model, diary):

@@ -236,7 +236,7 @@ async def test_the_journal_is_searched_by_meaning_and_follows_its_edits(start, m
     bot = start(ZAPISKI_JOURNAL=save(path, days, lambda day: texts[days.index(day)]))
 
     async def best(query, period=ALL_TIME):
-        return (await bot.person.journal.search(query, 1, period, SILENT))[0].day
+        return (await bot.user.journal.search(query, 1, period, SILENT))[0].day
 
     assert await best("a dream about water") == days[1]
     assert await best("a dream about water", Period(days[2], days[2])) == days[2]

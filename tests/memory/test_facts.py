@@ -92,7 +92,7 @@ async def test_a_message_that_could_not_be_mined_is_mined_after_a_restart(start,
     await bot.stop()
     model.facts = claiming("Lives in Perm")
     (bot := start()).person.resume_work()
-    await bot.person.finish_work()
+    await bot.user.finish_work()
     assert await current(bot) == ["Lives in Perm"]
 
 
@@ -100,8 +100,8 @@ async def test_a_message_that_always_fails_stops_costing_money(start, model):
     model.facts = "nonsense"
     await (bot := start()).say("I live in Perm")
     for _ in range(5):
-        bot.person.resume_work()
-        await bot.person.finish_work()
+        bot.user.resume_work()
+        await bot.user.finish_work()
     assert len(model.calls("facts")) == 6
 
 

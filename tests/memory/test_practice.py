@@ -204,8 +204,8 @@ async def test_an_outage_and_a_restart_lose_nothing(start, model):
     await bot.stop()
     model.cards = listing(SINCE)
     bot = start()
-    bot.person.resume_work()
-    await bot.person.finish_work()
+    bot.user.resume_work()
+    await bot.user.finish_work()
     assert await kept(bot) == [(SINCE.cue, SINCE.answer)]
 
 
@@ -224,7 +224,7 @@ async def test_a_question_waits_for_its_reply(start, model):
     bot = start()
     model.main, model.cards = Fail(400), listing(CHANGE)
     assert (await bot.say("How do I say сдача?")).failure
-    await practice.collect((await bot.person.open_models())[1], bot.memory)
+    await practice.collect((await bot.user.open_models())[1], bot.memory)
     model.main = "It is change."
     await bot.say("/retry")
     assert await kept(bot) == [("сдача", "change")] and len(model.calls("cards")) == 1

@@ -216,7 +216,7 @@ async def test_a_backup_from_elsewhere_is_not_mixed_up_with_the_people_here(star
     for bot, accounts in ((there, ["1", "2"]), (here, ["1", "3"])):
         link_accounts(bot.runtime.database, "telegram", accounts)
         await bot.memory.archive.begin_turn(f"A word with {accounts[1]}")
-        await bot.person.ledger.reserve("m", "chat", 1)
+        await bot.user.ledger.reserve("m", "chat", 1)
     back_up(there, file)
     await here.say("/forget --yes #1")
     _, token = await Tokens(here.runtime.database, 2).make("editor")
@@ -226,7 +226,7 @@ async def test_a_backup_from_elsewhere_is_not_mixed_up_with_the_people_here(star
     assert await mailbox.unsent()
     here.runtime.user(2).files.receive("diary.txt", b"Of 3")
     await restore(here.runtime.settings, file)
-    assert texts(here) == ["A word with 2"] and await here.person.ledger.spent() == (2, 2)
+    assert texts(here) == ["A word with 2"] and await here.user.ledger.spent() == (2, 2)
     assert here.rows("SELECT user_id, external_id FROM identities ORDER BY id") == [(1, "1"), (2, "2")]
     assert holder_of(here.runtime.database, token) is None and here.rows("SELECT id FROM outbox") == []
     assert here.runtime.user(2).files.names() == [] and files_holding(tmp_path / "home", "Of 3")
@@ -295,7 +295,7 @@ async def test_a_damaged_database_is_set_aside_and_salvaged(start, home, file, l
         await bot.memory.archive.begin_turn(text)
     back_up(bot, file)
     await bot.say(f"/forget --yes {SECRET}")
-    await bot.person.ledger.reserve("m", "chat", 2)
+    await bot.user.ledger.reserve("m", "chat", 2)
     ((page,),) = bot.rows("SELECT rootpage FROM sqlite_master WHERE name = 'messages'")
     await bot.stop()
     with (where.home / "zapiski.db").open("r+b") as damaged:
@@ -306,7 +306,7 @@ async def test_a_damaged_database_is_set_aside_and_salvaged(start, home, file, l
     said, bot = await restore(where, file), start()
     assert len(list(where.backup_folder.glob("*-damaged/zapiski.db"))) == 1
     if lost == "messages":
-        assert texts(bot) == ["Stays"] and await bot.person.ledger.spent() == (2, 2)
+        assert texts(bot) == ["Stays"] and await bot.user.ledger.spent() == (2, 2)
     assert ("repeat any /forget" in said) == (lost == "everything") and "Stays" in texts(bot)
 
 

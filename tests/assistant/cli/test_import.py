@@ -35,7 +35,7 @@ def bot(start, tmp_path):
         path = tmp_path / "history"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         transcript = Transcript()
-        await import_history(bot.person, path, me, Reporter("en", transcript.add), own_bot)
+        await import_history(bot.user, path, me, Reporter("en", transcript.add), own_bot)
         return str(transcript)
 
     bot.take = take
@@ -232,7 +232,7 @@ async def test_an_export_is_readable_and_can_be_imported_elsewhere(bot, start, m
     await bot.say("/forget --yes Perm")
     assert "messages: 0." in await bot.take((out / "messages.jsonl").read_bytes())
     other = start(ZAPISKI_HOME=str(tmp_path / "other"))
-    await import_history(other.person, out / "messages.jsonl", "", Reporter())
+    await import_history(other.user, out / "messages.jsonl", "", Reporter())
     query = "SELECT created_at, role, origin = 'forwarded', speaker, text, conversation_id FROM messages"
     assert [row for row in other.rows(query) if "Perm" not in row[4]] == bot.rows(query)
 
@@ -241,12 +241,12 @@ async def test_import_mining_forgetting_and_export_on_mysql(start, model, mysql_
     bot = start(ZAPISKI_DATABASE_URL=mysql_url)
     (tmp_path / "result.json").write_text(json.dumps(telegram_chat("private_group")))
     for me in ("", "Хозяин"):
-        await import_history(bot.person, tmp_path / "result.json", me, Reporter())
+        await import_history(bot.user, tmp_path / "result.json", me, Reporter())
     assert await bot.memory.imports.unmined() == (1, len("I moved to Perm"))
     await bot.memory.imports.allow_mining()
     model.facts = claiming("Lives in Perm")
-    bot.person.resume_work()
-    await bot.person.finish_work()
+    bot.user.resume_work()
+    await bot.user.finish_work()
     await bot.say("/new")
     await bot.say("Where did I move to?")
     assert (

@@ -89,9 +89,9 @@ async def test_twelve_idle_days_call_no_model(drafted, api, time_machine):
     calls, scheduler = len(api.calls), Scheduler(drafted.runtime.backend)
     for day in range(1, 13):
         time_machine(str(datetime(2026, 3, 1, 15, tzinfo=UTC) + timedelta(days=day)))
-        drafted.person.resume_work()
+        drafted.user.resume_work()
         assert await scheduler.tick()
-        await asyncio.gather(drafted.person.finish_work(), *scheduler.writing.values())
+        await asyncio.gather(drafted.user.finish_work(), *scheduler.writing.values())
     assert len(api.calls) == calls
 
 

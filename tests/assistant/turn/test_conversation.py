@@ -209,11 +209,11 @@ async def test_a_model_with_no_known_price_is_not_free_but_a_local_one_is(start)
         Script(api)
         paid = start(ZAPISKI_MAIN_MODEL="openai:mystery", OPENAI_API_KEY="sk-x", OPENAI_BASE_URL=api.url)
         assert "price of openai:mystery is unknown" in str(await paid.say("Hello"))
-        spent, _ = await paid.person.ledger.spent()
+        spent, _ = await paid.user.ledger.spent()
         await paid.stop()
         local = start(ZAPISKI_MAIN_MODEL="ollama:qwen3:8b", OLLAMA_BASE_URL=api.url, ZAPISKI_DAILY_CAP="0")
         assert str(await local.say("Hello")) == "OK"
-        assert (await local.person.ledger.spent())[0] == spent > 0
+        assert (await local.user.ledger.spent())[0] == spent > 0
         assert api.calls[-1].model == "qwen3:8b" and "max_tokens" in api.calls[-1].body
 
 
@@ -224,7 +224,7 @@ async def test_a_start_with_nothing_left_to_do_calls_no_model(start, model, api,
     calls = len(api.calls)
     time_machine("2026-03-13T10:00Z")
     (bot := start()).person.resume_work()
-    await bot.person.finish_work()
+    await bot.user.finish_work()
     assert len(api.calls) == calls
 
 

@@ -62,7 +62,7 @@ async def test_a_sent_text_or_table_loses_only_what_matches(bot, name, data, lef
     await send(bot, "Keep this", name, data)
     assert name in str(await bot.say("/forget Женя"))
     assert name in str(await bot.say("/yes"))
-    assert bot.person.files.find(name).read_text() == left
+    assert bot.user.files.find(name).read_text() == left
 
 
 @pytest.mark.parametrize("name", ["lease.pdf", "sums.xlsx", "axolotl.txt"])
@@ -79,7 +79,7 @@ async def test_a_file_that_can_only_go_whole_is_named_and_offered(bot, tmp_path,
     await send(bot, "Keep this", name, path.read_bytes())
     backup = daily(bot)
     reply = str(await bot.say("/forget axolotl"))
-    assert f"/forget --file {name}" in reply and NOTHING not in reply and bot.person.files.names() == [name]
+    assert f"/forget --file {name}" in reply and NOTHING not in reply and bot.user.files.names() == [name]
     await bot.say(f"/forget --file {name}")
     await bot.say("/yes")
     with tarfile.open(backup) as tar:
@@ -147,17 +147,17 @@ async def test_the_automatic_backups_lose_it_and_restore_the_rest(bot):
     await bot.say("/forget --yes salamander")
     assert "automatic backups (2)" in str(await bot.say("/forget --yes axolotl"))
     assert [holding(backup, "axolotl") for backup in backups] == [[], []]
-    bot.person.files.find("d.txt").unlink()
+    bot.user.files.find("d.txt").unlink()
     await restore(bot, backups[0])
     assert texts(bot, "messages")[0] == "I like rowing." and texts(bot, "tasks") == ["buy oars"]
     assert texts(bot, "journal_entries") == ["Walk.", "A guest’s salamander"]
-    assert bot.person.files.find("d.txt").read_text().strip() == "Rent is due."
+    assert bot.user.files.find("d.txt").read_text().strip() == "Rent is due."
 
 
 async def test_what_only_a_backup_holds_is_found(bot):
     await send(bot, "Keep this", "d.txt", "No axolotl allowed.")
     backup = daily(bot)
-    bot.person.files.find("d.txt").unlink()
+    bot.user.files.find("d.txt").unlink()
     assert "Only the automatic backups" in str(await bot.say("/forget axolotl")) and holding(
         backup, "axolotl"
     )
@@ -218,9 +218,9 @@ async def test_a_chart_with_the_word_on_it_goes(bot):
 
     for name, label in (("a.png", "Axolotl"), ("b.png", "Rent")):
         chart = charts.Chart("Spending", [charts.Series("sum", [label], [5], "bars")])
-        bot.person.files.produce(name, charts.png([chart], "en"))
-    bot.person.files.produce("c.html", b"<style>axolotl{}</style><p>Rent</p>")
-    bot.person.files.produce("d.html", b"<meta charset=utf-8><td>The axolotl</td>")
+        bot.user.files.produce(name, charts.png([chart], "en"))
+    bot.user.files.produce("c.html", b"<style>axolotl{}</style><p>Rent</p>")
+    bot.user.files.produce("d.html", b"<meta charset=utf-8><td>The axolotl</td>")
     await bot.say("/forget --yes axolotl")
     assert sorted(path.name for path in bot.runtime.settings.home.glob("users/1/files/made/*")) == [
         "b.png",

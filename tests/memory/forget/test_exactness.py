@@ -50,7 +50,7 @@ async def test_unrelated_files_charts_and_traces_stay(start, model):
     await chart(bot, model, "Draw it for the zebra", "Again")
     await bot.say("/note zebra")
     receipt = str(await bot.say("/forget --yes zebra"))
-    assert bot.person.files.names() == ["e.csv"] and made(bot) == ["Spending.png"] and "Again.png" in receipt
+    assert bot.user.files.names() == ["e.csv"] and made(bot) == ["Spending.png"] and "Again.png" in receipt
     assert [turn.message for turn in await bot.memory.traces.latest(9)] == [3, 1]
 
 
@@ -59,9 +59,9 @@ async def test_a_file_goes_with_its_message_unless_it_was_sent_again(start):
     for caption in ("Keep this", "Once more"):
         await bot.say(caption, attachments=(SPENDING,))
     await bot.say("/forget --yes #1")
-    assert bot.person.files.names() == ["e.csv"]
+    assert bot.user.files.names() == ["e.csv"]
     assert "File e.csv" in str(await bot.say("/forget --yes #3"))
-    assert bot.person.files.names() == []
+    assert bot.user.files.names() == []
 
 
 @pytest.mark.parametrize(

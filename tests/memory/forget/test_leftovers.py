@@ -64,8 +64,8 @@ async def test_numbers_in_a_file_go_whole_or_stay_as_written(bot):
     await send(bot, "Keep", "e.csv", table % 500)
     await send(bot, "Keep", "r.json", record % 500)
     await bot.say("/forget --yes 500")
-    assert bot.person.files.find("e.csv").read_text() == table % ""
-    assert bot.person.files.find("r.json").read_text() == record % "null"
+    assert bot.user.files.find("e.csv").read_text() == table % ""
+    assert bot.user.files.find("r.json").read_text() == record % "null"
 
 
 async def test_our_own_labels_do_not_match(bot):
@@ -78,7 +78,7 @@ async def test_our_own_labels_do_not_match(bot):
 async def test_a_file_that_goes_with_its_message_is_not_also_offered(bot):
     await send(bot, "", "Zed.csv", "item,amount\nrent,500\n")
     receipt = str(await bot.say("/forget --yes Zed"))
-    assert "File Zed.csv" in receipt and "--file" not in receipt and not bot.person.files.names()
+    assert "File Zed.csv" in receipt and "--file" not in receipt and not bot.user.files.names()
 
 
 async def test_what_was_written_after_the_preview_is_mentioned(bot):
@@ -115,10 +115,10 @@ async def test_only_what_was_forgotten_after_a_backup_is_kept_out_of_it(bot):
     for command in ("/files remove d.txt --yes", "/note Met Zed", "/forget --yes Zed"):
         await bot.say(command)
     await restore(bot, backup)
-    assert bot.person.files.names() == ["d.txt"]
+    assert bot.user.files.names() == ["d.txt"]
     await bot.say("/forget --yes --file d.txt")
     await restore(bot, by_hand)
-    assert bot.person.files.names() == []
+    assert bot.user.files.names() == []
 
 
 @pytest.mark.parametrize(

@@ -144,7 +144,7 @@ async def test_earlier_wordings_obey_forget(start, forgotten):
 async def test_a_deleted_entry_leaves_the_index_at_once_and_the_database_in_a_week(start, time_machine):
     bot = start()
     await bot.say("/note A whale")
-    await bot.person.journal.search("whale", 1, ALL_TIME, SILENT)
+    await bot.user.journal.search("whale", 1, ALL_TIME, SILENT)
     await bot.say("/entry 1 -")
     assert not bot.rows("SELECT * FROM journal_pieces")
     for day, kept in (("16", [("A whale",)]), ("18", [])):

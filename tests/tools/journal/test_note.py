@@ -15,7 +15,7 @@ LEASE = Attachment("document", "d.txt", b"The lease ends in May.")
 
 
 async def entries(bot):
-    return (await bot.person.journal.read(ALL_TIME)).entries
+    return (await bot.user.journal.read(ALL_TIME)).entries
 
 
 async def moments(bot):
@@ -117,5 +117,5 @@ async def test_every_column_of_words_is_searched(start, tmp_path):
     rows = "date,text,dream\n2026-03-01,A dull day,A whale in the kitchen\n2026-03-02,Paid the rent,"
     bot = start(ZAPISKI_JOURNAL=str(saved(tmp_path, rows, "j.csv")))
     assert "2026-03-01: dream: A whale in the kitchen" in str(await bot.say("/search whale"))
-    best, *_ = await bot.person.journal.search("sea animal", 3, ALL_TIME, SILENT)
+    best, *_ = await bot.user.journal.search("sea animal", 3, ALL_TIME, SILENT)
     assert best.text == "dream: A whale in the kitchen"

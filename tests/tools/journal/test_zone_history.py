@@ -22,7 +22,7 @@ async def test_a_move_leaves_old_entries_where_they_were(start, tmp_path, time_m
             db.executemany("INSERT INTO entries VALUES (?, 'A day')", rows)
 
     async def times(period=ALL_TIME):
-        return [f"{entry.day} {entry.at:%H:%M}" for entry in (await bot.person.journal.read(period)).entries]
+        return [f"{entry.day} {entry.at:%H:%M}" for entry in (await bot.user.journal.read(period)).entries]
 
     time_machine("2026-03-05T12:00+03:00")
     bot = start(ZAPISKI_JOURNAL=str(path))

@@ -13,7 +13,7 @@ ROULETTE = "Игрок поставил последние деньги на к�
 
 class Shelf:
     def __init__(self, bot, monkeypatch):
-        self.bot, self.library = bot, bot.person.library
+        self.bot, self.library = bot, bot.user.library
         self.folder = self.library.folder
         self.read, self.embedded = [], []
         add = Engine.add

@@ -176,7 +176,7 @@ async def test_an_unchanged_library_does_not_load_the_model_but_a_lost_index_is_
         for name in ("warm_up", "_embed"):
             patch.setattr(Engine, name, lambda *_: pytest.fail("the model was used"))
         bot = start()
-        shelf.library = bot.person.library
+        shelf.library = bot.user.library
         assert await shelf.sync() == {"a.txt": None} and not shelf.read
         await bot.stop()
     shutil.rmtree(tmp_path / "home/index")
@@ -286,7 +286,7 @@ async def told(person):
 
 
 async def test_serve_tells_of_each_batch_once_in_the_users_language(shelf, monkeypatch):
-    person, runtime = shelf.bot.person, shelf.bot.runtime
+    person, runtime = shelf.bot.user, shelf.bot.runtime
     shelf.put("old.txt", "Read before serve started.")
     await shelf.sync()
     monkeypatch.setattr(book_watcher, "RESCAN_SECONDS", 600)
@@ -318,7 +318,7 @@ async def test_a_folder_that_cannot_be_watched_is_rescanned(shelf, monkeypatch):
     shelf.folder.rmdir()
     async with serving(shelf, monkeypatch):
         shelf.put("Sleep.txt", DREAMS)
-        assert await told(shelf.bot.person) == ["Now in the library:\n• Sleep"]
+        assert await told(shelf.bot.user) == ["Now in the library:\n• Sleep"]
 
 
 async def test_serve_says_once_that_indexing_cannot_go_on(shelf, monkeypatch):
@@ -328,8 +328,8 @@ async def test_serve_says_once_that_indexing_cannot_go_on(shelf, monkeypatch):
     monkeypatch.setattr(Engine, "add", failing)
     async with serving(shelf, monkeypatch):
         shelf.put("Sleep.txt", DREAMS)
-        (message,) = await told(shelf.bot.person)
+        (message,) = await told(shelf.bot.user)
         assert "cannot be indexed just now" in message and "disk full" in message
-        shelf.bot.person.library_sync.start()
+        shelf.bot.user.library_sync.start()
         await asyncio.sleep(0.4)
         assert not await shelf.bot.memory.notifications.waiting()

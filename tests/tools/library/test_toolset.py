@@ -130,9 +130,9 @@ async def test_a_question_does_not_wait_for_a_backlog(shelf, model, monkeypatch)
     monkeypatch.setattr(books, "_SHORT_WAIT_SECONDS", 0.1)
     monkeypatch.setattr(Index, "add_some", lambda *_: asyncio.sleep(600))
     shelf.put("long.txt", LONG)
-    shelf.bot.person.library_sync.start()
+    shelf.bot.user.library_sync.start()
     await eventually(lambda: shelf.library.index.waiting("passage"))
-    monkeypatch.setattr(shelf.bot.person, "finish_work", lambda: asyncio.sleep(0))
+    monkeypatch.setattr(shelf.bot.user, "finish_work", lambda: asyncio.sleep(0))
     async with asyncio.timeout(60):
         await results(shelf.bot, model, ("search_books", {"query": "dreams of flying"}))
     assert DREAMS in model.last.results[0] and "still being indexed" in model.last.results[0]

@@ -46,14 +46,14 @@ async def test_a_server_added_in_the_chat_is_used_and_its_key_goes_nowhere_else(
     assert server.calls == [("find_issues", {"query": "boiler"})]
     assert "- tracker: house repairs" in model.last.system
     assert bot.rows("SELECT origin FROM messages WHERE role = 'tool'") == [("outside",)]
-    shown = [added, said, await bot.say("/trace"), await bot.say("/mcp"), await bot.person.servers.listing()]
+    shown = [added, said, await bot.say("/trace"), await bot.say("/mcp"), await bot.user.servers.listing()]
     everything = str([*map(str, shown), caplog.text, [call.body for call in model.server.calls]])
     assert KEY not in everything and "in-the-address" not in everything
     await Export(bot.runtime.database, 1).write(tmp_path / "export", bot.memory.zone)
     assert files_holding(tmp_path / "export", "boiler leaks")
     assert not files_holding(tmp_path / "export", KEY, "in-the-address")
     assert "is removed" in str(await bot.say("/mcp remove tracker"))
-    assert await bot.person.servers.overview() == ""
+    assert await bot.user.servers.overview() == ""
     assert not files_holding(bot.runtime.settings.home, KEY)
 
 
@@ -78,7 +78,7 @@ async def test_a_server_that_reads_files_gives_away_no_other_keys(bot, model, re
 )
 async def test_a_key_is_not_taken_for_the_description(bot, remote, typed, key, about):
     await bot.say(f"/mcp add t {remote().url} {typed}")
-    [entry] = await bot.person.servers.all()
+    [entry] = await bot.user.servers.all()
     assert (entry.headers, entry.about) == ({"Authorization": f"Bearer {key}"}, about)
 
 
@@ -111,7 +111,7 @@ async def test_a_server_that_cannot_be_added_says_why_without_the_key(bot, remot
         failure = (await bot.say(f"/mcp add {typed}")).failure
         assert why in failure and KEY not in failure, failure
     assert not any("other-key" in str(headers) for headers in good.requests)
-    assert await bot.person.servers.listing() == []
+    assert await bot.user.servers.listing() == []
 
 
 async def test_two_hundred_tools_cost_a_line_and_the_helper_sees_a_few(bot, model, remote, configure):
@@ -122,13 +122,13 @@ async def test_two_hundred_tools_cost_a_line_and_the_helper_sees_a_few(bot, mode
     await bot.say("Hello")
     before = model.last
     configure(office={"url": server.url})
-    overview = await bot.person.servers.overview()
+    overview = await bot.user.servers.overview()
     assert overview.splitlines()[1:] == ["- office"] and server.requests == []
     model.errand = using("find_server_tools", lambda _: "Done.", query="weather")
     await bot.say("/helper will it rain?")
     assert model.last.body["tools"] == before.body["tools"]
     assert tokens.count(model.last.system) - tokens.count(before.system) < 40
-    assert await bot.person.servers.overview() == overview
+    assert await bot.user.servers.overview() == overview
     assert "getWeatherForecast: Rain and wind.\n" in helper_saw(model) and '"city"' in helper_saw(model)
     assert '"month"' not in helper_saw(model) and tokens.count(helper_saw(model)) < 800
     assert "SERVER INSTRUCTIONS" not in str([call.body for call in model.server.calls])
@@ -252,7 +252,7 @@ async def test_a_child_has_none_of_our_keys_and_ends_with_us(bot, configure, mon
     monkeypatch.setenv("ANTHROPIC_API_KEY", "ours")
     monkeypatch.chdir(tmp_path)
     configure(c=CHILD | {"env": {"API_TOKEN": KEY, "COLOUR": "green"}})
-    servers = bot.person.servers
+    servers = bot.user.servers
     child = await servers.named("c")
     state = json.loads((await servers.call(child, "state", {})).text)
     assert "ANTHROPIC_API_KEY" not in state["env"] and state["cwd"] != str(tmp_path)
@@ -271,7 +271,7 @@ async def test_a_child_has_none_of_our_keys_and_ends_with_us(bot, configure, mon
 async def test_an_idle_child_is_stopped(bot, configure, monkeypatch):
     monkeypatch.setattr("tools.mcp.connection.IDLE_SECONDS", 1)
     configure(c=CHILD)
-    servers = bot.person.servers
+    servers = bot.user.servers
     pid = json.loads((await servers.call(await servers.named("c"), "state", {})).text)["pid"]
     with pytest.raises(ProcessLookupError):
         for _ in range(100):
@@ -283,7 +283,7 @@ async def test_an_idle_child_is_stopped(bot, configure, monkeypatch):
 async def test_the_owners_servers_are_not_a_guests(bot, model, remote, configure, guest):
     configure(c=CHILD)
     await bot.say(f"/mcp add tracker {remote().url}")
-    assert [(s.name, s.removable) for s in await bot.person.servers.listing()] == [
+    assert [(s.name, s.removable) for s in await bot.user.servers.listing()] == [
         ("c", False),
         ("tracker", True),
     ]

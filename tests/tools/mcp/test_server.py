@@ -85,7 +85,7 @@ async def test_a_token_opens_one_users_memory_until_it_is_revoked(bot, model, gu
         async with client(url, mine) as me, client(url, theirs, mode="legacy") as them:
             for _ in range(2):
                 assert await call(me, "remember", text="My cat is called Ferrule") == "Remembered."
-            await bot.person.finish_work()
+            await bot.user.finish_work()
             found = await call(me, "recall", query="what is my pet's name?")
             assert "Fact: Has a cat called Ferrule" in found and found.count("My cat is called") == 1
             assert await call(them, "recall", query="cat Ferrule") == "Nothing was found."

@@ -21,7 +21,7 @@ async def test_a_reminder_goes_off_once_at_its_time(bot, announced, api):
     assert await announced(bot, "2026-01-14 19:29:59") == []
     [fired] = await announced(bot, "2026-01-14 19:30")
     assert str(fired) == "⏰ Reminder 1: take the pie out"
-    assert bot.person.notified.is_set()
+    assert bot.user.notified.is_set()
     assert await announced(bot, "2026-01-14 19:31") == []
     await bot.say(fired.choices[0].command)
     assert texts(await announced(bot, "2026-01-14 19:41")) == [str(fired)]

@@ -40,7 +40,7 @@ async def test_a_message_and_its_facts_keep_their_day_and_the_model_is_told(serv
     model.facts = claiming("Lives in Perm")
     async with serving() as bot:
         await ask(telegram, OWNER, "I moved to Perm today", date=WRITTEN)
-        await bot.person.finish_work()
+        await bot.user.finish_work()
         assert bot.rows("SELECT created_at FROM messages WHERE role = 'user'") == [(STORED,)]
         assert bot.rows("SELECT since FROM facts") == [("2026-12-28",)]
         assert "Now: Tuesday 2026-12-29 10:0" in model.last.last_user

@@ -163,7 +163,7 @@ async def test_a_forward_is_someone_elses_words(serving, telegram, model):
     async with serving() as bot:
         telegram.write(OWNER, "/note I quit my job", **forwarded("A friend"))
         await replies(telegram, 1)
-        await bot.person.finish_work()
+        await bot.user.finish_work()
         assert not bot.rows("SELECT * FROM journal_entries") and not bot.rows("SELECT * FROM notes")
     assert "<forwarded>\nFrom A friend:\n/note I quit my job" in model.last.text and not model.calls("facts")
 
@@ -256,7 +256,7 @@ async def test_a_reminder_does_not_wait_for_a_slow_turn(serving, telegram, turns
         telegram.write(OWNER, "Think hard")
         await until(lambda: telegram.showing)
         await bot.memory.notifications.post([Notice("Call Mum"), Choice("Done", "/done 1")])
-        bot.person.notified.set()
+        bot.user.notified.set()
         await until(lambda: telegram.sent and telegram.showing)  # the draft that it wiped out is back
         go.set()
         assert await texts(telegram, 2) == ["Call Mum", "At last"]

@@ -126,7 +126,7 @@ async def test_a_reply_to_a_reminder_says_which_and_makes_no_fact(serving, teleg
         await ask(
             telegram, OWNER, "Move it to tomorrow", reply_to_message=telegram.as_message(telegram.sent[1])
         )
-        await bot.person.finish_work()
+        await bot.user.finish_work()
     assert (
         "the assistant's message, which this replies to]\nReminder: call the dentist" in model.last.last_user
     )

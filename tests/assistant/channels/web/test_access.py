@@ -32,7 +32,7 @@ SECRET = 'quokka<img src=x onerror="alert(1)">'
 
 async def furnish(site, browser):
     """Gives the owner one of everything. Returns their ids, by the names that routes give them."""
-    owner, memory = site.bot.person, site.bot.memory
+    owner, memory = site.bot.user, site.bot.memory
     old = await tell(memory, f"I had a {SECRET}", f"Had a {SECRET}", date(2020, 1, 1))
     fact = await tell(memory, f"I keep a {SECRET}", f"Keeps a {SECRET}", date(2021, 1, 1), SECRET, [old.id])
     await memory.notes.write(None, SECRET)
@@ -210,4 +210,4 @@ async def test_an_upload_over_the_limit_is_refused(site, browser, monkeypatch, a
     headers = SCRIPT | {"Content-Type": request.headers["Content-Type"]}
     response = await browser.post("/send", content=body if announced else chunks(), headers=headers)
     assert response.status_code == 413 and "the limit is" in response.text
-    assert not list(site.bot.person.library.folder.iterdir())
+    assert not list(site.bot.user.library.folder.iterdir())

@@ -205,7 +205,7 @@ async def furnish(site, model, time_machine):
         time_machine((now - timedelta(days=back)).isoformat())
         for purpose, cost in (("chat", 0.11), ("journal", 0.02), ("facts", 0.006), ("book", 0.013)):
             paid = cost * (1.3 + math.sin(back * 1.7))
-            await bot.person.ledger.settle(await bot.person.ledger.reserve("m", purpose, paid), Usage(), paid)
+            await bot.user.ledger.settle(await bot.user.ledger.reserve("m", purpose, paid), Usage(), paid)
     old = await tell(
         memory, "I work from the office these days", "Works from the office", today - timedelta(90)
     )
@@ -223,9 +223,9 @@ async def furnish(site, model, time_machine):
         f'{today - timedelta(n)},{mood},{5.4 + int(mood) / 4 + n % 3 / 5:.1f},"{DAYS[n % 4]}"'
         for n, mood in enumerate("867877867654455466776878677667")
     ]
-    bot.person.journal.source.replace("diary.csv", "\n".join(["date,Mood,Sleep,text", *rows]).encode())
+    bot.user.journal.source.replace("diary.csv", "\n".join(["date,Mood,Sleep,text", *rows]).encode())
     for name, text in (("Notes on Rye Bread.txt", DAYS[2]), ("River Walks.txt", DAYS[0]), ("Scan.pdf", "?")):
-        (bot.person.library.folder / name).write_text(text)
+        (bot.user.library.folder / name).write_text(text)
     await bot.say("/books")
     entry = ServerConfig("recipes", url="https://recipes.example.org/mcp", about="The family's recipes")
     await Saved(bot.runtime.database, 1).put(entry)

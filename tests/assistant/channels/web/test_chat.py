@@ -103,8 +103,8 @@ async def test_earlier_pages_hold_every_message_once(site, browser, monkeypatch)
 async def test_a_document_arrives_whole_and_a_chart_stays(site, browser):
     data = "Счёт\r\n--\r\nза май".encode("cp1251")
     await browser.say("Summarise this document", {"files": ("../Счёт за май.txt", data)})
-    [name] = site.bot.person.files.names()
-    assert name.endswith("Счёт за май.txt") and site.bot.person.files.find(name).read_bytes() == data
+    [name] = site.bot.user.files.names()
+    assert name.endswith("Счёт за май.txt") and site.bot.user.files.find(name).read_bytes() == data
 
     diary = b"date,mood,text\n2025-03-01,3,Rain\n2025-03-02,4,Sun\n2025-03-03,5,Snow\n"
     await browser.say("/myjournal", {"files": ("diary.csv", diary)})
@@ -112,12 +112,12 @@ async def test_a_document_arrives_whole_and_a_chart_stays(site, browser):
     await browser.say("Thank you")
     assert (await browser.open("/")).xpath("//figure//img/@src") == [address]
     assert (await browser.get(address)).content.startswith(b"\x89PNG")
-    shutil.rmtree(site.bot.person.files.folder)
+    shutil.rmtree(site.bot.user.files.folder)
     assert "cleared away" in await browser.read("/")
 
 
 async def test_only_made_files_are_served_and_in_a_sandbox(site, browser, tmp_path):
-    path = site.bot.person.files.produce("Траты #1.html", b"<script></script>")
+    path = site.bot.user.files.produce("Траты #1.html", b"<script></script>")
     response = await browser.get("/files/Траты %231.html")
     assert response.headers["content-security-policy"].startswith("sandbox; default-src 'none'")
     (tmp_path / "outside").write_text("secret")

@@ -75,7 +75,7 @@ async def test_a_long_search_is_not_cut(browser):
 
 
 async def test_a_mistake_in_the_file_of_servers_is_shown_to_the_owner_alone(site, browser):
-    site.bot.person.servers.file.write_text('{"mcpServers": {')
+    site.bot.user.servers.file.write_text('{"mcpServers": {')
     assert "line 1" in await browser.read("/servers")
     assert "line 1" not in await (await site.sign_in(GUEST)).read("/servers")
 
@@ -83,12 +83,12 @@ async def test_a_mistake_in_the_file_of_servers_is_shown_to_the_owner_alone(site
 async def test_the_library_takes_books_and_says_why_not(site, browser):
     files = [("files", ("Хлеб.txt", "Тесто должно отдохнуть.".encode())), ("files", ("scan.pdf", b"?"))]
     await browser.press(await browser.open("/library"), "Add books", files=files)
-    await site.bot.person.finish_work()
+    await site.bot.user.finish_work()
     page = await browser.open("/library?q=тесто")
     found, ready, failed = rows(page)
     assert "Тесто должно отдохнуть." in found and ready == "Хлеб ready Remove…" and "damaged" in failed
     assert not page.xpath("//@data-refresh")
-    (site.bot.person.library.folder / "new.txt").write_text("More")
+    (site.bot.user.library.folder / "new.txt").write_text("More")
     assert (await browser.open("/library")).xpath("//@data-refresh")
 
 
@@ -105,7 +105,7 @@ async def test_the_journal_shows_entries_and_trends(browser):
 
 
 async def test_spending_goes_by_local_days_and_is_ones_own(site, time_machine):
-    ledger = site.bot.person.ledger
+    ledger = site.bot.user.ledger
     for moment, purpose, cost in (
         ("01T16:59", "chat", 1),
         ("01T17:01", "chat", 2),
@@ -135,7 +135,7 @@ async def test_the_form_for_a_server_spells_the_command(site, browser, monkeypat
         added.append(details)
         return []
 
-    monkeypatch.setattr(site.bot.person.servers, "add", add)
+    monkeypatch.setattr(site.bot.user.servers, "add", add)
     page, url = await browser.open("/servers"), "https://example.org/mcp"
     assert "s3cret" not in words(await browser.press(page, "Add", ["wiki", url, "s3cret", "Our wiki"]))
     await browser.press(page, "Add", ["open", url, "", ""])
@@ -160,7 +160,7 @@ def test_every_text_that_a_template_names_exists():
 
 async def test_the_journal_is_searched_in_any_form_and_paged(site, browser):
     rows_ = [f"2020-01-{day:02},Говорил с отцом" for day in range(1, 32)] + ["2020-02-01,Дождь"]
-    site.bot.person.journal.source.replace("diary.csv", "\n".join(["date,text", *rows_]).encode())
+    site.bot.user.journal.source.replace("diary.csv", "\n".join(["date,text", *rows_]).encode())
     page = await browser.open("/journal?q=отец")
     assert len(rows(page)) == 30 and "31" in page.xpath("string(//header[@class='minor'])")
     assert len(rows(await follow(browser, page, "More"))) == 1

@@ -38,11 +38,11 @@ async def test_a_book_without_a_caption_joins_the_senders_own_library(start, mod
 
 async def test_a_forwarded_ebook_joins_the_library_despite_its_blurb(start, model, tmp_path):
     bot = start()
-    bot.person.library_sync.start = lambda: None
+    bot.user.library_sync.start = lambda: None
     book = Attachment("document", "Маяк.fb2 (1).zip", b"PK")
     await bot.say("A novel, 1961", forwarded_from="A channel", attachments=(book, TALE))
     assert [path.name for path in (tmp_path / SENT_BOOKS).iterdir()] == ["Маяк (1).fb2.zip"]
-    assert bot.person.files.names() == ["Сказка.txt"]
+    assert bot.user.files.names() == ["Сказка.txt"]
 
 
 async def test_a_books_folder_that_is_gone_is_not_made_anew(start, model, tmp_path):
@@ -97,7 +97,7 @@ async def test_a_document_can_join_the_library_afterwards(start, model, tmp_path
 async def test_a_table_waits_for_the_helper_even_without_a_caption(start, model):
     bot = start()
     await bot.say("", attachments=(Attachment("document", "../[trades].CSV", b"day,profit\n1,777\n"),))
-    assert bot.person.files.names() == ["__trades_.CSV"]
+    assert bot.user.files.names() == ["__trades_.CSV"]
     assert "[Attached table: __trades_.CSV, 1 KB]" in model.last.text and "777" not in model.last.text
 
 
@@ -105,7 +105,7 @@ async def test_a_bad_file_loses_neither_the_caption_nor_the_others(start, model)
     bot = start()
     bad = Attachment("document", "slides.key", b"..."), Attachment("document", "blank.txt", b"")
     reply = await bot.say("Compare these", attachments=(*bad, TALE))
-    assert reply.answer == "OK" and bot.person.files.names() == ["Сказка.txt"]
+    assert reply.answer == "OK" and bot.user.files.names() == ["Сказка.txt"]
     assert "slides.key: I cannot read this format" in str(reply)
     assert "blank.txt: The file is empty." in str(reply)
     assert "Compare these" in model.last.text and "slides.key, which could not be read" in model.last.text
@@ -153,7 +153,7 @@ def test_a_file_is_found_as_a_model_names_it(tmp_path):
 
 async def test_a_private_chat_stores_no_chart(start, model):
     bot = start()
-    bot.person.files.receive("t.csv", b"day,profit\n1,777\n")
+    bot.user.files.receive("t.csv", b"day,profit\n1,777\n")
     await bot.say("/private on")
     asking_the_helper(model, "list_plans")
     await bot.say("Draw it")

@@ -21,7 +21,7 @@ TABLE = Attachment("document", "e.csv", b"item,amount\nrent,500\nfood,200\n")
 async def test_an_old_table_can_still_be_asked_about(start, model):
     bot = start()
     await bot.say("Keep this", attachments=(TABLE,))
-    os.utime(bot.person.files.find("e.csv"), (0, 0))
+    os.utime(bot.user.files.find("e.csv"), (0, 0))
     model.errand = using("look_at_table", file="e.csv")
     await bot.say("helper, sum e.csv")
     assert "rent" in model.calls("errand")[-1].results[0]
@@ -41,7 +41,7 @@ async def test_sent_books_and_files_come_back_from_a_backup(start, model, enviro
     bot = Shelf(start(), monkeypatch).bot
     await bot.say("Keep this", attachments=(TABLE,))
     await bot.say("", attachments=(Attachment("document", "Sleep.txt", DREAMS.encode()),))
-    bot.person.files.produce("chart.png", b"1")
+    bot.user.files.produce("chart.png", b"1")
     create.make(bot.runtime.settings, bot.runtime.database, tmp_path / "b.tar.gz")
     (tmp_path / "empty").mkdir()
     there = {"ZAPISKI_HOME": str(tmp_path / "new"), "ZAPISKI_BOOKS": str(tmp_path / "empty")}
@@ -49,13 +49,13 @@ async def test_sent_books_and_files_come_back_from_a_backup(start, model, enviro
     await asyncio.to_thread(restore.restore, where, tmp_path / "b.tar.gz", lambda: True, SILENT)
     shelf = Shelf(start(**there), monkeypatch)
     assert await shelf.sync() == {"Sleep.txt": None} and not shelf.read and await shelf.texts() == [DREAMS]
-    files = shelf.bot.person.files
+    files = shelf.bot.user.files
     assert files.find("e.csv").read_bytes() == TABLE.data and files.made() == []
 
 
 async def test_files_are_listed_and_removed_after_a_yes(start):
     bot = start()
-    files = bot.person.files
+    files = bot.user.files
     assert "no documents or tables" in str(await bot.say("/files"))
     os.utime(files.receive("my talk.txt", bytes(3 * 2**20)), (0, 1767211200))  # 20:00 UTC on 31 December
     os.utime(files.receive("e.csv", b"1"), (0, 1770000000))
@@ -77,7 +77,7 @@ async def test_files_are_listed_and_removed_after_a_yes(start):
 
 async def test_hundreds_of_files_fill_neither_the_prompt_nor_the_list(start, model):
     bot = start()
-    files = bot.person.files
+    files = bot.user.files
     os.utime(files.receive("old budget.csv", b"1"), (0, 0))
     for number in range(150):
         files.receive(f"sent-{number}.csv", b"1")

@@ -62,7 +62,7 @@ async def test_a_long_recording_waits_for_the_helper(listening, model, service):
     bot = listening()
     reply = await bot.say("Sum up", attachments=(Attachment("document", "talk.mp3", b"ID3" + bytes(99)),))
     assert "[Attached file: talk.txt" in model.last.text and "harbour" not in model.last.text
-    assert bot.person.files.find("talk.txt").read_text() == lecture and len(reply.files) == 1
+    assert bot.user.files.find("talk.txt").read_text() == lecture and len(reply.files) == 1
 
 
 async def test_speech_gives_no_commands_and_keeps_no_keys(listening, model, service):
