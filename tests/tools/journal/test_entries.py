@@ -183,3 +183,15 @@ async def test_the_model_is_told_of_outside_text(start, model, command):
     await bot.say("/note see", attachments=(LEASE,))
     model.main = running(command, final=False)
     assert "Holds outside text" in (await bot.say("What did I write?")).answer
+
+
+async def test_changes_and_their_undo_on_mysql(start, mysql_url):
+    bot = start(ZAPISKI_DATABASE_URL=mysql_url)
+    await bot.say("/note чай 🍵")
+    before = await entries(bot)
+    for change in ("чай => кофе", "on yesterday", "-"):
+        await bot.say(f"/entry 1 {change}")
+    assert await entries(bot) == []
+    await bot.say("/entry 1 undo 1")
+    assert await entries(bot) == before
+    await bot.stop()
