@@ -1,6 +1,6 @@
 """How often /patterns sees what is not there, how often it finds what is, and how long it takes.
 
-python -m benchmarks.patterns [--journals 300] [--seed 0]
+python -m benchmarks.patterns [--journals 200] [--seed 0]
 """
 
 import argparse
@@ -30,7 +30,7 @@ EFFECT = 0.7
 class Kind:
     """A kind of journal. Sizes are in standard deviations of a field's noise."""
 
-    drift: str = "any"  # linear, waves, walk or shift; "any" is one of the first three for each field
+    drift: str = "any"  # a shape in `drift`; "any" is linear, waves or walk for each field
     shown: str = "plain"  # scale (1 to 10), skewed, outliers, or rare (four of the fields are rare tags)
     against: str = "noise"  # what the effect is 0.7 of: the noise, the whole field, or a day's new noise
     yes_share: float = 0  # if not 0, the factor is yes/no, and the effect is the difference between the two
@@ -45,7 +45,9 @@ KINDS = {
     "Linear drift": Kind("linear"),
     "Slow waves": Kind("waves"),
     "Random walk": Kind("walk"),
-    "A level shift in every field on one day": Kind("shift"),
+    "A 40-day wave in every field": Kind("cycle"),
+    "A level shift of 1 to 3 in every field on one day": Kind("shift"),
+    "A level shift of 4 in every field on one day": Kind("jump"),
     "Carry-over 0.2": Kind(carry=(0.2, 0.2)),
     "Carry-over 0.9": Kind(carry=(0.9, 0.9)),
     "Rounded to 1-10": Kind(shown="scale"),
@@ -76,6 +78,8 @@ def drift(kind: str, days: int, rng: np.random.Generator) -> Array:
         "linear": size * time / 180,
         "waves": size / 2 * np.sin(2 * np.pi * (time / rng.uniform(45, 180) + rng.random())),
         "walk": size / 15 * rng.normal(size=days).cumsum(),
+        "cycle": 1.5 * np.sin(2 * np.pi * (time / 40 + rng.random())),
+        "jump": 4.0 * (time > days * 0.4),
         "shift": size * (time > days * 0.4),
     }
     return shapes[rng.choice(["linear", "waves", "walk"]) if kind == "any" else kind]
@@ -159,7 +163,7 @@ def speed() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--journals", type=int, default=300, help="of each kind, for each figure")
+    parser.add_argument("--journals", type=int, default=200, help="of each kind, for each figure")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     print("| Journals | False alarms | Found, same day | Found, next day | With an extra finding |")
