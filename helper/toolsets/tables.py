@@ -199,7 +199,7 @@ class TablesToolset(Toolset):
         return self.errand.keep(material, *self._notes)
 
     def _receipt(self, material: str) -> str:
-        """The main model has to know what the user was sent, whichever pieces are picked."""
+        """The main model has to know what the user was sent, whichever findings are picked."""
         self.errand.digest.originals.append(SourceText(", ".join(self._notes), material))
         return self.errand.keep(material)
 
