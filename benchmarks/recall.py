@@ -18,12 +18,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant import settings
-from assistant.turn.agent import AUTOMATIC_RECALL
 from benchmarks.recall_data import Question, filler, locomo, xquad
 from core import tokens
 from memory.archive.imports import ImportedMessage
 from memory.layers import Memory
 from memory.recall.excerpts import size_of
+from memory.recall.search import AUTOMATIC_RECALL
 from memory.search.edge import EdgeVectors
 from memory.search.encoder import Encoder
 from memory.search.engine import Engine

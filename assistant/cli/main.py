@@ -123,12 +123,13 @@ def serve() -> None:
 @main.command()
 @click.argument("query", nargs=-1)
 @click.option(
-    "--budget", type=click.IntRange(1), help="The most tokens to return (default: 500, as in a turn)."
+    "--budget", type=click.IntRange(1), help="The most tokens to return (default: 500, or 2,000 with --deep)."
 )
+@click.option("--deep", is_flag=True, help="Have the helper pick the messages, as the `recall` tool does.")
 @_JSON
-def recall(query: tuple[str, ...], budget: int | None, as_json: bool) -> None:
+def recall(query: tuple[str, ...], budget: int | None, deep: bool, as_json: bool) -> None:
     """Show what memory would hand the model. Without QUERY, read one on each line."""
-    _run(lambda cli: cli.recall(" ".join(query), budget, as_json))
+    _run(lambda cli: cli.recall(" ".join(query), budget, deep, as_json))
 
 
 @main.command("import")

@@ -90,19 +90,27 @@ class Subcommands:
         # A client kills a server that lingers, and the next start resumes the work.
         await self.owner.reflecting.wait(seconds=1)
 
-    async def recall(self, query: str, budget: int | None, as_json: bool) -> None:
-        from assistant.turn.agent import AUTOMATIC_RECALL
+    async def recall(self, query: str, budget: int | None, deep: bool, as_json: bool) -> None:
+        from helper.recall import DeepRecall
+        from memory.recall.search import ASKED_RECALL, AUTOMATIC_RECALL
 
-        memory = self.owner.memory
+        memory, models, helper = self.owner.memory, self.owner.models, None
+        if deep and models and not models.helper_is_dear:
+            _, helper = await self.owner.open_models()
+        elif deep:
+            self.reporter.notice("recall_no_helper")
         await memory.index.catch_up("fact", self.reporter)
         await memory.index.catch_up("message", self.reporter)
 
         async def show(question: str) -> None:
             question = storable(question)
-            # With no budget this is a turn's automatic recall; with one, the model's `recall` tool.
-            found = await memory.recall.search(
-                question, budget or AUTOMATIC_RECALL, only_if_relevant=not budget
-            )
+            if deep:
+                reader = DeepRecall(memory.recall, helper, clock.today(memory.zone), self.reporter)
+                found = await reader.search(question, budget or ASKED_RECALL)
+            else:  # with no budget, this is a turn's automatic recall
+                found = await memory.recall.search(
+                    question, budget or AUTOMATIC_RECALL, only_if_relevant=not budget
+                )
             self.status.clear()
             if as_json:
                 output.print_json(query=question, context=found.text)

@@ -8,17 +8,17 @@ from assistant.turn.command_tool import CommandTool
 from assistant.turn.direct_errand import DirectErrand
 from assistant.turn.errands import Errands
 from assistant.turn.prompt import Prompt, as_message, build_prompt, delay_hint, read_persona, turn_context
+from assistant.turn.recall import TurnRecall
 from assistant.user import practice
 from assistant.user.context import Context
 from core import tokens
-from core.errors import EmptyReply, PermanentModelError, Problem
+from core.errors import EmptyReply, PermanentModelError
 from core.events import Reporter, Text
 from core.loop import Limits, Loop
 from core.messages import Message, Reply, Request, ToolCall
 from core.model import Model
-from core.periods import parse_period
 from core.prices import ASSUMED
-from core.prompts import paragraphs, prompt, tagged
+from core.prompts import paragraphs, prompt
 from core.tools import Tool, new_call_id
 from helper.chunks import SourceText
 from helper.digest import CHECKED, OUTSIDE
@@ -28,12 +28,10 @@ from memory import guard
 from memory.archive.messages import StoredMessage
 from memory.conversation_store import Sources
 from memory.notes import Version
-from memory.recall.search import Recalled, Seen
 from memory.web_views import with_labels
 from tools.planner.planner import just_fired
 
 LIMITS = Limits(steps=6, seconds=3600, tokens=100_000)
-AUTOMATIC_RECALL, ASKED_RECALL = 500, 2000  # tokens
 _FOLLOW_UP = 6  # messages after a digest
 
 
@@ -47,9 +45,6 @@ class Turn:
     steps: list[Message]  # tool calls and their results so far
     agreed: bool  # the user has accepted whatever the reading may cost
     sources: Sources = field(default_factory=lambda: {"messages": [], "facts": [], "other": []})
-    _in_view: list[int] = field(default_factory=list)
-    _recalled: str = ""  # by automatic recall
-    _searched_memory: bool = False  # the `recall` tool has found something
 
     def __post_init__(self) -> None:
         self.stream = AnswerStream(self.context.reporter)
@@ -63,6 +58,9 @@ class Turn:
             self._view,
             self.agreed,
         )
+        self.recall = TurnRecall(
+            self.context, self.message, self.main, self.helper, self.prompt, self.stream, self.sources
+        )
         self.commands = CommandTool(self.context, self.errands.fetch)
         said = (*self.prompt.stored, self.message)
         self.stream.allow([SourceText("", stored.text) for stored in said if stored.role == "user"])
@@ -74,7 +72,12 @@ class Turn:
 
     async def run(self, direct: DirectErrand | None) -> None:
         context, memory = self.context, self.context.user.memory
-        tools = [Tool(self.recall), Tool(self.edit_notes), self.commands.tool, Tool(self.errands.ask_helper)]
+        tools = [
+            Tool(self.recall.recall),
+            Tool(self.edit_notes),
+            self.commands.tool,
+            Tool(self.errands.ask_helper),
+        ]
         rules = paragraphs(read_persona(context.settings), prompt("assistant", "rules"))
         system = (rules, paragraphs(await connected.describe(context), self.prompt.memory))
         history = (*self.prompt.history, *context.conversation.unstored)
@@ -88,12 +91,13 @@ class Turn:
         # Before recall, which may have to wait for the message's vector.
         private = "" if context.conversation.persistent else "Private chat is on: nothing can be saved."
         other_hints = private, await practice.hint(memory), await just_fired(memory)
-        self._recalled = await self._recall_unasked() if not (direct and direct.periods) else ""
+        if not (direct and direct.periods):
+            await self.recall.bring_unasked()
         language = {"en": "English", "ru": "Russian"}[context.reporter.language]
         hint = prompt("assistant", "command", language=language) if direct else ""
         delay = delay_hint(self.message, memory.zone)
         newest_context = turn_context(
-            memory.zone, delay, self.prompt.changes, self._recalled, hint, *other_hints
+            memory.zone, delay, self.prompt.changes, self.recall.unasked, hint, *other_hints
         )
         if direct and not self.steps:
             await self._open(direct)
@@ -135,16 +139,6 @@ class Turn:
         if reply.stop == "length":
             context.reporter.notice("answer_too_long")
 
-    async def recall(self, query: str, period: str = "") -> str:
-        """Search all earlier conversations and facts. `period` limits the dates, in plain words."""
-        days = parse_period(period, self.context.today) if period.strip() else None
-        budget = min(ASKED_RECALL, self.main.budget // 4)
-        found = await self.context.user.memory.recall.search(
-            query, budget, period=days, seen=self._seen(), today=self.context.today
-        )
-        self._searched_memory |= bool(found.text)
-        return self._use(found) or "Nothing was found outside the messages that you can already see."
-
     async def edit_notes(self, text: str = "", number: int = 0) -> str:
         """Save how the user wants you to behave from now on: `text` adds a note, with `number` replaces it,
         and `number` alone removes it."""
@@ -174,46 +168,16 @@ class Turn:
             outside=self.context.outside,
             memory=self.prompt.memory,
             changes=self.prompt.changes,
-            recalled=self._recalled,
+            recalled=self.recall.unasked,
         )
-        view.private |= self._searched_memory
+        view.private |= self.recall.searched
         return view
 
     def _fit(self, request: Request, budget: int) -> Request:
         """The guard. What it drops or trims is out of the model's sight, and so open to recall."""
         fitted = guard.fit(request, budget)
-        self._in_view = [m.id for m in fitted.messages if m.id and not guard.is_trimmed(m.text)]
+        self.recall.in_view = [m.id for m in fitted.messages if m.id and not guard.is_trimmed(m.text)]
         return fitted
-
-    def _seen(self) -> Seen:
-        return Seen([*self._in_view, self.message.id, *self.context.conversation.replaced], self.prompt.facts)
-
-    async def _recall_unasked(self) -> str:
-        memory, reporter = self.context.user.memory, self.context.reporter
-        said = [message for message in self.prompt.stored if message.is_spoken]
-        before = "\n".join(message.text[: 300 if message.role == "user" else 120] for message in said[-4:])
-        try:
-            await memory.index.check(reporter, warm_up=False)
-            found = await memory.recall.search(
-                self.message.text,
-                AUTOMATIC_RECALL,
-                before=before,
-                seen=self._seen(),
-                only_if_relevant=True,
-                today=self.context.today,
-            )
-        except Problem as problem:  # the chat goes on, and the index catches up later
-            self.context.tell_once("recall_off", reason=problem)
-            return ""
-        self.context.user.told.discard("recall_off")
-        return self._use(found)
-
-    def _use(self, found: Recalled) -> str:
-        self.context.outside |= found.outside
-        self.sources["messages"] += found.messages
-        self.sources["facts"] += found.facts
-        self.stream.allow([SourceText("", found.text)])
-        return tagged("recalled", found.text)
 
     async def _keep(self, step: list[Message]) -> list[Message]:
         """Stored at once, so that a digest is not paid for again if the answer fails."""

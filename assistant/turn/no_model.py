@@ -6,7 +6,8 @@ from core.errors import Problem
 from core.events import Notice
 from core.periods import Period
 from memory.archive.messages import StoredMessage
-from memory.recall.search import CLEAR, Seen
+from memory.recall.relevance import CLEAR
+from memory.recall.search import Seen
 from tools.journal.journal import heading, why_empty
 
 _MEMORY_TOKENS, _ENTRIES_TOKENS = 600, 6000

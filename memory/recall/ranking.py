@@ -4,9 +4,10 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, field
+from datetime import date, timedelta
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 from memory.archive.messages import StoredMessage
 from memory.search.pieces import piece_end
@@ -24,6 +25,7 @@ _NEAR_PERIOD, _IN_PERIOD = 0.6, 0.3  # said in the days that the question names,
 _SPEAKER = 0.25  # said by someone whom the question names
 _ASSISTANT = 0.7  # the assistant writes far more than the user, and must not crowd them out
 _ASKING = 0.85  # a question looks like the question, but tells less than a statement
+_BOTH = 0.2  # of the lower score, when both a message and its key match
 _SURE = 3
 
 
@@ -31,10 +33,18 @@ _SURE = 3
 class Candidate:
     message: StoredMessage
     start: int = 0
-    score: float = 0  # from the index; zero for a message that is only a neighbour
+    hit_score: float = 0  # from the index; zero for a message that is only a neighbour
+    key_score: float = 0  # of the best fact or event that was drawn from it
+    key_text: str = ""
+    event_days: list[date] = field(default_factory=list)
     in_period: bool = False
     near_period: bool = False  # in it, or soon after
     by_named_speaker: bool = False
+
+    @property
+    def score(self) -> float:
+        less, more = sorted((self.hit_score, self.key_score))
+        return more + _BOTH * max(less, 0)
 
     @property
     def text(self) -> str:
@@ -48,7 +58,7 @@ def _place(candidate: Candidate) -> Place:
     return candidate.message.conversation, candidate.message.position or 0
 
 
-def rank(candidates: Sequence[Candidate], question: str) -> list[Candidate]:
+def rank(candidates: Sequence[Candidate], question: str, zone: ZoneInfo) -> list[Candidate]:
     if not candidates:
         return []
     top = max(_CLEAR_HIT, *(candidate.score for candidate in candidates))
@@ -63,7 +73,7 @@ def rank(candidates: Sequence[Candidate], question: str) -> list[Candidate]:
         place = _place(candidate)
         best[place] = max(best[place], score)
         best_of_sitting[sittings[place]] = max(best_of_sitting[sittings[place]], score)
-        matched[place] |= asked & _stems_of(candidate.text)
+        matched[place] |= asked & stems_of(candidate.text)
     spread = Counter(stem for found in matched.values() for stem in found)
     rarity = {stem: math.log(1 + len(matched) / count) for stem, count in spread.items()}
 
@@ -106,7 +116,7 @@ def rank(candidates: Sequence[Candidate], question: str) -> list[Candidate]:
 
 
 @lru_cache(maxsize=2000)  # a chat stays on its subject, so the same messages come up again
-def _stems_of(text: str) -> frozenset[str]:
+def stems_of(text: str) -> frozenset[str]:
     return frozenset(stems(text))
 
 

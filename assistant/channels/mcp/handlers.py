@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import dataclass
 
 from assistant.commands.table import COMMANDS, recognise
-from assistant.turn.agent import ASKED_RECALL
 from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming, check, storable
 from assistant.user.services import UserServices
@@ -17,6 +16,7 @@ from core.redaction import without_keys
 from core.transcript import Transcript
 from memory.archive.imports import ImportedMessage, digest
 from memory.archive.messages import attached
+from memory.recall.search import ASKED_RECALL
 from tools.journal.entries import Entry
 from tools.journal.journal import heading, why_empty
 

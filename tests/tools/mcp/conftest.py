@@ -70,7 +70,7 @@ def bot(start, monkeypatch):
     async def nothing(*_, **__):
         return ""
 
-    monkeypatch.setattr("assistant.turn.agent.Turn._recall_unasked", nothing)
+    monkeypatch.setattr("assistant.turn.recall.TurnRecall.bring_unasked", nothing)
     monkeypatch.setattr("assistant.user.services.UserServices._index", nothing)
     return start()
 

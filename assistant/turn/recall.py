@@ -1,0 +1,96 @@
+"""What one turn brings back from memory: unasked before the model's first call, and by its `recall` tool."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from assistant.turn.answer_stream import AnswerStream
+from assistant.turn.dates import read_periods
+from assistant.turn.prompt import Prompt
+from assistant.user.context import Context
+from core.errors import Problem
+from core.model import Model
+from core.periods.period import union
+from core.prompts import tagged
+from helper.chunks import SourceText
+from helper.recall import DeepRecall
+from memory.archive.messages import StoredMessage
+from memory.conversation_store import Sources
+from memory.recall.search import ASKED_RECALL, AUTOMATIC_RECALL, Recalled, Seen
+
+_SITTING = timedelta(hours=1)
+_LATELY = 40  # messages, and as many facts
+
+
+@dataclass
+class TurnRecall:
+    context: Context
+    message: StoredMessage
+    main: Model
+    helper: Model
+    prompt: Prompt
+    stream: AnswerStream
+    sources: Sources
+    in_view: list[int] = field(default_factory=list)  # the messages that the guard has left in the request
+    unasked: str = ""  # what automatic recall has brought
+    searched: bool = False  # the tool has found something
+
+    async def recall(self, query: str, period: str = "") -> str:
+        """Search all earlier conversations and facts for a full question. `period` limits the dates, in
+        plain words."""
+        context, models = self.context, self.context.user.models
+        days = union(await read_periods(context, period)) if period.strip() else None
+        helper = None if models and models.helper_is_dear else self.helper
+        deep = DeepRecall(
+            context.user.memory.recall,
+            helper,
+            context.today,
+            context.reporter,
+            self._seen(),
+            self.message.text,
+        )
+        found = await deep.search(query, min(ASKED_RECALL, self.main.budget // 4), days)
+        self.searched |= bool(found.text)
+        return self._use(found) or "Nothing was found outside the messages that you can already see."
+
+    async def bring_unasked(self) -> None:
+        memory, reporter = self.context.user.memory, self.context.reporter
+        said = [message for message in self.prompt.stored if message.is_spoken]
+        before = "\n".join(message.text[: 300 if message.role == "user" else 120] for message in said[-4:])
+        lately = await self._lately()
+        try:
+            await memory.index.check(reporter, warm_up=False)
+            found = await memory.recall.search(
+                self.message.text,
+                AUTOMATIC_RECALL,
+                before=before,
+                seen=self._seen(),
+                lately=lately,
+                only_if_relevant=True,
+                today=self.context.today,
+            )
+        except Problem as problem:  # the chat goes on, and the index catches up later
+            self.context.tell_once("recall_off", reason=problem)
+            return
+        self.context.user.told.discard("recall_off")
+        self.unasked = self._use(found)
+        both = [[*found.messages, *lately.messages], [*found.facts, *lately.facts]]
+        if any(both):
+            self.sources["lately"] = [list(dict.fromkeys(ids))[:_LATELY] for ids in both]
+
+    async def _lately(self) -> Seen:
+        """What automatic recall has brought in this sitting. Each answer hands it on to the next."""
+        conversation, stored = self.context.conversation, self.prompt.stored
+        goes_on = conversation.unstored or (stored and self.message.time - stored[-1].time < _SITTING)
+        if not goes_on or conversation.replaced:  # an answer that is redone needs the same again
+            return Seen()
+        return Seen(*(await conversation.last_sources() or {}).get("lately", ()))
+
+    def _seen(self) -> Seen:
+        return Seen([*self.in_view, self.message.id, *self.context.conversation.replaced], self.prompt.facts)
+
+    def _use(self, found: Recalled) -> str:
+        self.context.outside |= found.outside
+        self.sources["messages"] += found.messages
+        self.sources["facts"] += found.facts
+        self.stream.allow([SourceText("", found.text)])
+        return tagged("recalled", found.text)
