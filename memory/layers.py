@@ -8,9 +8,11 @@ from memory.archive.conversations import Conversations
 from memory.archive.imports import Imports
 from memory.archive.messages import Archive
 from memory.chunk_cache import ChunkCache
+from memory.events import LifeEvents
 from memory.facts import Facts
 from memory.forget.erase import Forgetting
 from memory.notes import Notes
+from memory.people import KnownPeople
 from memory.queues.confirmations import Confirmations
 from memory.queues.leases import Leases
 from memory.queues.notifications import Notifications
@@ -32,6 +34,8 @@ class Memory:
         self.profile = Profile(database, user)
         self.working = Working(database, user, cache)
         self.facts = Facts(database, user)
+        self.events = LifeEvents(database, user)
+        self.people = KnownPeople(database, user)
         self.archive = Archive(database, user)
         self.notes = Notes(database, user)
         self.index = Index(database, user, index)

@@ -25,6 +25,7 @@ TABLES: dict[Kind, sa.Table] = {
     "fact": schema.facts,
     "passage": schema.passages,
     "entry": schema.journal_pieces,
+    "event": schema.events,
 }
 # The assistant writes far more than the user. On one shelf its text would fill every list of hits.
 _SHELVES: dict[Kind, tuple[Kind, ...]] = {"message": ("message", "answer")}

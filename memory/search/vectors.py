@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-Kind = Literal["message", "answer", "fact", "passage", "entry"]
+Kind = Literal["message", "answer", "fact", "passage", "entry", "event"]
 Dense = list[float]
 Sparse = dict[int, float]
 IDENTITY_POINT = 0  # belongs to no user, and names this copy of the index

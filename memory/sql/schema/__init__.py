@@ -23,6 +23,7 @@ from memory.sql.schema.core import (
 )
 from memory.sql.schema.journal import entry_changes, journal_estimates, journal_pieces
 from memory.sql.schema.library import books, passages
+from memory.sql.schema.life import events, people
 
 __all__ = [
     "actions",
@@ -32,6 +33,7 @@ __all__ = [
     "conversations",
     "entry_changes",
     "erasures",
+    "events",
     "facts",
     "forgotten",
     "identities",
@@ -46,6 +48,7 @@ __all__ = [
     "notes",
     "outbox",
     "passages",
+    "people",
     "planner",
     "practice",
     "servers",

@@ -50,6 +50,8 @@ messages = owned(
     required("indexed", Boolean, default=False),
     optional("edited_at", UtcDateTime),  # of an imported message, as its export gave it
     required("mining_tries", Integer, default=0),  # left for fact extraction
+    # Empty until it is mined, and if that was for facts alone. False: it waits for all but its facts.
+    optional("events_mined", Boolean),
     UniqueConstraint("user_id", "key", name="messages_key"),
     Index("messages_turn", "user_id", "conversation_id", "turn_id"),
     Index("messages_position", "user_id", "conversation_id", "position"),

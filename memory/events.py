@@ -1,0 +1,98 @@
+"""What happened to the user, and what they mean to do. Each is a further key to its source message."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from memory.search.terms import words
+from memory.sql.schema import events, messages
+from memory.sql.store import Rows, Store, reads, writes
+
+Span = Literal["day", "month", "year"]
+PromiseOutcome = Literal["done", "dropped"]
+_ISO_LENGTHS: dict[Span, int] = {"day": 10, "month": 7, "year": 4}
+_OPEN = (events.c.promise, events.c.outcome.is_(None))
+
+
+@dataclass(frozen=True)
+class NewEvent:
+    message_id: int
+    text: str
+    day: date | None = None  # when it happened, or when a promise is due
+    span: Span = "day"  # a month or a year is given by its first day
+    promise: bool = False
+    quote: str = ""
+
+    @property
+    def when(self) -> str:
+        """As exact as the user was: 2026-05-03, 2026-05, 2026 or nothing."""
+        return self.day.isoformat()[: _ISO_LENGTHS[self.span]] if self.day else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class LifeEvent(NewEvent):
+    id: int
+    told: datetime
+    outcome: PromiseOutcome | None
+    closed_on: date | None
+
+    @classmethod
+    def of(cls, row: Any) -> "LifeEvent":
+        said = (row.message_id, row.text, row.day, row.span, row.promise, row.quote)
+        return cls(*said, id=row.id, told=row.created_at, outcome=row.outcome, closed_on=row.closed_on)
+
+    def __str__(self) -> str:
+        closed = f"{self.outcome} {self.closed_on}" if self.outcome else ""
+        dates = ", ".join(
+            filter(None, [f"due {self.when}" if self.promise and self.day else self.when, closed])
+        )
+        return f"{self.text} ({dates})" if dates else self.text
+
+
+class LifeEvents(Store):
+    @reads
+    def get(self, db: Rows, ids: Collection[int]) -> list[LifeEvent]:
+        return [LifeEvent.of(row) for row in db.among(events.c.id, ids)]
+
+    @reads
+    def between(self, db: Rows, first: date, last: date) -> list[LifeEvent]:
+        """Events and promises whose day is one of these, in order."""
+        rows = db.find(events, events.c.day.between(first, last), order=[events.c.day, events.c.id])
+        return [LifeEvent.of(row) for row in rows]
+
+    @reads
+    def open_promises(self, db: Rows) -> list[LifeEvent]:
+        """The latest told first."""
+        rows = db.find(events, *_OPEN, order=[events.c.created_at.desc(), events.c.id.desc()])
+        return [LifeEvent.of(row) for row in rows]
+
+    @writes
+    def add(self, db: Rows, found: Sequence[NewEvent]) -> None:
+        for event in found:
+            add_event(db, event)
+
+    @writes
+    def close(self, db: Rows, promise: int, outcome: PromiseOutcome, day: date) -> bool:
+        return close_promise(db, promise, outcome, day)
+
+    @writes
+    def reopen(self, db: Rows, promise: int) -> None:
+        db.change(events, events.c.id == promise, outcome=None, closed_on=None)
+
+
+def add_event(db: Rows, new: NewEvent) -> int:
+    """A second reading of a message adds nothing, though it may word the event otherwise."""
+    same = (events.c.message_id == new.message_id, events.c.promise == sa.literal(new.promise))
+    told = db.get(messages, new.message_id).created_at
+    for old in db.find(events, events.c.day.is_not_distinct_from(new.day), *same):
+        if words(old.text) == words(new.text):
+            return int(old.id)
+    return db.add(events, created_at=told, **vars(new))
+
+
+def close_promise(db: Rows, promise: int, outcome: PromiseOutcome, day: date) -> bool:
+    """False if it is not an open promise."""
+    return bool(db.change(events, events.c.id == promise, *_OPEN, outcome=outcome, closed_on=day))
