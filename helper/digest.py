@@ -26,7 +26,7 @@ class Digest:
 
 
 @dataclass(frozen=True)
-class Finding:
+class DigestFinding:
     """A passage, an entry, a page or a whole reading: what the helper can pick by its number."""
 
     text: str
@@ -39,8 +39,10 @@ class DigestBuilder:
 
     short_cap: int
     long_cap: int  # for the journal, books and long messages
-    findings: list[Finding] = field(default_factory=list)  # numbered from 1
-    fetches: list[list[Finding]] = field(default_factory=list)  # the same findings, by the call that got them
+    findings: list[DigestFinding] = field(default_factory=list)  # numbered from 1
+    fetches: list[list[DigestFinding]] = field(
+        default_factory=list
+    )  # the same findings, by the call that got them
     receipts: list[str] = field(default_factory=list)  # what a tool did, which is always passed on
     remarks: list[str] = field(default_factory=list)  # by code: what was read, and what failed
     originals: list[SourceText] = field(default_factory=list)  # what quotations are checked against
@@ -68,12 +70,12 @@ class DigestBuilder:
     def all_originals(self) -> list[SourceText]:
         return [*self.originals, *self.quotable] if self.originals else []
 
-    def add(self, findings: Sequence[Finding]) -> None:
+    def add(self, findings: Sequence[DigestFinding]) -> None:
         new = [finding for finding in dict.fromkeys(findings) if finding not in self.findings]
         self.findings += new
         self.fetches.append(new)
 
-    def number(self, finding: Finding) -> int:
+    def number(self, finding: DigestFinding) -> int:
         return self.findings.index(finding) + 1
 
     def size(self, picked: Sequence[int] | None = None) -> int:
@@ -82,7 +84,7 @@ class DigestBuilder:
     def fits(self, picked: Sequence[int] | None = None) -> bool:
         return self.size(picked) <= self.room
 
-    def _chosen(self, picked: Sequence[int] | None) -> list[Finding]:
+    def _chosen(self, picked: Sequence[int] | None) -> list[DigestFinding]:
         return self.findings if picked is None else [self.findings[n - 1] for n in dict.fromkeys(picked)]
 
     def build(self, report: str = "", picked: Sequence[int] | None = None) -> Digest:

@@ -8,7 +8,7 @@ from core.errors import Problem
 from core.events import Reporter
 from core.prompts import paragraphs
 from helper.chunks import SourceText
-from helper.digest import Finding
+from helper.digest import DigestFinding
 from helper.errand import Errand
 from memory.search.pieces import spans
 from memory.search.terms import best_matches
@@ -57,7 +57,7 @@ async def read(errand: Errand, sources: list[SourceText], name: str, find: str) 
         errand.digest.originals += found
         if not found:
             return "No passage has these words. Try others, in the text's language, or read it whole."
-        return errand.keep_each([Finding(str(passage), (passage.heading,)) for passage in found])
+        return errand.keep_each([DigestFinding(str(passage), (passage.heading,)) for passage in found])
     reader = errand.reader("document")
     await errand.approve(reader, sources)
     notes = await reader.read(sources, errand.digest.room)

@@ -13,7 +13,7 @@ from core.events import Reporter
 from core.model import Model
 from core.prompts import paragraphs, tagged
 from helper.chunks import SourceText
-from helper.digest import DigestBuilder, Finding
+from helper.digest import DigestBuilder, DigestFinding
 from helper.exposure import HelperView
 from helper.map_reduce import MapReduce
 from memory.conversation_store import ConversationStore
@@ -99,12 +99,12 @@ class Errand:
     def keep(self, material: str, *sources: str) -> str:
         """One finding for the digest, or with no source a receipt. Returns the tool's result."""
         if sources:
-            return self.keep_each([Finding(material, sources)] if material else [])
+            return self.keep_each([DigestFinding(material, sources)] if material else [])
         if material not in self.digest.receipts:
             self.digest.receipts.append(material)
         return tagged("material", material)
 
-    def keep_each(self, findings: Sequence[Finding]) -> str:
+    def keep_each(self, findings: Sequence[DigestFinding]) -> str:
         """Returns them under the numbers by which the helper can pick them."""
         self.digest.add(findings)
         shown = (f"#{self.digest.number(p)} ({tokens.count(p.text)} tokens)\n{p.text}" for p in findings)

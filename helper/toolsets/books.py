@@ -11,7 +11,7 @@ from core.errors import Problem
 from core.prompts import paragraphs, prompt, tagged
 from core.texts import language_of
 from helper.chunks import SourceText
-from helper.digest import Finding
+from helper.digest import DigestFinding
 from helper.errand import ToolFunction, Toolset
 from tools.library.catalogue import Book, Chapter, Passage
 from tools.library.library import Library
@@ -196,7 +196,7 @@ class BooksToolset(Toolset):
         return self._keep([[passage] for passage in new])
 
     def _keep(self, runs: list[list[Passage]]) -> str:
-        findings = [Finding(str(_running_text(run)), (run[0].source,)) for run in runs]
+        findings = [DigestFinding(str(_running_text(run)), (run[0].source,)) for run in runs]
         result = self.errand.keep_each(findings)
         for finding, run in zip(findings, runs, strict=True):
             self._shown.update(passage.id for passage in run)

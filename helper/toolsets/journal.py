@@ -12,7 +12,7 @@ from core.prompts import paragraphs, prompt
 from helper.analysis.every import find_every
 from helper.chunks import SourceText
 from helper.dates import Dates
-from helper.digest import Finding
+from helper.digest import DigestFinding
 from helper.errand import ToolFunction, Toolset
 from helper.map_reduce import MapReduce
 from tools.journal import statistics, trends
@@ -79,7 +79,9 @@ class JournalToolset(Toolset):
         errand.digest.outside |= any(entry.has_outside_text for entry in found[: len(sources)])
         sources.sort(key=lambda source: source.heading, reverse=True)
         errand.digest.originals += sources
-        kept = errand.keep_each([Finding(str(source), (f"Journal, {source.day}",)) for source in sources])
+        kept = errand.keep_each(
+            [DigestFinding(str(source), (f"Journal, {source.day}",)) for source in sources]
+        )
         return paragraphs(remark if exact else "", kept)
 
     async def check_every_entry(self, question: str, period: str = "") -> str:

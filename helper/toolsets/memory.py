@@ -4,7 +4,7 @@ import asyncio
 
 from core.errors import Problem
 from helper.chunks import SourceText
-from helper.digest import Finding
+from helper.digest import DigestFinding
 from helper.errand import ToolFunction, Toolset
 from memory.search.pieces import spans
 from memory.search.terms import best_matches
@@ -29,7 +29,7 @@ class MemoryToolset(Toolset):
             pieces = [text[start : end + 300] for start, end in places]
             best = await asyncio.to_thread(best_matches, find, pieces, 3)
             texts = [str(SourceText(f"{source}, character {places[n][0]:,}", pieces[n])) for n in best]
-            return self.errand.keep_each([Finding(text, (source,)) for text in texts])
+            return self.errand.keep_each([DigestFinding(text, (source,)) for text in texts])
         reader, sources = self.errand.reader("message"), [SourceText(source, text)]
         await self.errand.approve(reader, sources)
         with self.errand.telling_problems():

@@ -8,7 +8,7 @@ from core.errors import Problem
 from core.prompts import prompt
 from helper import documents, outward
 from helper.chunks import SourceText
-from helper.digest import Finding
+from helper.digest import DigestFinding
 from helper.errand import ToolFunction, Toolset
 from tools import links
 from tools.text import one_line
@@ -49,7 +49,7 @@ class WebToolset(Toolset):
         self.errand.digest.quotable += sources
         self.errand.links += (page.url for page in pages)
         return self.errand.keep_each(
-            [Finding(str(source), (page.url,)) for source, page in zip(sources, pages, strict=True)]
+            [DigestFinding(str(source), (page.url,)) for source, page in zip(sources, pages, strict=True)]
         )
 
     async def read_link(self, url: str, find: str = "") -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from core import tokens
-from helper.digest import DigestBuilder, Finding
+from helper.digest import DigestBuilder, DigestFinding
 from tests.harness import in_order, using
 from tests.standins import Perplexity, Say
 
@@ -25,7 +25,7 @@ def bot(start):
 
 def fifteen():
     digest = DigestBuilder(1000, 3000)
-    digest.add([Finding(f"[Page {n}]\n{snippet(n)}", (f"Page {n}.",)) for n in range(1, 16)])
+    digest.add([DigestFinding(f"[Page {n}]\n{snippet(n)}", (f"Page {n}.",)) for n in range(1, 16)])
     return digest
 
 
