@@ -240,9 +240,23 @@ def test_a_command_that_needs_no_model_loads_none_of_the_slow_libraries(environm
     command = [sys.executable, "-X", "importtime", "-m", "assistant", "ask", "/help"]
     for _ in ("makes the database", "finds it made"):
         run = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
-    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in run.stderr.splitlines()}
     assert "/journal" in run.stdout and "sqlalchemy" in loaded
     assert loaded & set(slow.split()) == set()
+
+
+def test_a_message_loads_only_part_of_the_anthropic_sdk():
+    code = """if True:
+        import sys
+        from assistant.cli.process import tune_process
+        tune_process()
+        from core.providers.anthropic import anthropic
+        anthropic.AsyncAnthropic(api_key="none").messages
+        print("anthropic.resources.beta" in sys.modules, anthropic.APIStatusError.__name__)
+        print(anthropic.MessageStream.__name__)  # one that comes by `import *`
+    """
+    said = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert said.split() == ["False", "APIStatusError", "MessageStream"]
 
 
 async def test_the_python_interface(environment, model, monkeypatch):
