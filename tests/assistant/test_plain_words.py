@@ -148,7 +148,7 @@ async def test_the_model_knows_what_is_connected_and_switched_on(start, model):
     assert "Books: none" in model.last.system and "weekly review" not in model.last.system
     await bot.say("/weekly on")
     await bot.say("/english on")
-    bot.person.files.receive("trades.csv", b"a,b\n1,2\n")
+    bot.user.files.receive("trades.csv", b"a,b\n1,2\n")
     await bot.say("Hello")
     assert all(text in model.last.text for text in ("weekly review", "English practice", "trades.csv"))
 

@@ -83,4 +83,4 @@ def guest(bot):
 
 @pytest.fixture
 def configure(bot):
-    return lambda **servers: bot.person.servers.file.write_text(json.dumps({"mcpServers": servers}))
+    return lambda **servers: bot.user.servers.file.write_text(json.dumps({"mcpServers": servers}))

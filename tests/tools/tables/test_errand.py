@@ -21,7 +21,7 @@ async def test_no_table_no_tools_for_files(start, model):
 async def test_the_helper_corrects_its_query_and_only_results_go_on(start, model, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     bot = start()
-    bot.person.files.receive("траты.csv", EXPENSES)
+    bot.user.files.receive("траты.csv", EXPENSES)
     model.main = using("ask_helper", task="Траты по статьям")
     model.errand = in_order(
         Say(calls=[LOOK, ("query_table", {"sql": "SELECT sum(Суммы) FROM траты"})]),
@@ -51,7 +51,7 @@ async def test_the_helper_corrects_its_query_and_only_results_go_on(start, model
 
 async def test_a_dashboard_is_sent_only_when_every_panel_works(start, model):
     bot = start()
-    bot.person.files.receive("траты.csv", EXPENSES)
+    bot.user.files.receive("траты.csv", EXPENSES)
     panels = [
         {"kind": "figures", "title": "", "sql": 'SELECT sum(Сумма) AS "Всего, ₽" FROM траты'},
         {"kind": "table", "title": "Все", "sql": "FROM траты"},
@@ -67,7 +67,7 @@ async def test_a_dashboard_is_sent_only_when_every_panel_works(start, model):
 
     assert "Panel 3: x = 2025-03-01 comes 15 times" in model.calls("errand")[1].results[1]
     [file] = reply.files
-    assert Path(file.path).parent == bot.person.files.folder / "made"
+    assert Path(file.path).parent == bot.user.files.folder / "made"
     page = Path(file.path).read_text(encoding="utf-8")
     assert "<dd>400\xa0200</dd>" in page
     assert page.count("чек-") == 30
@@ -78,7 +78,7 @@ async def test_a_dashboard_is_sent_only_when_every_panel_works(start, model):
 
 async def test_a_file_that_cannot_be_read_is_explained(start, model):
     bot = start()
-    bot.person.files.receive("trades.json", b'[{"a": 1},\n{"a" 2}]')
+    bot.user.files.receive("trades.json", b'[{"a": 1},\n{"a" 2}]')
     model.main = using("ask_helper", task="Sum it")
     model.errand = using("look_at_table", file="trades.json")
     reply = await bot.say("What is the total?")
