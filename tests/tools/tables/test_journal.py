@@ -29,7 +29,7 @@ async def test_the_journal_joins_a_table_of_the_same_name(start, model, tmp_path
     sql = "SELECT sleep < 6 AS short, sum(pnl) FROM journal_days JOIN journal_days_2 USING (day) GROUP BY 1"
     file = ("look_at_table", {"file": "journal_days.csv"})
     bot = asking(start, model, tmp_path, LOOK, file, query(f"{sql} ORDER BY 1"))
-    bot.person.files.receive("journal_days.csv", b"day,pnl\n2026-03-02,-9\n2026-03-03,4\n2026-03-05,2\n")
+    bot.user.files.receive("journal_days.csv", b"day,pnl\n2026-03-02,-9\n2026-03-03,4\n2026-03-05,2\n")
     reply = await bot.say("Does sleep affect my trading?")
     look = model.calls("errand")[1].results[0]
     assert '"sleep" DOUBLE, 5 to 8 h, on 3 days' in look and "run ×2" in look and "secret" not in look
@@ -45,7 +45,7 @@ async def test_a_private_chat_leaves_no_file_and_estimates_are_marked(start, mod
     reply = await bot.say("How is my mood when I run?")
     assert "o'clock | 3 | 1 | 2\nrun | 5 | 1 | 3" in model.last.results[0]
     assert any("≈ marks a model's estimate" in notice for notice in reply.notices)
-    assert not bot.person.files.made()
+    assert not bot.user.files.made()
 
 
 async def test_sql_cannot_reach_the_source(start, model, tmp_path):
