@@ -38,7 +38,7 @@ class CommandTool:
             return "The user has been shown what was found. Nothing is erased until they agree."
         text = tokens.clip(str(output.transcript), _KEPT_TOKENS if final else _RESULT_TOKENS)
         if any(choice.command.startswith("/yes") for choice in output.transcript.choices):
-            status = "Not done yet: the user has been asked, and code will act on their answer."
+            status = "Not done yet: the user has been asked. Code acts on their yes; otherwise it lapses."
         else:
             status = "The user has been shown this, so do not repeat it." if output.shown else PRIVATE
         return paragraphs(f"{status} {OUTSIDE}" if output.outside else status, tagged("material", text))

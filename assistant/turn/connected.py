@@ -1,9 +1,11 @@
 """What this user has connected and switched on, for the main model's cached prefix."""
 
 import asyncio
+from contextlib import suppress
 
 from assistant.user.context import Context
 from core import tokens
+from core.errors import Problem
 from core.events import SILENT
 from core.prompts import paragraphs, tagged
 from tools.journal.user_folder import UserFolderSource
@@ -22,6 +24,9 @@ async def describe(context: Context) -> str:
         Planner(user.memory, SILENT).reminders.active(),
         user.servers.overview(),
     )
+    if not books:  # nothing has read the folder yet, unless `serve` is running
+        with suppress(Problem):
+            books = await user.library.unlisted()
     source = user.journal.source
     has_own = not isinstance(source, UserFolderSource) or source.path()
     kinds = {reminder.kind for reminder in planned}

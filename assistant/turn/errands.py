@@ -98,20 +98,12 @@ class Errands:
         return digest.text
 
     async def _links(self) -> list[str]:
-        """Those in the user's own words, newest first, and the pages behind this answer and the last."""
+        """Those that the user typed or forwarded, newest first, and the pages behind this answer and the last."""
         conversation = self.context.conversation
-        own = [
-            m.own_words
-            for m in (*self.prompt.stored, self.message)
-            if m.origin == "typed" and m.role == "user"
-        ]
-        own += [
-            m.text.partition("<attached>")[0]
-            for m in conversation.unstored
-            if m.role == "user" and not m.text.startswith("<forwarded>")
-        ]
+        said = [m.own_words for m in (*self.prompt.stored, self.message) if m.role == "user"]
+        said += [m.text.partition("<attached>")[0] for m in conversation.unstored if m.role == "user"]
         sources = [*self.sources, *(await conversation.last_sources() or {}).get("other", [])]
-        given = await asyncio.to_thread(addresses_in, "\n".join(reversed(own)))
+        given = await asyncio.to_thread(addresses_in, "\n".join(reversed(said)))
         return given + [source for source in sources if re.fullmatch(r"https?://\S+", source)]
 
     def _recent(self) -> str:

@@ -142,15 +142,18 @@ async def test_the_mark_of_outside_text_leaves_with_the_text(start, model, time_
     assert "Big sale" not in model.last.text and said.answer == "Done: note 1."
 
 
-async def test_the_model_knows_what_is_connected_and_switched_on(start, model):
+async def test_the_model_knows_what_is_connected_and_switched_on(start, model, tmp_path):
     bot = start()
     await bot.say("Hello")
     assert "Books: none" in model.last.system and "weekly review" not in model.last.system
     await bot.say("/weekly on")
     await bot.say("/english on")
     bot.user.files.receive("trades.csv", b"a,b\n1,2\n")
+    (tmp_path / "books" / "Herons.txt").write_text("Herons wade.")
     await bot.say("Hello")
-    assert all(text in model.last.text for text in ("weekly review", "English practice", "trades.csv"))
+    assert all(
+        text in model.last.text for text in ("weekly review", "English practice", "trades.csv", "Herons")
+    )
 
 
 async def test_one_english_sentence_does_not_flip_the_texts(start):

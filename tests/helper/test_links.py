@@ -109,7 +109,7 @@ async def test_only_a_given_address_is_opened_and_as_it_was_given(start, model, 
     await bot.say(f"See {forwarded}", forwarded_from="A channel")
     model.main = f"Try {others[0]}"
     await bot.say(f"Keep {url} for later", attached=(f"[Attached photo]\n{attached}",))
-    calls = [("read_link", {"url": other}) for other in (*others, forwarded, attached)]
+    calls = [("read_link", {"url": other}) for other in (*others, attached)]
     model.errand = in_order(Say(calls=calls), "Done.")
     await bot.say("/helper open it")
     assert all("I did not open" in result for result in model.calls("errand")[-1].results)
@@ -117,6 +117,9 @@ async def test_only_a_given_address_is_opened_and_as_it_was_given(start, model, 
     model.errand = using("read_link", url=f"{site.url}/{quote('цапля')}#secret", last=True)
     assert "HTTP 410" in (await bot.say("/helper open it")).notices[0]
     assert site.asked == [quote("/цапля")] and len(model.calls("errand")) == 3
+    model.errand = using("read_link", url=forwarded, last=True)
+    await bot.say("/helper and the one that I forwarded")
+    assert site.asked[1:] == ["/forwarded"]
 
 
 async def test_a_result_of_a_search_is_opened_unasked_now_or_a_turn_later(start, model, site):
