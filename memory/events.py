@@ -5,14 +5,11 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Literal
 
-import sqlalchemy as sa
-
-from memory.search.terms import words
 from memory.sql.schema import events, messages
 from memory.sql.store import Rows, Store, reads, writes
 
 Span = Literal["day", "month", "year"]
-PromiseOutcome = Literal["done", "dropped"]
+PromiseOutcome = Literal["done", "dropped", "moved"]  # a moved one lives on as a new promise
 _ISO_LENGTHS: dict[Span, int] = {"day": 10, "month": 7, "year": 4}
 _OPEN = (events.c.promise, events.c.outcome.is_(None))
 
@@ -64,6 +61,10 @@ class LifeEvents(Store):
         return [LifeEvent.of(row) for row in rows]
 
     @reads
+    def all(self, db: Rows) -> list[LifeEvent]:
+        return [LifeEvent.of(row) for row in db.scan(events)]
+
+    @reads
     def open_promises(self, db: Rows) -> list[LifeEvent]:
         """The latest told first."""
         rows = db.find(events, *_OPEN, order=[events.c.created_at.desc(), events.c.id.desc()])
@@ -84,13 +85,7 @@ class LifeEvents(Store):
 
 
 def add_event(db: Rows, new: NewEvent) -> int:
-    """A second reading of a message adds nothing, though it may word the event otherwise."""
-    same = (events.c.message_id == new.message_id, events.c.promise == sa.literal(new.promise))
-    told = db.get(messages, new.message_id).created_at
-    for old in db.find(events, events.c.day.is_not_distinct_from(new.day), *same):
-        if words(old.text) == words(new.text):
-            return int(old.id)
-    return db.add(events, created_at=told, **vars(new))
+    return db.add(events, created_at=db.get(messages, new.message_id).created_at, **vars(new))
 
 
 def close_promise(db: Rows, promise: int, outcome: PromiseOutcome, day: date) -> bool:

@@ -14,7 +14,9 @@ import sqlalchemy as sa
 
 from core.errors import Problem, file_errors
 from memory.archive.messages import StoredMessage
+from memory.events import LifeEvent
 from memory.facts import Fact
+from memory.people import all_people
 from memory.sql import schema
 from memory.sql.store import Rows, Store, reads
 
@@ -121,6 +123,12 @@ class _Writer:
     def _memory(self) -> Iterator[str]:
         yield "# Facts\n"
         yield from (f"- {_escaped(str(Fact.of(row)))}" for row in self._db.scan(schema.facts))
+        for title, promise in (("Events", False), ("Promises", True)):
+            yield f"\n# {title}\n"
+            rows = self._db.scan(schema.events, schema.events.c.promise == promise)
+            yield from (f"- {_escaped(str(LifeEvent.of(row)))}" for row in rows)
+        yield "\n# People\n"
+        yield from (f"- {_escaped(str(person))}" for person in all_people(self._db))
         yield "\n# The assistant's notes, change by change\n"
         for row in self._db.scan(schema.notes):
             day = row.created_at.astimezone(self._zone).date()

@@ -5,16 +5,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
-import sqlalchemy as sa
-
-from memory.archive.messages import MINING_TRIES
 from memory.search.terms import fold
 from memory.sql.schema import facts, messages
 from memory.sql.store import Rows, Store, reads, writes
 
 LONGEST_FACT = 400  # characters
-_GIVEN_UP = -2  # in mining_tries; -1 is an imported message that nobody has asked to have mined
-_FAILED = messages.c.mining_tries.in_([_GIVEN_UP, *range(1, MINING_TRIES)])
 _SPELLINGS = str.maketrans("ёЁ’«»“”–—−", 'еЕ\'""""---')
 
 
@@ -57,6 +52,11 @@ class Facts(Store):
         return [Fact.of(row) for row in rows]
 
     @reads
+    def all(self, db: Rows) -> list[Fact]:
+        """History included."""
+        return [Fact.of(row) for row in db.scan(facts)]
+
+    @reads
     def get(self, db: Rows, ids: Collection[int]) -> list[Fact]:
         return [Fact.of(row) for row in db.find(facts, facts.c.id.in_(ids))]
 
@@ -84,32 +84,6 @@ class Facts(Store):
         """Undoes `end`. False if it has not ended, or another has replaced it."""
         ended = (facts.c.until.is_not(None), facts.c.superseded_by.is_(None))
         return bool(db.change(facts, facts.c.id == fact, *ended, until=None))
-
-    @writes
-    def record(
-        self, db: Rows, mined: Collection[int], found: Sequence[NewFact], complete: bool = True
-    ) -> None:
-        """Store what was found in these messages, and mark them as done or take one of their tries."""
-        # Without those that were forgotten, or mined by another process, in the meantime.
-        sources = db.ids(messages, messages.c.id.in_(mined), messages.c.mining_tries > 0)
-        for fact in found:
-            if fact.message_id in sources:
-                add_fact(db, fact)
-        fewer = sa.case((messages.c.mining_tries > 1, messages.c.mining_tries - 1), else_=_GIVEN_UP)
-        db.change(messages, messages.c.id.in_(sources), mining_tries=0 if complete else fewer)
-
-    @reads
-    def count_failed(self, db: Rows) -> int:
-        """The messages whose facts could not be extracted, with or without tries left."""
-        return int(db.value(messages, sa.func.count(), _FAILED))
-
-    @writes
-    def retry_failed(self, db: Rows) -> None:
-        db.change(messages, _FAILED, mining_tries=MINING_TRIES - 1)  # counted as failed until they succeed
-
-    @writes
-    def skip_failed(self, db: Rows) -> None:
-        db.change(messages, _FAILED, mining_tries=0)
 
 
 def _normalised(text: str) -> str:

@@ -11,6 +11,7 @@ from memory.chunk_cache import ChunkCache
 from memory.events import LifeEvents
 from memory.facts import Facts
 from memory.forget.erase import Forgetting
+from memory.mining import Mining
 from memory.notes import Notes
 from memory.people import KnownPeople
 from memory.queues.confirmations import Confirmations
@@ -36,6 +37,7 @@ class Memory:
         self.facts = Facts(database, user)
         self.events = LifeEvents(database, user)
         self.people = KnownPeople(database, user)
+        self.mining = Mining(database, user)
         self.archive = Archive(database, user)
         self.notes = Notes(database, user)
         self.index = Index(database, user, index)

@@ -85,6 +85,4 @@ async def mining_estimate(user: UserServices) -> tuple[int, float]:
     count, characters = await user.memory.imports.unmined()
     if not user.models:
         raise Problem("import_needs_model")
-    return count, user.models.helper.price.model_copy(update={"step_above": None}).of(
-        facts.estimate(count, characters)
-    )
+    return count, facts.cost_of(user.models.helper.price, count, characters)

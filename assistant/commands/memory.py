@@ -2,13 +2,15 @@
 
 import math
 import re
+from typing import Any
 
-from assistant.commands.command import Command, UsageError, number_in, when
+from assistant.commands.command import Command, UsageError, number_in, on_yes, when
 from assistant.commands.replies import day_of, excerpt, fact_line
 from assistant.turn.agent import announce
+from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
 from core.errors import Problem
-from helper.extraction.facts import mine
+from helper.extraction.facts import cost_of, mine
 from memory.archive.messages import StoredMessage
 from memory.facts import LONGEST_FACT, Fact
 from memory.notes import Version, current_notes
@@ -22,7 +24,7 @@ _DASHES = ("-", "–", "—")
 @Command(
     "memory",
     "memory",
-    when(r"\d+\.?\s+\S|retry$|skip$", "undoable"),
+    when(r"\d+\.?\s+\S|retry$|skip$|reread$", "undoable"),
     "/memory [WORDS|N TEXT|N -]: facts: find, correct, end",
 )
 async def show_memory(context: Context, argument: str) -> None:
@@ -32,8 +34,10 @@ async def show_memory(context: Context, argument: str) -> None:
         await _retry_mining(context)
         await _list_facts(context, 1)
     elif argument.lower() == "skip":
-        await context.user.memory.facts.skip_failed()
+        await context.user.memory.mining.skip_failed()
         await _list_facts(context, 1)
+    elif without_yes(argument).lower() == "reread":
+        await _reread(context, agreed=says_yes(argument) and not context.by_model)
     elif match := re.fullmatch(r"(\d{1,11})\.?(?:\s+(.+))?", argument, re.DOTALL):
         found = await context.user.memory.facts.get([int(match[1])])
         if not found:
@@ -50,7 +54,7 @@ async def _list_facts(context: Context, page: int) -> None:
     _show_facts(context, facts[(page - 1) * _PAGE : page * _PAGE], "facts_none")
     if page < pages:
         context.reporter.offer("more", f"/memory page {page + 1}")
-    if failed := await context.user.memory.facts.count_failed():
+    if failed := await context.user.memory.mining.count_failed():
         context.reporter.notice("facts_failed", count=failed)
         context.reporter.shortcut(context.reporter.say("facts_retry"), "/memory retry")
 
@@ -59,10 +63,32 @@ async def _retry_mining(context: Context) -> None:
     user = context.user
     if not user.models:
         raise Problem("facts_need_model")
-    await user.memory.facts.retry_failed()
+    await user.memory.mining.retry_failed()
     _, helper = await user.open_models()
     await mine(helper, user.memory, context.reporter)
     user.indexing.start()
+
+
+async def _reread(context: Context, agreed: bool) -> None:
+    """Mine earlier history for events, promises and people."""
+    user = context.user
+    if not user.models:
+        raise Problem("facts_need_model")
+    backlog = await user.memory.mining.backlog()
+    if backlog.messages and not agreed:
+        cost = cost_of(user.models.helper.price, backlog.messages, backlog.characters)
+        context.reporter.notice("reread_estimate", count=backlog.messages, cost=cost)
+        await context.ask_to_confirm("reread", {"last": backlog.last})
+    else:
+        await _start_rereading(context, {"last": backlog.last})
+
+
+@on_yes("reread")
+async def _start_rereading(context: Context, details: dict[str, Any]) -> None:
+    await context.user.memory.mining.allow_backlog(details["last"])
+    count = await context.user.memory.mining.count_waiting()
+    context.user.reflecting.start()
+    context.reporter.notice("reread_started" if count else "reread_nothing", count=count)
 
 
 async def _search_facts(context: Context, query: str) -> None:

@@ -114,6 +114,7 @@ class UserServices:
 
     async def _index(self, reporter: Reporter) -> None:
         await self.memory.index.catch_up("fact", reporter)
+        await self.memory.index.catch_up("event", reporter)
         await self.memory.index.catch_up("message", reporter)
 
     async def _reflect(self, reporter: Reporter) -> None:

@@ -7,7 +7,7 @@ from string import Template
 
 _OWN_TAGS = re.compile(
     r"<(?=/?(?:context|notes|facts|summary|recalled|material|digest|forwarded|attached|messages"
-    r"|task|recent|connected)>)",
+    r"|promises|people|task|recent|connected)>)",
     re.IGNORECASE,
 )
 

@@ -1,46 +1,67 @@
-"""Finds lasting facts in what the user wrote. Code checks each against the user's own words."""
+"""Mines what the user wrote for facts, events, promises and people, in one call for a batch of messages."""
 
 import logging
 import math
-import re
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date
-
-from pydantic import BaseModel, Field, ValidationError
+from typing import TypeVar
 
 from core import tokens
 from core.errors import PermanentModelError, Problem
 from core.events import Reporter
 from core.messages import Message, Usage
 from core.model import Model
+from core.prices import Price
 from core.prompts import paragraphs, prompt, tagged
-from core.texts import language_of
-from helper.completion import ask, json_in, part_size
-from memory import guard
+from helper.completion import ask, part_size
+from helper.extraction.claims import (
+    Batch,
+    Claim,
+    EndClaim,
+    EventClaim,
+    FactClaim,
+    PersonClaim,
+    PromiseClaim,
+    own_words,
+    read_claims,
+)
+from helper.extraction.events import event_of, introduction_of
 from memory.archive.messages import StoredMessage
-from memory.facts import LONGEST_FACT, Fact, NewFact
+from memory.events import LifeEvent, NewEvent
+from memory.facts import Fact, NewFact
 from memory.layers import Memory
+from memory.mining import Mined, PromiseEnd
+from memory.names import Wording
+from memory.people import Person
 from memory.search.pieces import Query
-from memory.search.terms import words_and_signs
+from memory.search.terms import best_matches
 
 log = logging.getLogger(__name__)
-BATCH_MESSAGES, BATCH_TOKENS = 20, 4000
-KNOWN_TOKENS = 800
+T = TypeVar("T", Fact, LifeEvent, Person)
+BATCH_MESSAGES, BATCH_TOKENS = 20, 2500  # the reply to a longer batch may not fit the output
+KNOWN_TOKENS, _PROMISE_TOKENS, _PEOPLE_TOKENS = 800, 150, 200
 _CONTEXT_CHARACTERS = 300
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
-class _Claim(BaseModel):
-    message: int
-    quote: str
-    subject: str | None = Field("", max_length=100)
-    text: str = Field(min_length=1, max_length=LONGEST_FACT)
-    core: bool = False
-    since: date | None = None
-    replaces: list[int] | None = None
+@dataclass(frozen=True)
+class _Known:
+    """What the helper is shown, and so all that it may refer to."""
 
+    facts: list[Fact]
+    promises: list[LifeEvent]
+    people: list[Person]
+    facts_wanted: bool
 
-class _Claims(BaseModel):
-    facts: list[_Claim]
+    def __str__(self) -> str:
+        return paragraphs(
+            tagged("facts", "\n".join(map(_numbered, self.facts))),
+            tagged("promises", "\n".join(map(_numbered, self.promises))),
+            tagged("people", "\n".join(map(_numbered, self.people))),
+            "" if self.facts_wanted else prompt("helper", "facts_done"),
+        )
 
 
 async def mine(model: Model, memory: Memory, reporter: Reporter) -> None:
@@ -54,29 +75,27 @@ async def mine(model: Model, memory: Memory, reporter: Reporter) -> None:
         if done:
             reporter.progress("mining_progress", count=done)
         done += len(batch)
-        known = await _known(memory, list(batch.values()))
+        known = await _known(memory, list(batch.values()), "\n".join(lines))
         try:
-            found, complete = await _extract(model, memory, batch, lines, known)
+            claims, complete = await _extract(model, batch, lines, known)
         except PermanentModelError:
             # It uses a try, so that it cannot hold up later messages for good.
-            await memory.facts.record(batch, [], complete=False)
+            await memory.mining.record(batch, Mined(), complete=False)
             raise
-        await memory.facts.record(batch, found, complete)
+        await memory.mining.record(batch, _mined(claims, batch, known, memory), complete)
         if not complete:
             log.info("The helper's facts for messages %s were not valid", sorted(batch))
 
 
-def estimate(messages: int, characters: int) -> Usage:
-    """On the high side: it takes the text for Russian, and a fact in every fifth message."""
+def cost_of(price: Price, messages: int, characters: int) -> float:
+    """On the high side: it takes the text for Russian, and something to note in every second message."""
     text = characters // 2 + 50 * messages
     calls = max(math.ceil(messages / BATCH_MESSAGES), math.ceil(text / BATCH_TOKENS))
-    fixed = tokens.count(prompt("helper", "facts")) + KNOWN_TOKENS
-    return Usage(input=int(1.6 * (text + calls * fixed)), output=10 * calls + 20 * messages)
-
-
-def _own_words(message: StoredMessage) -> str:
-    """The middle of a very long message is a pasted document, not the user speaking."""
-    return guard.trim_if_large(message.own_words)
+    fixed = tokens.count(prompt("helper", "facts")) + KNOWN_TOKENS + _PROMISE_TOKENS + _PEOPLE_TOKENS
+    usage = Usage(
+        input=int(1.6 * (text + calls * fixed)), output=10 * calls + 50 * messages + characters // 4
+    )
+    return price.model_copy(update={"step_above": None}).of(usage)  # no single call is that large
 
 
 async def _lines(memory: Memory, messages: list[StoredMessage]) -> list[str]:
@@ -92,14 +111,33 @@ async def _lines(memory: Memory, messages: list[StoredMessage]) -> list[str]:
         # "In Perm" means nothing without the question that it answers.
         context = f"Assistant: {asked.text[-_CONTEXT_CHARACTERS:]}\n" if asked and "?" in asked.text else ""
         day = message.time.astimezone(memory.zone).date()
-        lines.append(f"{context}User, message {message.id}, {day}: {_own_words(message)}")
+        lines.append(
+            f"{context}({_WEEKDAYS[day.weekday()]}) User, message {message.id}, {day}: {own_words(message)}"
+        )
     return lines
 
 
-async def _known(memory: Memory, messages: list[StoredMessage]) -> list[Fact]:
+async def _known(memory: Memory, messages: list[StoredMessage], text: str) -> _Known:
+    facts_wanted = len(await memory.mining.with_facts([message.id for message in messages])) < len(messages)
+    # Old history cannot close a promise that was made after it.
+    latest = max(message.time for message in messages)
+    promises = [each for each in await memory.events.open_promises() if each.told <= latest]
+    alike = [promises[n] for n in best_matches(text, [each.text for each in promises], 5)]
+    # Those who are named come first, and then those spoken of last, since a new nickname names nobody.
+    wording, people = Wording(text, any_case=True), await memory.people.all()
+    people.sort(key=lambda person: (not person.mentions(wording), -max(person.sources)))
+    return _Known(
+        await _known_facts(memory, messages) if facts_wanted else [],
+        _fitting(list(dict.fromkeys([*alike, *promises])), _PROMISE_TOKENS),
+        _fitting(people, _PEOPLE_TOKENS),
+        facts_wanted,
+    )
+
+
+async def _known_facts(memory: Memory, messages: list[StoredMessage]) -> list[Fact]:
     """All the current facts if they fit, else those nearest to the messages and then the core ones."""
     facts = await memory.facts.current()
-    if len(tokens.take(list(map(_numbered, facts)), KNOWN_TOKENS)) < len(facts):
+    if len(_fitting(facts, KNOWN_TOKENS)) < len(facts):
         scores: dict[int, float] = {}
         with suppress(Problem):
             await memory.index.catch_up("fact")
@@ -107,28 +145,25 @@ async def _known(memory: Memory, messages: list[StoredMessage]) -> list[Fact]:
                 for hit in (await memory.index.search("fact", Query(message.text[:2000], 15)))[:15]:
                     scores[hit.row] = max(hit.score + 1, scores.get(hit.row, 0))
         facts.sort(key=lambda fact: -scores.get(fact.id, 0))
-    return facts[: len(tokens.take(list(map(_numbered, facts)), KNOWN_TOKENS))]
+    return _fitting(facts, KNOWN_TOKENS)
 
 
-def _numbered(fact: Fact) -> str:
-    return f"{fact.id}. {fact}"
+def _fitting(known: list[T], budget: int) -> list[T]:
+    return known[: len(tokens.take(list(map(_numbered, known)), budget))]
 
 
-async def _extract(
-    model: Model, memory: Memory, batch: dict[int, StoredMessage], lines: list[str], known: list[Fact]
-) -> tuple[list[NewFact], bool]:
-    """The facts that passed the checks, and whether all did."""
-    material = paragraphs(
-        tagged("facts", "\n".join(map(_numbered, known))), tagged("messages", paragraphs(*lines))
-    )
-    exchange = [Message("user", material)]
-    found: list[NewFact] = []
+def _numbered(known: Fact | LifeEvent | Person) -> str:
+    return f"{known.id}. {known}"
+
+
+async def _extract(model: Model, batch: Batch, lines: list[str], known: _Known) -> tuple[list[Claim], bool]:
+    """The claims that passed the checks, and whether all did."""
+    exchange = [Message("user", paragraphs(str(known), tagged("messages", paragraphs(*lines))))]
+    found: list[Claim] = []
     for _ in range(2):
         answer = await ask(model, "facts", prompt("helper", "facts"), *exchange)
-        claims, faults = _parse(answer)
-        sound = [claim for claim in claims if not _fault(claim, batch)]
-        faults += filter(None, (_fault(claim, batch) for claim in claims))
-        found = [_fact(claim, batch[claim.message], known, memory) for claim in sound] or found
+        sound, faults = read_claims(answer, batch)
+        found = sound or found
         if not faults:
             return found, True
         correction = prompt("helper", "facts_retry", reason="; ".join(faults[:3]))
@@ -136,39 +171,38 @@ async def _extract(
     return found, False
 
 
-def _parse(answer: str) -> tuple[list[_Claim], list[str]]:
-    """The claims in the answer, and what is wrong with its form."""
-    if (value := json_in(answer)) is None:
-        return [], ["it is not JSON"]
-    try:
-        return _Claims.model_validate({"facts": value} if isinstance(value, list) else value).facts, []
-    except ValidationError as error:
-        return [], [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()]
+def _mined(claims: Sequence[Claim], batch: Batch, known: _Known, memory: Memory) -> Mined:
+    facts, events, ends, people = [], [], [], []
+    labels: dict[int | str, NewEvent] = {}
+    told = {each.id: each.told for each in known.promises}
+    for place, claim in enumerate(claims):  # promises come before their ends
+        source = batch[claim.message]
+        said = source.time.astimezone(memory.zone).date()
+        match claim:
+            case FactClaim():
+                facts.append(_fact(claim, said, known.facts))
+            case EventClaim():
+                events.append(event_of(claim, source, said))
+                if isinstance(claim, PromiseClaim) and claim.id not in told:
+                    labels[claim.id] = events[-1]
+            case EndClaim():
+                made = batch[labels[claim.id].message_id].time if claim.id in labels else None
+                made = told.get(claim.id, made) if isinstance(claim.id, int) else made
+                if made and made <= source.time:
+                    ends.append(PromiseEnd(source.id, claim.id, claim.outcome, said))
+            case PersonClaim():
+                if claim.id not in [person.id for person in known.people]:
+                    claim.id = str(claim.id)  # a number that it was not shown is only a label
+                people.append(introduction_of(claim, source, said, label=f"#{place}"))
+    return Mined(facts, events, labels, ends, people)
 
 
-def _is_quoted(quote: str, text: str) -> bool:
-    """Whether the text holds the quote with the same signs, and with no number cut short."""
-    quoted, said = (" ".join(words_and_signs(each)) for each in (quote, text))
-    return bool(quoted and re.search(rf"(?<!\d){re.escape(quoted)}(?!\d)", said))
-
-
-def _fault(claim: _Claim, batch: dict[int, StoredMessage]) -> str:
-    if claim.message not in batch or not _is_quoted(claim.quote, _own_words(batch[claim.message])):
-        return f"the quote {claim.quote!r} is not in the user's message {claim.message}"
-    languages = {language_of(claim.quote), language_of(batch[claim.message].text), None}
-    if language_of(claim.text) not in languages:
-        return f"the text {claim.text!r} is not in the language of its quote"
-    return ""
-
-
-def _fact(claim: _Claim, source: StoredMessage, known: list[Fact], memory: Memory) -> NewFact:
-    said = source.time.astimezone(memory.zone).date()
-    subject = " ".join((claim.subject or "").split())
+def _fact(claim: FactClaim, said: date, known: list[Fact]) -> NewFact:
     return NewFact(
-        "" if subject.lower() in ("user", "the user", "me", "я", "пользователь") else subject,
-        " ".join(claim.text.split()),
+        "" if claim.subject.lower() in ("user", "the user", "me", "я", "пользователь") else claim.subject,
+        claim.text,
         claim.core,
-        source.id,
+        claim.message,
         min(claim.since or said, said),
-        [fact.id for fact in known if fact.id in (claim.replaces or ())],
+        [fact.id for fact in known if fact.id in claim.replaces],
     )

@@ -14,7 +14,7 @@ from memory.search.terms import fold
 from memory.sql.schema import conversations, forgotten, messages
 from memory.sql.store import Rows, Store, reads, writes
 
-_NOT_ASKED = -1  # in mining_tries: the user's own words, which they have not asked to have mined
+NOT_ASKED = -1  # in mining_tries: the user's own words, which they have not asked to have mined
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Imports(Store):
             messages.c.key.in_(mine),
             messages.c.role == "other",
             role="user",
-            mining_tries=_NOT_ASKED,
+            mining_tries=NOT_ASKED,
         )
         if user_named:  # and it may correct an earlier guess
             others = [key for record, key, _ in keyed if record.role == "other" and key in known]
@@ -96,7 +96,7 @@ class Imports(Store):
         """The user's imported messages that have not been mined for facts: how many, and their length."""
         length = sa.func.sum(sa.func.char_length(messages.c.text))
         ((count, characters),) = db.find(
-            messages, messages.c.mining_tries == _NOT_ASKED, columns=[sa.func.count(), length], order=()
+            messages, messages.c.mining_tries == NOT_ASKED, columns=[sa.func.count(), length], order=()
         )
         return count, int(characters or 0)
 
@@ -104,7 +104,7 @@ class Imports(Store):
     def allow_mining(self, db: Rows, key: str | None = None) -> None:
         """Let facts be drawn from the imported message with this key, or from all of them."""
         which = [messages.c.key == key] if key else []
-        db.change(messages, messages.c.mining_tries == _NOT_ASKED, *which, mining_tries=MINING_TRIES)
+        db.change(messages, messages.c.mining_tries == NOT_ASKED, *which, mining_tries=MINING_TRIES)
 
 
 def _follow_edit(db: Rows, record: ImportedMessage, row: Any) -> bool:
@@ -112,7 +112,7 @@ def _follow_edit(db: Rows, record: ImportedMessage, row: Any) -> bool:
     is_older = row.edited_at and (not record.edited or record.edited < row.edited_at)
     if row.origin not in ("imported", "forwarded") or is_older or fold(record.text) == fold(row.text):
         return False
-    mining = _NOT_ASKED if row.role == "user" else 0
+    mining = NOT_ASKED if row.role == "user" else 0
     db.change(
         messages, messages.c.id == row.id, text=record.text, edited_at=record.edited, mining_tries=mining
     )
@@ -143,7 +143,7 @@ def _append(db: Rows, chat: str, records: list[tuple[ImportedMessage, str]]) -> 
             "text": record.text,
             "key": key,
             "edited_at": record.edited,
-            "mining_tries": _NOT_ASKED if record.role == "user" else 0,
+            "mining_tries": NOT_ASKED if record.role == "user" else 0,
         }
         for position, (record, key) in enumerate(records, next_position(db, conversation))
     ]

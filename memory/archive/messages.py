@@ -227,6 +227,16 @@ class Archive(Store):
         ]
 
     @reads
+    def containing(self, db: Rows, parts: Collection[str]) -> list[StoredMessage]:
+        """What people wrote, commands aside, that may hold one of these folded parts of words."""
+        # SQLite knows the case of ASCII letters only, and «е» may have been written «ё».
+        cases = {
+            case.replace("е", "_").replace("Е", "_") for p in parts for case in (p, p.title(), p.upper())
+        }
+        holds = sa.or_(sa.false(), *(messages.c.text.ilike(f"%{case}%") for case in cases))
+        return _load(db, messages.c.role.in_(["user", "other"]), ~messages.c.text.startswith("/"), holds)
+
+    @reads
     def titles(self, db: Rows, ids: Collection[int]) -> dict[int, str]:
         """The names that imported chats came with."""
         return db.by_id(conversations.c.title, ids)

@@ -83,6 +83,7 @@ def erase(db: Rows, plan: ForgetPlan) -> ForgetPlan:
     marks = {digest(row.text) for row in touched if row.id == row.turn_id and len(row.text) >= _UNMISTAKABLE}
     db.add_all(schema.forgotten, [{"digest": mark} for mark in marks | {row.key for row in touched} if mark])
     points = [*(("message", row.id) for row in plan.said), *(("fact", row.id) for row in plan.rows[facts])]
+    points += [("event", row.id) for row in plan.rows[schema.events]]
     db.add_all(schema.erasures, [{"kind": kind, "row_id": row} for kind, row in points])
     for name in {row.speaker for row in plan.said} - {""}:
         if not db.first(messages, messages.c.speaker == name):

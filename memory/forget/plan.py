@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from memory.archive.messages import ATTACHED
 from memory.forget.matcher import Cut, TextMatcher
 from memory.guard import LARGE
-from memory.search.terms import fold
+from memory.search.terms import fold, words
 from memory.sql import schema
 from memory.sql.schema import conversations, facts, journal_entries, messages, notes, summaries, traces
 from memory.sql.schema.journal import entry_hash, journal_estimates
@@ -19,6 +19,7 @@ from memory.sql.schema.web import web_cards
 from memory.sql.store import Rows
 
 OTHERS = [table for table in schema.metadata.sorted_tables if table.info["forget"]]
+_QUOTING = (schema.events, schema.people)  # these last only as long as the words that they quote
 _WORDS = {
     messages: ("speaker", "text", "calls", "sources"),
     facts: ("subject", "text"),
@@ -122,7 +123,9 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     """`spared` rows, by table and id, do not go merely because they came from a message that does."""
     matcher = matches.matcher()
     by_sentence = None if matches.whole else matcher
-    sources = {row.message_id for row in db.among(facts.c.id, matches.facts)} if matcher else set()
+    mined = db.among(facts.c.id, matches.facts)
+    mined += [row for table in _QUOTING for row in db.among(table.c.id, matches.others.get(table.name, ()))]
+    sources = {row.message_id for row in mined} if matcher else set()
     hit = db.among(messages.c.id, {*matches.messages, *(() if by_sentence else sources)})
     entries = db.among(journal_entries.c.id, matches.entries)
     cuts: list[tuple[sa.Table, Any, Cut]] = []
@@ -158,6 +161,7 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
         for row in db.among(table.c.message_id, parents) if "message_id" in table.c else ():
             # A chart of a message, or the translation of a sentence, has no words of its own.
             is_copy = table is web_cards or (table is cards and row.cue not in left.get(row.message_id, ""))
+            is_copy |= table in _QUOTING and not _has_words(left.get(row.message_id, ""), row.quote)
             stays = by_sentence and not is_copy and not by_sentence.is_in(words_of(table, row))
             if not stays and (table.name, row.id) not in spared:
                 ids.add(row.id)
@@ -175,6 +179,10 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     stale = was_read or entries or rows[schema.entry_changes] or matches.files or matches.books
     rows[summaries] = [row for row in db.scan(summaries) if stale or holds(summaries, row)]
     return ForgetPlan(rows, cuts, _summaries(db, matches.summaries, changed), related)
+
+
+def _has_words(text: str, quote: str) -> bool:
+    return " ".join(words(quote)) in " ".join(words(text))
 
 
 def _cut_message(row: Any, matcher: TextMatcher) -> Cut:

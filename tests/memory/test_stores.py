@@ -21,6 +21,7 @@ from core.messages import Message, ToolCall
 from memory.accounts.users import link_accounts
 from memory.archive.messages import Archive
 from memory.facts import Facts, NewFact
+from memory.mining import Mined, Mining
 from memory.notes import Notes, current_notes
 from memory.queues.leases import Leases
 from memory.queues.mailbox import Mailbox
@@ -95,7 +96,9 @@ async def test_a_nul_in_a_models_answer_does_not_lose_it(database):
 async def test_a_fact_is_superseded_and_not_repeated(database):
     async def record(user, text, day, replaces=()):
         said = await Archive(database, user).begin_turn(text)
-        await Facts(database, user).record([said.id], [NewFact("", text, True, said.id, day, replaces)])
+        await Mining(database, user).record(
+            [said.id], Mined([NewFact("", text, True, said.id, day, replaces)])
+        )
 
     facts = Facts(database, OWNER)
     await record(OWNER, "Lives in Kazan", DAY)

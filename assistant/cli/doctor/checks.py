@@ -162,7 +162,7 @@ async def _index(runtime: Runtime) -> Findings:
 
 
 async def _facts(runtime: Runtime) -> Findings:
-    if failed := await runtime.user().memory.facts.count_failed():
+    if failed := await runtime.user().memory.mining.count_failed():
         yield Finding("fail", Problem("facts_failed", count=failed))
 
 

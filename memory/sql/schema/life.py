@@ -15,7 +15,7 @@ events = owned(
     required("promise", Boolean),
     optional("day", Date),  # when it happened, or is due
     required("span", String(8)),  # day, or the month or year that begins on that day
-    optional("outcome", String(8)),  # of a promise: done or dropped
+    optional("outcome", String(8)),  # of a promise: done, dropped or moved
     optional("closed_on", Date),
     required("indexed", Boolean, default=False),
     Index("events_day", "user_id", "day"),

@@ -13,6 +13,7 @@ from assistant.channels.web import server
 from core.events import Reporter
 from memory.accounts.users import link_accounts
 from memory.facts import NewFact
+from memory.mining import Mined
 
 GUEST = 2
 SCRIPT = {"X-Zapiski-Script": "1"}
@@ -122,5 +123,5 @@ def words(element):
 async def tell(memory, said, fact, day, subject="", replaces=()):
     """Stores a message and a fact from it, with no model. Returns the fact."""
     message = await memory.archive.begin_turn(said)
-    await memory.facts.record([message.id], [NewFact(subject, fact, True, message.id, day, replaces)])
+    await memory.mining.record([message.id], Mined([NewFact(subject, fact, True, message.id, day, replaces)]))
     return (await memory.facts.current())[0]
