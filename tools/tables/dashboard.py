@@ -42,7 +42,7 @@ def page(
 
     source = (files("tools.tables") / "dashboard.html").read_text(encoding="utf-8")
     figures = [panel.result for panel in panels if isinstance(panel, Figures)]
-    html = Template(source, autoescape=True, trim_blocks=True).render(
+    html: str = Template(source, autoescape=True, trim_blocks=True).render(
         language=language,
         title=title,
         subtitle=subtitle,
