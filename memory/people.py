@@ -10,6 +10,22 @@ from memory.search.terms import fold, stems
 from memory.sql.schema import messages, people
 from memory.sql.store import Rows, Store, reads
 
+_TITLES = {
+    "mr",
+    "mrs",
+    "ms",
+    "miss",
+    "dr",
+    "doctor",
+    "prof",
+    "professor",
+    "aunt",
+    "uncle",
+    "grandma",
+    "grandpa",
+}
+_TITLES |= {"доктор", "тетя", "дядя", "баба", "бабушка", "дед", "дедушка"}
+
 
 @dataclass(frozen=True)
 class Introduction:
@@ -59,8 +75,9 @@ class Person:
     @cached_property
     def called(self) -> list[str]:
         """Their names, and "Anna" for "Anna Berg"."""
-        parts = (written_words(name) for name in self.names)
-        first = [words[0] for words in parts if len(words[0]) > 3 and all(map(str.istitle, words))]
+        parts = (name.replace(".", " ").split() for name in self.names)
+        first = [words[0] for words in parts if words[0].istitle() and words[-1].istitle()]
+        first = [name for name in first if fold(name) not in _TITLES]
         return list(dict.fromkeys([*self.names, *first]))
 
     def mentions(self, text: Wording) -> list[frozenset[int]]:

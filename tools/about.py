@@ -1,12 +1,15 @@
 """The page of a person or a subject, as data: what is current, and what happened. No model is called."""
 
 import asyncio
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
 
+from core import clock
+from core.periods.period import calendar_unit
 from memory.archive.messages import StoredMessage
 from memory.events import LifeEvent
 from memory.facts import Fact
@@ -19,6 +22,7 @@ from tools.journal.entries import Entry
 
 Source = Fact | LifeEvent | StoredMessage | Entry
 _Verdict = Literal["no", "maybe", "yes"]
+_STALE = timedelta(days=60)  # a promise of which nothing was heard for longer is history
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,15 @@ class _Subject:
         words = written_words(text)
         self.names = [word for word in words if stems(word)] or words
         self.namesakes: list[Person] = []
+
+    def settle_case(self, texts: Sequence[str]) -> None:
+        """A phone capitalises "Dentist" too. A name is what the texts capitalise within a sentence."""
+
+        def is_name(word: str) -> bool:
+            within = (re.compile(rf"[\w,] {re.escape(start.title())}") for start in beginnings(word))
+            return any(pattern.search(text.replace("ё", "е")) for pattern in within for text in texts)
+
+        self.names = [name if name.istitle() and is_name(name) else name.lower() for name in self.names]
 
     def find(self, text: str, message: int | None, own: bool) -> tuple[_Verdict, str]:
         wording = Wording(text)
@@ -84,12 +97,15 @@ class _Someone:
 
 async def about_page(memory: Memory, entries: Sequence[Entry], asked: Person | str) -> AboutPage:
     topic = _Someone(asked, await memory.people.all()) if isinstance(asked, Person) else _Subject(asked)
-    starts = await asyncio.to_thread(lambda: {start for name in topic.names for start in beginnings(name)})
+    spellings = {*topic.names, *map(str.lower, topic.names)}
+    starts = await asyncio.to_thread(lambda: {start for name in spellings for start in beginnings(name)})
     sources: list[Source] = [*await memory.facts.all(), *await memory.events.all()]
     sources += [*await memory.archive.containing(starts), *entries]
 
     def read() -> list[AboutLine]:
-        likely = (source for source in sources if any(map(fold(_searched(source)).__contains__, starts)))
+        likely = [source for source in sources if any(map(fold(_searched(source)).__contains__, starts))]
+        if isinstance(topic, _Subject):
+            topic.settle_case(list(map(_searched, likely)))
         return [line for source in likely for line in _lines(source, topic, memory.zone)]
 
     return AboutPage(topic.namesakes, *_arranged(await asyncio.to_thread(read)))
@@ -132,7 +148,7 @@ def _day_of(source: Source, zone: ZoneInfo) -> date:
         case Fact():
             return source.until or source.since
         case LifeEvent():
-            day = None if source.outcome else source.day  # a closed promise stands where it was made
+            day = None if source.promise else source.day  # a promise stands where it was made
             return day or source.told.astimezone(zone).date()
         case StoredMessage():
             return source.time.astimezone(zone).date()
@@ -148,7 +164,7 @@ def _arranged(lines: list[AboutLine]) -> tuple[list[AboutLine], list[AboutLine]]
         match line.source:
             case Fact(until=None):
                 facts.append((not line.source.core, -line.source.id, line))
-            case LifeEvent(promise=True, outcome=None):
+            case LifeEvent(promise=True, outcome=None) if _is_pending(line.source):
                 promises.append(line)
             case StoredMessage() if line.source.id in retold:
                 pass
@@ -156,6 +172,11 @@ def _arranged(lines: list[AboutLine]) -> tuple[list[AboutLine], list[AboutLine]]
                 timeline.append(line)
     current = [*_newest_first(promises), *(line for *_, line in sorted(facts, key=lambda each: each[:2]))]
     return current, _newest_first(timeline)
+
+
+def _is_pending(promise: LifeEvent) -> bool:
+    due = calendar_unit(promise.day, promise.span).last if promise.day else promise.told.date()
+    return clock.now().date() - due <= _STALE
 
 
 def _newest_first(lines: list[AboutLine]) -> list[AboutLine]:

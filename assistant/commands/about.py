@@ -127,7 +127,7 @@ def _worded(context: Context, line: AboutLine) -> str:
             key = "page_fact_ended" if source.until else "page_fact"
             worded = say(key, text=text, since=source.since, until=source.until, source=source.message_id)
         case LifeEvent(promise=True, outcome=None):
-            worded = say("page_promise", text=promise_line(context, source))
+            worded = f"{line.day} {say('page_promise', text=promise_line(context, source))}"
         case LifeEvent(promise=True):
             worded = say(
                 "page_closed",

@@ -71,8 +71,8 @@ def _checked(claimed: Period | None, words: str, said: date, ahead: bool) -> Per
     return next((period for period in later if period.last >= said), None)
 
 
-def introduction_of(claim: PersonClaim, source: StoredMessage, said: date, label: str) -> Introduction:
-    """A name counts only if the message has it, in some form."""
+def introductions_of(claim: PersonClaim, source: StoredMessage, said: date, label: str) -> list[Introduction]:
+    """A name counts only if the message has it. One from beyond the quote is kept, and forgotten, apart."""
     text = Wording(own_words(source), any_case=True)
     names = [name for name in map(_without_possessive, claim.names) if _is_name(name) and text.places([name])]
     birthday = claim.birthday.lstrip("-")
@@ -81,7 +81,13 @@ def introduction_of(claim: PersonClaim, source: StoredMessage, said: date, label
         birthday = ""
     elif born.first > said:  # the next birthday, not the birth
         birthday = birthday[-5:]
-    return Introduction(source.id, claim.quote, claim.id or label, names, claim.relation, birthday)
+    person, quote = claim.id or label, Wording(claim.quote, any_case=True)
+    quoted = [name for name in names if quote.places([name])] or names[:1]
+    found = [Introduction(source.id, claim.quote, person, quoted, claim.relation, birthday)]
+    for name in (name for name in names if name not in quoted):
+        written = [text.words[place] for place in sorted(text.places([name]))][: len(written_words(name))]
+        found.append(Introduction(source.id, " ".join(written), person, [name]))
+    return found
 
 
 def _without_possessive(name: str) -> str:

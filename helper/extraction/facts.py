@@ -27,7 +27,7 @@ from helper.extraction.claims import (
     own_words,
     read_claims,
 )
-from helper.extraction.events import event_of, introduction_of
+from helper.extraction.events import event_of, introductions_of
 from memory.archive.messages import StoredMessage
 from memory.events import LifeEvent, NewEvent
 from memory.facts import Fact, NewFact
@@ -193,7 +193,7 @@ def _mined(claims: Sequence[Claim], batch: Batch, known: _Known, memory: Memory)
             case PersonClaim():
                 if claim.id not in [person.id for person in known.people]:
                     claim.id = str(claim.id)  # a number that it was not shown is only a label
-                people.append(introduction_of(claim, source, said, label=f"#{place}"))
+                people += introductions_of(claim, source, said, label=f"#{place}")
     return Mined(facts, events, labels, ends, people)
 
 

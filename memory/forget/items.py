@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from core.events import File, from_json
-from memory.forget.plan import OTHERS, ForgetPlan, words_of
+from memory.forget.plan import OTHERS, QUOTING, ForgetPlan, words_of
 from memory.sql.schema import facts, journal_entries, journal_estimates, messages, notes, summaries, traces
 from memory.sql.schema.web import web_cards
 
@@ -59,4 +59,7 @@ class ForgetItems:
 
 
 def _item(table: sa.Table, row: Any) -> ForgetItem:
-    return ForgetItem(table.name, row, row.text if table is messages else words_of(table, row).strip())
+    words = row.text if table is messages else words_of(table, row).strip()
+    if table in QUOTING:
+        words = " · ".join(dict.fromkeys(filter(None, words.splitlines())))
+    return ForgetItem(table.name, row, words)

@@ -19,7 +19,7 @@ from memory.sql.schema.web import web_cards
 from memory.sql.store import Rows
 
 OTHERS = [table for table in schema.metadata.sorted_tables if table.info["forget"]]
-_QUOTING = (schema.events, schema.people)  # these last only as long as the words that they quote
+QUOTING = (schema.events, schema.people)  # these last only as long as the words that they quote
 _WORDS = {
     messages: ("speaker", "text", "calls", "sources"),
     facts: ("subject", "text"),
@@ -124,7 +124,7 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     matcher = matches.matcher()
     by_sentence = None if matches.whole else matcher
     mined = db.among(facts.c.id, matches.facts)
-    mined += [row for table in _QUOTING for row in db.among(table.c.id, matches.others.get(table.name, ()))]
+    mined += [row for table in QUOTING for row in db.among(table.c.id, matches.others.get(table.name, ()))]
     sources = {row.message_id for row in mined} if matcher else set()
     hit = db.among(messages.c.id, {*matches.messages, *(() if by_sentence else sources)})
     entries = db.among(journal_entries.c.id, matches.entries)
@@ -161,7 +161,7 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
         for row in db.among(table.c.message_id, parents) if "message_id" in table.c else ():
             # A chart of a message, or the translation of a sentence, has no words of its own.
             is_copy = table is web_cards or (table is cards and row.cue not in left.get(row.message_id, ""))
-            is_copy |= table in _QUOTING and not _has_words(left.get(row.message_id, ""), row.quote)
+            is_copy |= table in QUOTING and not _has_words(left.get(row.message_id, ""), row.quote)
             stays = by_sentence and not is_copy and not by_sentence.is_in(words_of(table, row))
             if not stays and (table.name, row.id) not in spared:
                 ids.add(row.id)

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from helper.extraction.claims import EventClaim, PersonClaim, PromiseClaim
-from helper.extraction.events import event_of, introduction_of
+from helper.extraction.events import event_of, introductions_of
 from memory.archive.messages import StoredMessage
 
 WEDNESDAY = date(2026, 6, 10)
@@ -73,5 +73,8 @@ def test_a_person_gets_only_real_birthdays_and_names_that_were_written(claimed, 
     claim = PersonClaim(
         message=1, quote="у оли", names=["Оля", "Ольга", "она", "моя сестра"], birthday=claimed
     )
-    found = introduction_of(claim, message("у оли, моей сестры, праздник, она рада"), WEDNESDAY, "a")
-    assert (found.names, found.birthday) == (["Оля", "сестра"], stored)
+    found = introductions_of(claim, message("у оли, моей сестры, праздник, она рада"), WEDNESDAY, "a")
+    assert [(each.quote, each.names, each.birthday) for each in found] == [
+        ("у оли", ["Оля"], stored),
+        ("сестры", ["сестра"], ""),
+    ]
