@@ -91,7 +91,7 @@ async def test_a_message_that_could_not_be_mined_is_mined_after_a_restart(start,
     await (bot := start()).say("I live in Perm")
     await bot.stop()
     model.facts = claiming("Lives in Perm")
-    (bot := start()).person.resume_work()
+    (bot := start()).user.resume_work()
     await bot.user.finish_work()
     assert await current(bot) == ["Lives in Perm"]
 
