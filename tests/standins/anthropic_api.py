@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import time
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -279,7 +278,9 @@ class Anthropic(Model):
 
         prefixes = self._prefixes(body)
         read = max((hit.tokens for hit in self._hits(prefixes)), default=0)
-        cached = max((prefix.tokens for prefix in self._cacheable(body, prefixes)), default=0)
+        cacheable = self._cacheable(body, prefixes)
+        cached = max((prefix.tokens for prefix in cacheable), default=0)
+        for_an_hour = max((prefix.tokens for prefix in cacheable if prefix.ttl == TTL["1h"]), default=0)
         said = [text_of(message["content"]) for message in body["messages"] if message["role"] == "user"]
         last = next(blocks for role, blocks in reversed(turns) if role != "system")
         return Call(
@@ -294,6 +295,7 @@ class Anthropic(Model):
             tokens=prefixes[-1].tokens,
             cache_read=read,
             cache_written=max(0, cached - read),
+            cache_written_1h=max(0, for_an_hour - read),
             images=[image for _, block in prompt for image in images_in(block)],
         )
 
@@ -333,15 +335,16 @@ class Anthropic(Model):
         return [
             prefix
             for number, prefix in enumerate(prefixes)
-            if self._cache.get(prefix.key, (0, 0))[0] > time.monotonic()
+            if self._cache.get(prefix.key, (0, 0))[0] > self.clock()
             and any(later.ttl for later in prefixes[number : number + LOOK_BACK])
         ]
 
     def _write_cache(self, body):
         prefixes = self._prefixes(body)
-        lifetimes = {hit.key: self._cache[hit.key][1] for hit in self._hits(prefixes)}
-        lifetimes |= {prefix.key: prefix.ttl for prefix in self._cacheable(body, prefixes)}
-        self._cache |= {key: (time.monotonic() + ttl, ttl) for key, ttl in lifetimes.items()}
+        lifetimes = {prefix.key: prefix.ttl for prefix in self._cacheable(body, prefixes)}
+        # A hit renews an entry for the lifetime that was paid for, whatever the marker says now.
+        lifetimes |= {hit.key: self._cache[hit.key][1] for hit in self._hits(prefixes)}
+        self._cache |= {key: (self.clock() + ttl, ttl) for key, ttl in lifetimes.items()}
 
     def _message(self, call, say):
         """The whole reply, with tool inputs still as text."""
@@ -368,6 +371,10 @@ class Anthropic(Model):
                 "input_tokens": call.tokens - call.cache_read - call.cache_written,
                 "cache_read_input_tokens": call.cache_read,
                 "cache_creation_input_tokens": call.cache_written,
+                "cache_creation": {
+                    "ephemeral_5m_input_tokens": call.cache_written - call.cache_written_1h,
+                    "ephemeral_1h_input_tokens": call.cache_written_1h,
+                },
                 "output_tokens": self.output_tokens(say),
             },
         }

@@ -7,6 +7,7 @@ import json
 import math
 import re
 import threading
+import time
 import uuid
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -36,6 +37,7 @@ class Call:
     tokens: int
     cache_read: int = 0
     cache_written: int = 0
+    cache_written_1h: int = 0  # of those, for an hour
     images: list = field(default_factory=list)  # as Pillow opens them
 
 
@@ -109,6 +111,7 @@ class Model(Server):
         self.calls = []
         self.token_ratio = 1.0
         self.context_limit = None
+        self.clock = time.monotonic  # seconds, by which cache entries expire
 
     def count(self, *texts):
         return round(sum(map(tokens.count, texts)) * self.token_ratio)
