@@ -20,8 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from assistant import settings
-from benchmarks.recall import RememberingEncoder, memory_of
 from benchmarks.recall_data import diary, xquad
+from benchmarks.recall_store import RememberingEncoder, memory_of
 from memory.search.encoder import Encoder
 from tools.library.catalogue import Catalogue
 from tools.library.folder import Folders

@@ -23,8 +23,16 @@ class Question:
     evidence: list[ImportedMessage]
     day: date | None = None  # on which it is asked
 
+    def share_in(self, context: str) -> float:
+        """Of its evidence, word for word."""
+        return sum(line_of(record) in context for record in self.evidence) / len(self.evidence)
+
 
 Chat = tuple[list[ImportedMessage], list[Question]]
+
+
+def line_of(record: ImportedMessage) -> str:
+    return f"{record.speaker}: {record.text}" if record.speaker else record.text
 
 
 def locomo(data: Path) -> Iterator[Chat]:

@@ -42,16 +42,17 @@ class Collector:
         limit = self._stretch(wanted.period) if wanted.period else None
         stretches = [self._stretch(days, _TOLD_WITHIN) for days in wanted.named_days]
         hits: dict[tuple[int, int], Hit] = {}
-        keys: list[Key] = []
+        keys = await self.keys.dated([wanted.period] if wanted.period else wanted.named_days)
         for question in wanted.wordings:
             # A speaker's name is mostly found where others address them, so it is no word to match.
             asked = " ".join(word for word in words(question) if not names.intersection(stems(word)))
-            query = Query(question, wanted.hits, asked, limit, without_rows=list(wanted.without))
+            terms = " ".join([asked, *await self.keys.other_names(question)])
+            query = Query(question, wanted.hits, terms, limit, without_rows=list(wanted.without))
             for each in (query, *(query._replace(between=s, limit=wanted.hits // 2) for s in stretches)):
                 for hit in await self.index.search("message", each, wanted.most):
                     if (known := hits.get((hit.row, hit.start))) is None or hit.score >= known.score:
                         hits[hit.row, hit.start] = hit
-            keys += await self.keys.matching(Query(question, wanted.hits // 2, asked))
+            keys += await self.keys.matching(Query(question, wanted.hits // 2, terms))
         candidates = await self._load(hits.values(), [k for k in keys if k.message not in wanted.without])
         candidates += [c for c in await self._neighbours(candidates) if c.message.id not in wanted.without]
         for candidate in candidates:

@@ -2,11 +2,12 @@
 
 import heapq
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from zoneinfo import ZoneInfo
 
 from memory.archive.messages import StoredMessage
@@ -20,13 +21,18 @@ _SELF_CONTAINED = 600  # characters; from half of this on, a message needs its n
 _SITTING_GAP = timedelta(hours=1)
 _LATE_REPLY = timedelta(hours=20)  # the very next message may be an answer even after a pause
 _SITTING = 0.2  # the best score of the same sitting
-_COVERAGE = 0.5  # the share of the question's words that five messages in a row hold between them
-_NEAR_PERIOD, _IN_PERIOD = 0.6, 0.3  # said in the days that the question names, or soon after them
+_COVERAGE = 0.7  # the share of the question's words that five messages in a row hold between them
+_DAY_COVERAGE = 0.8  # for a long message, the share of them in all that was told that day
+_NEAR_PERIOD, _IN_PERIOD = 0.6, 0.5  # said in the days that the question names, or soon after them
 _SPEAKER = 0.25  # said by someone whom the question names
 _ASSISTANT = 0.7  # the assistant writes far more than the user, and must not crowd them out
-_ASKING = 0.85  # a question looks like the question, but tells less than a statement
+_SHORT_ANSWER = 300  # characters; a longer one is weighted down further, as it takes the room of several
+# A question looks like the question, but tells less than a statement, and by itself next to nothing.
+_ENDS_ASKING, _ONLY_ASKS = 0.75, 0.45
+_STATEMENT = re.compile(r"[.!…:]\s|\n")
+_BREVITY = 0.1  # of two that match alike, the shorter leaves more room
 _BOTH = 0.2  # of the lower score, when both a message and its key match
-_SURE = 3
+_SURE = 3  # best hits that always get a place
 
 
 @dataclass
@@ -46,7 +52,7 @@ class Candidate:
         less, more = sorted((self.hit_score, self.key_score))
         return more + _BOTH * max(less, 0)
 
-    @property
+    @cached_property
     def text(self) -> str:
         return self.message.text[self.start : piece_end(self.message.text, self.start)]
 
@@ -69,11 +75,15 @@ def rank(candidates: Sequence[Candidate], question: str, zone: ZoneInfo) -> list
     best: dict[Place, float] = defaultdict(float)
     best_of_sitting: dict[int, float] = defaultdict(float)
     matched: dict[Place, set[str]] = defaultdict(set)
+    days = {place: (place[0], time.astimezone(zone).date()) for place, time in times.items()}
+    matched_that_day: dict[tuple[int, date], set[str]] = defaultdict(set)
     for candidate, score in zip(candidates, own, strict=True):
         place = _place(candidate)
         best[place] = max(best[place], score)
         best_of_sitting[sittings[place]] = max(best_of_sitting[sittings[place]], score)
-        matched[place] |= asked & stems_of(candidate.text)
+        matched[place] |= asked & stems_of(candidate.text) | asked & stems_of(candidate.key_text)
+        if candidate.message.role != "assistant":
+            matched_that_day[days[place]] |= matched[place]
     spread = Counter(stem for found in matched.values() for stem in found)
     rarity = {stem: math.log(1 + len(matched) / count) for stem, count in spread.items()}
 
@@ -93,25 +103,33 @@ def rank(candidates: Sequence[Candidate], question: str, zone: ZoneInfo) -> list
         lent, found = 0.0, matched[place]
         for offset, other in around(place).items():
             lent, found = lent + LENT_BY[offset] * best[other], found | matched[other]
-        coverage = sum(map(rarity.__getitem__, found)) / everything
-        return lent + _SITTING * best_of_sitting[sittings[place]] + _COVERAGE * coverage
+        return lent + _SITTING * best_of_sitting[sittings[place]] + _COVERAGE * coverage(found)
+
+    def coverage(found: set[str]) -> float:
+        return sum(map(rarity.__getitem__, found)) / everything
 
     # A word that no candidate has counts as the rarest, so one common word is never full coverage.
     everything = sum(rarity.get(stem, math.log(1 + len(matched))) for stem in asked) or 1
 
+    weights = [_weight(candidate) for candidate in candidates]
+
     def total(number: int) -> float:
         candidate = candidates[number]
-        need = min(1, max(0, 2 * (1 - len(candidate.message.text) / _SELF_CONTAINED)))
-        named = (
-            _NEAR_PERIOD * candidate.near_period
-            + _IN_PERIOD * candidate.in_period
-            + _SPEAKER * candidate.by_named_speaker
+        place, need = (
+            _place(candidate),
+            min(1, max(0, 2 * (1 - len(candidate.message.text) / _SELF_CONTAINED))),
         )
-        return (own[number] + need * borrowed_by(_place(candidate))) * _weight(candidate) + named
+        context = need * borrowed_by(place) + (1 - need) * _DAY_COVERAGE * coverage(
+            matched_that_day[days[place]]
+        )
+        named = _dated(candidate) + _SPEAKER * candidate.by_named_speaker
+        return float(
+            ((own[number] + context) * weights[number] + named) / (40 + len(candidate.text)) ** _BREVITY
+        )
 
     order = sorted(range(len(candidates)), key=total, reverse=True)
     # What was said once, in passing, has no neighbours to lend to it, so the best hits always get a place.
-    best_alone = heapq.nlargest(_SURE, order, key=lambda n: own[n] * _weight(candidates[n]))
+    best_alone = heapq.nlargest(_SURE, order, key=lambda n: own[n] * weights[n] + _dated(candidates[n]))
     return [candidates[number] for number in dict.fromkeys([order[0], *best_alone, *order])]
 
 
@@ -120,9 +138,24 @@ def stems_of(text: str) -> frozenset[str]:
     return frozenset(stems(text))
 
 
+def only_asks(text: str) -> bool:
+    return text.endswith("?") and not _STATEMENT.search(text)
+
+
 def _weight(candidate: Candidate) -> float:
-    message = candidate.message
-    return (_ASSISTANT if message.role == "assistant" else 1) * (_ASKING if message.text.endswith("?") else 1)
+    text = candidate.message.text
+    asking = _ONLY_ASKS if only_asks(text) else _ENDS_ASKING if text.endswith("?") else 1
+    return asking * _by_role(candidate)
+
+
+def _by_role(candidate: Candidate) -> float:
+    if candidate.message.role != "assistant":
+        return 1
+    return float(_ASSISTANT * (_SHORT_ANSWER / max(_SHORT_ANSWER, len(candidate.text))) ** 0.3)
+
+
+def _dated(candidate: Candidate) -> float:
+    return (_NEAR_PERIOD * candidate.near_period + _IN_PERIOD * candidate.in_period) * _by_role(candidate)
 
 
 def _sittings(candidates: Sequence[Candidate]) -> dict[Place, int]:

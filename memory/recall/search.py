@@ -122,7 +122,7 @@ class Recall:
 
     @property
     def _collector(self) -> Collector:
-        return Collector(self.index, self.archive, Keys(self.index, self.facts), self.zone)
+        return Collector(self.index, self.archive, Keys(self.index), self.zone)
 
     @property
     def _corrections(self) -> Corrections:
