@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 from core import tokens
 from core.prompts import paragraphs, tagged
 from helper.chunks import SourceText
+from helper.quotes.marker import CLOSE, OPEN
 
-CHECKED = "Code checks your quotations."
+CHECKED = "Code checks your quotations."  # also a stored mark
+_HOW_TO_QUOTE = f"{CHECKED} Put a source's words in {OPEN}{CLOSE}."
 # A stored digest says what it holds, so that later turns know.
 PRIVATE, OUTSIDE = "Holds private data.", "Holds outside text."
 WAITING = "A call has not been made yet: the user has been shown it and asked to confirm it."
@@ -97,7 +99,7 @@ class DigestBuilder:
         sources = list(dict.fromkeys(sources))
         marks = {PRIVATE: self.private, OUTSIDE: self.outside, WAITING: self.waiting}
         heading = " ".join(mark for mark, holds in marks.items() if holds)
-        lines = dict.fromkeys([*([CHECKED] if self.originals else []), *self.remarks])
+        lines = dict.fromkeys([*([_HOW_TO_QUOTE] if self.originals else []), *self.remarks])
         remarks = tokens.clip("\n".join(lines), int(self.cap * _REMARK_SHARE) - tokens.count(heading))
         remarks = f"{heading}\n{remarks}".strip()
         room -= tokens.count(remarks)

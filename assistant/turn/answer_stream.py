@@ -12,56 +12,55 @@ _MOST_LISTED, _WORDS_LISTED = 6, 5
 
 class AnswerStream:
     def __init__(self, reporter: Reporter) -> None:
-        self.text = ""  # as the model wrote it: the labels are for the user alone
         self._reporter = reporter
         self._new_paragraph = False
         self._originals: list[SourceText] = []
-        self._checker: Checker | None = None
+        self._checker = Checker(None, reporter.language, lambda piece: reporter.emit(Text(piece)))
+
+    @property
+    def text(self) -> str:
+        """As it is stored: the labels are for the user alone."""
+        return self._checker.written
 
     @property
     def labelled(self) -> list[list[str]]:
         """The paragraphs that got a label, each as written and as shown."""
-        return self._checker.labelled if self._checker else []
+        return self._checker.labelled
 
     def check_against(self, originals: Sequence[SourceText]) -> None:
         """From now on, quotations are checked."""
+        self._checker.flush()
         self._originals[:0] = originals
-        self._checker = self._checker or Checker(Originals(()), self._reporter.language, self._show)
-        self.allow([])
+        self._checker.originals = Originals(self._originals)
 
     def allow(self, texts: Sequence[SourceText]) -> None:
         """These are from the conversation, and may be quoted as well."""
         self._originals += [Said(source.heading, source.text) for source in texts]
-        if self._checker:
+        if self._checker.originals:
             self._checker.originals = Originals(self._originals)
 
     def say(self, piece: str) -> None:
         if self._new_paragraph and self.text:
-            self.text += "\n\n"
-            self._show("\n\n")
+            self._checker.feed("\n\n")
+            self._checker.flush()
         self._new_paragraph = False
-        self.text += piece
-        (self._checker.feed if self._checker else self._show)(piece)
+        self._checker.feed(piece)
 
     def pause(self) -> None:
-        if self._checker:
-            self._checker.flush()
+        self._checker.flush()
         self._new_paragraph = True
 
     def name_places(self, sources: Sequence[str]) -> None:
         """List where each quotation is from, since a model may get it wrong. Entries' dates are inline."""
         lines = [
             f"“{_beginning(text)}…” — {source.heading}"
-            for text, source in (self._checker.confirmed if self._checker else {}).items()
+            for text, source in self._checker.confirmed.items()
             if source.heading in sources
             and not source.day
             and not Originals([SourceText(source.heading, "")]).holding(text)
         ]
         if lines:
             self._reporter.notice("quotes_confirmed", places="\n".join(lines[:_MOST_LISTED]))
-
-    def _show(self, piece: str) -> None:
-        self._reporter.emit(Text(piece))
 
 
 def _beginning(quotation: str) -> str:

@@ -11,6 +11,7 @@ from core.messages import Message
 from core.prompts import paragraphs, prompt, tagged
 from core.tools import Tool
 from helper.digest import OUTSIDE, PRIVATE
+from helper.quotes.marker import unmarked
 
 _RESULT_TOKENS, _KEPT_TOKENS = 1000, 300
 
@@ -26,6 +27,7 @@ class CommandTool:
 
     async def run_command(self, command: str, final: bool = False) -> str:
         context = self._context
+        command = unmarked(command, context.reporter.language)  # it may save a quotation
         if direct := await find_errand(context, command.strip()):
             return await self._fetch(direct)
         async with self._in_order:
@@ -54,9 +56,10 @@ class CommandTool:
         finished, self._finished = self._finished, []
         if len(finished) == len(step[0].calls):
             self.reply = paragraphs(*map(self._for_archive, finished))
+        language = self._context.reporter.language
         calls = [
             replace(call, arguments=call.arguments | {"command": f"{command.split()[0]} …"})
-            if (command := str(call.arguments.get("command"))) in self._secret
+            if (command := unmarked(str(call.arguments.get("command")), language)) in self._secret
             else call
             for call in step[0].calls
         ]

@@ -1,21 +1,17 @@
-"""Whether the words around a quotation give it as the words of an entry, a book or a page."""
+"""Whether an unmarked quotation is given as the words of an entry, a book or a page. In doubt, it is not."""
 
 import re
 import tomllib
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from pathlib import Path
 
 from core import clock
 from core.periods import find_periods
-from memory.search.terms import stem, words
+from memory.search.terms import stems, words
 
-_CUES = tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8"))
-_REPORTS, _JOURNAL, _TEXT, _MENTIONS, _DENIES, _TRANSLATES = (
-    re.compile(r"(?i)\b(?:{})\b".format("|".join(_CUES[kind].split()).replace("*", r"\w*").replace("_", " ")))
-    for kind in ("reports", "journal", "text", "mentions", "denies", "translates")
-)
 _ADDRESS = re.compile(r"https?://[^\s)]+|\b[a-z][\w.-]+\.[a-z]{2,4}\b")
 _MONTH = (
     "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)"
@@ -24,18 +20,29 @@ _DAY = re.compile(rf"(?i)\d{{4}}-\d\d-\d\d|\b\d\d?(?:\w\w)? (?:of )?{_MONTH}|\b{
 # Anywhere else, "12.05" is a time or a price.
 _SHORT_DAY = re.compile(r"(?:^[-\s]*|[(\[])(\d\d)\.(\d\d)(?:\.\d+)?(?=[):\]]| [—–-])")
 _UNTIL = re.compile(r"(?i)\b(?:before|until|by|до|перед|накануне|к)\s+(?:\w+ )?\d")
-_YOU_DID = re.compile(r"(?i)\byou (?:\w+ )?\w+ed\b|\b(?:ты|вы) (?:\w+ )?\w+л(?:[аи]|ся|[аи]сь)?\b")
-_NAME = r"[A-ZА-ЯЁ][\w.]+(?: [A-ZА-ЯЁ]\w+){0,2}"
-_SIGNED = re.compile(rf"^[\s>.,]*(?:[(—–]|--) ?{_NAME}(?:[,)]|\.?$)|(?:says|говорит) {_NAME}")
-_SPEAKER = re.compile(rf"{_NAME} (?:says|говорит)|\b[Уу] {_NAME}")
+_NAME = re.compile(r"\b(?:[A-Z]\w{3,}|[А-ЯЁ]\w{2,})")
 _CITATION = re.compile(r"[ \t.,]*(?:[(\[][^)\]\n]*[)\]]?|[—–|-][^,;\n]{0,15}\d[^,;\n]{0,20},)")
 _SEQUEL = re.compile(r"[ \t.,]*(?:\n[\s>]*(?=[—–(]))?(?:[—–(|]|--?)[^\n;]*|(?:[^.!?;\n]|\.(?=\w))*")
+_SIGNATURE = re.compile(r"\A\n[\s>]*(?=[^\W\d][^\n:]{0,60}(?:\d|\w, [^\n.!?:]{1,40})(?:\n|\Z))")
 # Not the full stop of "Oct. 13", nor that of an initial.
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{5})[.!?]\s(?=\w)|(?<!\b[A-ZА-ЯЁ])[.!?]\s+(?=[A-ZА-ЯЁ])|;")
-_THAT = re.compile(r"^,? (?:that|что) [^,:—]*")  # "you wrote that you could…" is still a report
-_JOINER = r"(?:(?:and|then|later|also|и|а|потом|затем|ещ[её]|позже|дальше|также)\W+)"
-_JOINS = re.compile(rf"(?i)(?:«»\W*|\A{_JOINER}){_JOINER}*\Z")
-SHORTEST, _SENTENCE, _LONGEST_TITLE = 3, 6, 8  # words
+SHORTEST = 3  # words
+
+
+@cache
+def _cue(name: str) -> re.Pattern[str]:
+    pattern = re.sub(r"<(\w+)>", lambda part: _cue(part[1]).pattern, "|".join(_cues()[name].split()))
+    pattern = pattern.replace("~", r"\w*").replace("_", " ")
+    return re.compile(f"(?:{pattern})" if name.isupper() else rf"(?<!\w)(?:{pattern})(?!\w)", re.IGNORECASE)
+
+
+@cache
+def _cues() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("cues.toml").read_text(encoding="utf-8"))
+
+
+def _has(name: str, text: str) -> bool:
+    return bool(_cue(name).search(text))
 
 
 @dataclass(frozen=True)
@@ -43,67 +50,58 @@ class Surroundings:
     lead: str  # the sentence so far; earlier quotations in it are blanked to «»
     sequel: str  # the source in brackets or after a dash, or the rest of the sentence
     intro: str  # the line above a list or a table
+    names: Collection[str]  # of the authors, books and pages that were read
 
     @classmethod
-    def of(cls, before: str, after: str, is_last: bool) -> "Surroundings":
+    def of(cls, before: str, after: str, is_last: bool, names: Collection[str]) -> "Surroundings":
         before, after = (_ADDRESS.sub("site", re.sub(r"[*_]", "", text)) for text in (before, after))
         *above, line = before.split("\n")
         intro = next((t for t in reversed(above) if not re.match(r"\s*(?:[-•>|«]|\d+\.|$)", t)), "")
         intro = _SENTENCE_END.split(intro)[-1]
-        if not re.search(r"[^\W\d]|\d[.-]\d|«»", line):
-            line = f"{intro}: "
-        sequel = (_CITATION.match(after) or _SEQUEL.match(after) or [""])[0]
-        leads_on = not is_last and sequel == after and not _SIGNED.match(after) and "(" not in after
+        if line.startswith(">"):
+            after = _SIGNATURE.sub("— ", after)
         in_list = re.match(r"\s*(?:[-•|]|\d+\.)", line)
-        return cls(_SENTENCE_END.split(line)[-1], "" if leads_on else sequel, intro if in_list else "")
+        if not re.search(r"[^\W\d]|\d[.-]\d|«»", line):
+            line = f"{intro.rstrip(': ')}: "
+        sequel = (_CITATION.match(after) or _SEQUEL.match(after) or [""])[0]
+        leads_on = not is_last and sequel == after and not re.search(r"\(|^[\s>.,]*[—–][^:]*, $", after)
+        return cls(_SENTENCE_END.split(line)[-1], "" if leads_on else sequel, intro if in_list else "", names)
 
     @property
     def continues(self) -> bool:
         """It is joined to the quotation before it, and so has the same source."""
-        return bool(_JOINS.search(self.lead))
+        return _has("CONTINUES", self.lead)
 
-    def names_a_text(self, names: Collection[str]) -> bool:
-        """`names` are those of the books and pages that were read."""
+    @property
+    def names_a_text(self) -> bool:
         around = f"{self.intro} {self.lead} {self.sequel}"
-        return bool(_TEXT.search(around)) or not names_in(around).isdisjoint(names)
+        return _has("text", around) or not names_in(around).isdisjoint(self.names)
 
-    def attributes(self, text: str, names: Collection[str]) -> bool:
-        lead, sequel, size = self.lead, self.sequel, len(words(text))
-        # The cue nearest to the quotation decides: "you could…" after "you wrote…" is a suggestion.
-        *earlier, since_verb = _REPORTS.split(lead)
-        is_reported = bool(earlier)
-        since_verb = _THAT.sub("", since_verb)
-        nearest = since_verb if is_reported else f"{' '.join(sequel.split()[:2])} {self.intro} {lead}"
-        is_set_off = bool(re.search(r"[:—–|.-]\s*$", lead))
-        denial = " ".join(earlier[-1].split()[-2:]) if is_reported else "" if is_set_off else lead
-        if _MENTIONS.search(_REPORTS.sub("", nearest)) or _DENIES.search(denial) or _is_title_case(text):
+    def attributes(self, text: str) -> bool:
+        lead, sequel = self._outline(self.lead), self._outline(self.sequel)
+        clause = _cue("CLAUSE_END").split(re.sub(r"(?:«»[ ,]*)+«»", "«»", lead))[-1].lstrip()
+        # In reported speech, "could" and "not" are the writer's own.
+        main = report[0] if (report := _cue("REPORT").match(clause)) else clause
+        if _has("unreal", main) or _has("NAMED", main) or _has("GLOSSED", sequel) or _is_title_case(text):
             return False
-        if _TRANSLATES.search(lead.rpartition("«»")[2] + ("" if sequel.endswith(": ") else sequel)):
-            return False
-        you_wrote = bool(re.search(r"(?i)\b(?:you wrote|(?:ты|вы) (?:на|за)?писал\w?)\W*$", lead))
-        if you_wrote or size < SHORTEST:
-            return you_wrote
-        is_cited = bool(re.match(r"[\s>.,]*[(\[—–|-]", sequel))
-        dated_before, dated_after = (
-            _names_an_entry(lead) or _names_an_entry(self.intro),
-            _names_an_entry(sequel),
-        )
-        if size <= _LONGEST_TITLE and re.fullmatch(r"(?!I\b)[A-ZА-ЯЁ][^.!?…]*", text):  # it may be a title
-            if is_set_off and (is_reported or dated_before or _YOU_DID.search(lead)):
-                return True
-            if is_cited and (dated_after or _REPORTS.search(sequel)):
-                return True
-            if words(lead) and not (
-                is_set_off or is_cited or (is_reported and dated_before and not since_verb.strip())
-            ):
-                return False
-        if is_reported or _REPORTS.search(self.intro) or _REPORTS.search(" ".join(sequel.split()[:6])):
+        if len(words(text)) < SHORTEST:
+            return _has("YOU_WROTE", clause)
+        if _has("CITED", sequel) or _has("INTRODUCED", clause):
             return True
-        if size == SHORTEST and not (is_set_off or is_cited):  # woven into a sentence, it may be a term
-            return False
-        is_signed = (size >= _SENTENCE and _SIGNED.search(sequel)) or (is_set_off and _SPEAKER.search(lead))
-        is_yours = is_set_off and _YOU_DID.search(lead)
-        return bool(dated_before or dated_after or self.names_a_text(names) or is_signed or is_yours)
+        if _has("DATED", clause):  # unless the sentence goes on, as it does after the name of an event
+            return text.endswith((".", "!", "?")) or not _has("GOES_ON", sequel)
+        if self.intro and _has("LABEL", clause):
+            return Surroundings(self.intro, "", "", self.names).attributes(text)
+        may_be_title = re.fullmatch(r"(?!I\b)[A-ZА-ЯЁ][^.!?…]*", text) and not _has("WORDS_FOLLOW", clause)
+        return not may_be_title and (bool(report) or _has("GOVERNED", f"{clause}«»{sequel}"))
+
+    def _outline(self, text: str) -> str:
+        """With § for each source and ¤ for each date."""
+        text = _NAME.sub(lambda name: name[0] if names_in(name[0]).isdisjoint(self.names) else "§", text)
+        text = _cue("day").sub(
+            "¤", _cue("source").sub("§", re.sub(r"['’]s\b|[\[\]#>]|\(site\)(?= )", "", text))
+        )
+        return re.sub(r"([§¤])(?:[ .]+\d+\b|,? \1)+", r"\1", " ".join(text.split()))
 
     def misdates(self, days: list[date]) -> bool:
         own_lead = re.split(rf"«»(?:{_CITATION.pattern})?", self.lead)[-1]
@@ -113,12 +111,7 @@ class Surroundings:
 
 
 def names_in(text: str) -> set[str]:
-    found = re.findall(r"\b(?:[A-Z]\w{3,}|[А-ЯЁ]\w{2,})", text)
-    return {stem(word) for word in words(" ".join(found))}
-
-
-def _names_an_entry(text: str) -> bool:
-    return any(cue.search(text) for cue in (_JOURNAL, _DAY, _SHORT_DAY))
+    return set(stems(" ".join(_NAME.findall(text))))
 
 
 def _is_title_case(text: str) -> bool:

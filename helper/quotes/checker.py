@@ -8,10 +8,15 @@ from core import clock
 from core.periods import find_periods
 from core.texts import Language, language_of, say
 from helper.chunks import NOTES, SourceText
-from helper.quotes import parser
+from helper.quotes import marker, parser
 from helper.quotes.attribution import SHORTEST, Surroundings
 from helper.quotes.originals import Originals
 from memory.search.terms import words
+
+_GAP = re.compile(r"\n\n(?=[^—–\n])")  # a dash begins the source of what is above it
+_FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
+_ANY_OPENING = re.compile(f"{parser.OPENING}|{marker.BEGINNING.pattern}", re.IGNORECASE | re.MULTILINE)
+_LONGEST_QUOTATION, _REACH = 3000, 400  # characters
 
 
 class Said(SourceText):
@@ -22,27 +27,40 @@ class Said(SourceText):
 class Checker:
     """An attributed quotation that is in no original loses its marks and is labelled. Text may stream in."""
 
-    originals: Originals
+    originals: Originals | None  # with none, the marker is only turned into quotation marks
     language: Language
     emit: Callable[[str], None]
     in_notes: bool = False  # the helper's: there every quotation is a source's, and no user reads a label
     confirmed: dict[str, SourceText] = field(default_factory=dict)  # the true quotations, with where each is
     labelled: list[list[str]] = field(default_factory=list)  # paragraphs, as written and as shown
+    _written: str = ""  # the finished paragraphs
     _paragraph: str = ""
     _shown: int = 0  # characters of it
-    _previous: str = ""  # the paragraph before, which may introduce a quotation
+    _scanned: int = 0  # characters of it, for fences
+    _in_code: bool = False
+    _before: str = ""  # the latest text, which may introduce a quotation; those in it are blanked to «»
     _true_language: Language | None = None  # of the last quotation, if it was true
+
+    @property
+    def written(self) -> str:
+        """All the text so far, with neither markers nor labels."""
+        return self._written + marker.unmarked(self._paragraph, self.language)
 
     def feed(self, piece: str) -> None:
         """From a quotation's first mark, its paragraph is held back until it is whole."""
         start = max(0, len(self._paragraph) - 2)  # earlier blank lines are known not to end it
         self._paragraph += piece
-        while end := parser.paragraph_end(self._paragraph, start):
-            self._finish(end)
-            start = 0
-        opening = parser.OPENING.search(self._paragraph, self._shown)
-        # An indent may turn out to begin a block.
-        if safe := self._paragraph[self._shown : opening.start() if opening else None].rstrip():
+        while gap := _GAP.search(self._paragraph, start):
+            start = gap.end()
+            self._in_code ^= len(_FENCE.findall(self._paragraph, self._scanned, start)) % 2 == 1
+            self._scanned = start
+            waits = start < _LONGEST_QUOTATION and parser.is_unfinished(self._paragraph[: gap.start()])
+            if not (waits or self._in_code):
+                self._finish(start)
+                start = 0
+        opening = (_ANY_OPENING if self.originals else marker.BEGINNING).search(self._paragraph, self._shown)
+        safe = self._paragraph[self._shown : opening.start() if opening else None]
+        if safe := safe.rstrip() if self.originals else safe:  # an indent may turn out to begin a block
             self._shown += len(safe)
             self.emit(safe)
 
@@ -50,47 +68,51 @@ class Checker:
         self._finish(len(self._paragraph))
 
     def _finish(self, end: int) -> None:
-        written = self._paragraph[:end]
-        if (shown := self._check(written)) != written:
+        paragraph = self._paragraph[:end]
+        written = marker.unmarked(paragraph, self.language)
+        shown = self._check(paragraph, self.originals) if self.originals else written
+        if shown != written:
             self.labelled.append([written.strip(), shown.strip()])
         if unshown := shown[self._shown :]:
             self.emit(unshown)
-        self._paragraph, self._shown = self._paragraph[end:], 0
+        self._written += written
+        self._paragraph, self._shown, self._scanned, self._in_code = self._paragraph[end:], 0, 0, False
 
-    def _check(self, paragraph: str) -> str:
-        matches = [*parser.quotations(paragraph)]
-        holders = [self.originals.holding(parser.inside(match)) for match in matches]
+    def _check(self, paragraph: str, originals: Originals) -> str:
+        found = parser.quotations(paragraph, self.language)
+        holders = [originals.holding(quotation.text) for quotation in found]
         # A translation stands next to its original, which is in the other language.
-        true = [
-            language_of(parser.inside(m)) if held else None for m, held in zip(matches, holders, strict=True)
-        ]
+        true = [language_of(each.text) if held else None for each, held in zip(found, holders, strict=True)]
         true = [self._true_language, *true, None]
-        result, before, end, attributed = "", "", 0, False
-        for number, (match, held) in enumerate(zip(matches, holders, strict=True)):
-            text, following = parser.inside(match), matches[number + 1 : number + 2]
-            opening = paragraph[match.start() : match.start("block")] if match["block"] else ""
-            result += paragraph[end : match.start()]
-            before += paragraph[end : match.start()] + opening
-            after = paragraph[match.end() : following[0].start() if following else None]
-            around = Surroundings.of(self._previous + before, after, not following)
-            attributed = around.attributes(text, self.originals.names) or (attributed and around.continues)
+        result, end, attributed = [], 0, False
+        for number, (quotation, held) in enumerate(zip(found, holders, strict=True)):
+            text, following = quotation.text, found[number + 1 : number + 2]
+            result.append(paragraph[end : quotation.start])
+            before = (self._before + result[-1] + quotation.opening)[-_REACH:]
+            self._before, end = before + "«»", quotation.end
+            if not words(text):
+                result.append(quotation.written)
+                continue
+            after = paragraph[end : following[0].start if following else None][:_REACH]
+            around = Surroundings.of(before, after, not following, originals.names)
+            attributed = quotation.is_marked or around.attributes(text) or (attributed and around.continues)
             is_translation = {true[number], true[number + 2]} - {None, language_of(text)}
-            bare = opening.lstrip(" \t>") + re.sub('[«»“”„"]', "", text)
+            bare = quotation.opening.lstrip(" \t>") + re.sub('[«»“”„"]', "", text)
             if held:
                 # A source's own words need no cue, unless they may be a title.
                 attributed |= (
                     text[:1].islower() and len(words(text)) >= SHORTEST and not isinstance(held[0], Said)
                 )
-                result += match[0] + self._confirm(text, held, around, attributed)
+                result.append(quotation.written + self._confirm(text, held, around, attributed))
             elif self.in_notes:
-                result += bare
+                result.append(bare)
             elif attributed and not (is_translation and language_of(text) == self.language):
-                result += f"{bare} {say('quote_false', self.language)}"
+                result.append(f"{bare} {say('quote_false', self.language)}")
             else:
-                result += match[0]
-            before, end = before + "«»", match.end()
-        self._previous, self._true_language = before + paragraph[end:], true[-2] if matches else None
-        return result + paragraph[end:]
+                result.append(quotation.written)
+        self._before, self._true_language = self._before + paragraph[end:], true[-2] if found else None
+        self._before = self._before[-_REACH:]
+        return "".join(result) + paragraph[end:]
 
     def _confirm(self, text: str, held: list[SourceText], around: Surroundings, attributed: bool) -> str:
         """Record a true quotation. Returns the correction to its source or date, if it needs one."""
@@ -98,7 +120,7 @@ class Checker:
         if len(words(text)) < SHORTEST and not attributed:
             return ""
         if not read:
-            is_passed_off = attributed and around.names_a_text(self.originals.names)
+            is_passed_off = attributed and around.names_a_text
             return f" {say('quote_from_chat', self.language)}" if is_passed_off else ""
         self.confirmed[text] = read[0]
         days = [original.day for original in read if original.day]
@@ -127,5 +149,6 @@ def quotable_in(digest: str) -> list[SourceText]:
             dated = re.match(r"\d{4}-\d\d-\d\d", heading)
             periods = find_periods(dated[0], clock.now().date()) if dated else []
             originals.append(SourceText(heading, text, periods[0].first if periods else None))
-    quoted = (match for text in retold for match in parser.quotations(text))
-    return originals + [SourceText("", parser.inside(match)) for match in quoted]
+    return originals + [
+        SourceText("", each.text) for text in retold for each in parser.quotations(text, "en")
+    ]

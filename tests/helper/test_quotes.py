@@ -75,10 +75,22 @@ INNOCENT = [
     "> **Note:** this is not therapy.",
     'The entry is stored as:\n```json\n{"text": "you wrote this down"}\n\n"and this too"\n```',
     '| Was | Better |\n|---|---|\n| "he go to work" | "he goes to work" |',
+    'Rereading 3 March, it is tempting to think "I shall never sleep".',
+    "После 3 марта уточни у врача: «Когда можно вернуться в бассейн?»",
+    "На упаковке написано «хранить в сухом месте».",
+    "HTML has <q>a tag for this</q>, and 2 < 3 <exactly>.",
     'A stray " mark, and a stray « one.\n\nThen more.',
 ]
 FALSE = [
     'You wrote "I slept like a stone".',
+    "> I slept like a stone\n\nWishes, ch. 2",
+    "What a night: <exact>I slept like a stone</exact>!",
+    "What a night: «<exact>I slept like a stone</exact>»!",
+    'What a night: <EXACT day="3">"I slept like a stone"</EXACT>!',
+    "What a night: <exact>I slept like a stone\nAnd then?",
+    "What a night: <exact>I slept like a stone</exa",
+    "> <exact>Then I ran.\n\nI slept like a stone</exact>",
+    "```\n<exact>I slept like a stone</exact>\n```",
     "Вы писали: «I slept like a stone».",
     "He writes „I slept like a stone“ once.",
     "He writes ‘I slept like a stone’ once.",
@@ -104,9 +116,9 @@ FALSE = [
 ]
 
 
-def streamed(text, cuts, language="en"):
+def streamed(text, cuts, language="en", originals=ORIGINALS):
     pieces = []
-    checker = Checker(ORIGINALS, language, pieces.append)
+    checker = Checker(originals, language, pieces.append)
     for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True):
         checker.feed(text[start:end])
     checker.flush()
@@ -194,11 +206,57 @@ def test_text_before_a_quotation_is_not_held_back():
 
 
 @settings(max_examples=150, deadline=None)
-@given(st.lists(st.sampled_from([*TRUE, *INNOCENT, *FALSE, *"\n\n \"'«»>`w"]), max_size=8), st.data())
+@given(
+    st.lists(
+        st.sampled_from([*TRUE, *INNOCENT, *FALSE, "<exact>", "</exact>", *"\n\n \"'«»<>`w"]), max_size=8
+    ),
+    st.data(),
+)
 def test_it_makes_no_difference_where_the_stream_is_cut(parts, data):
     text = "".join(parts)
     cuts = sorted(data.draw(st.lists(st.integers(0, len(text)), max_size=30)))
-    assert "".join(streamed(text, cuts)) == shown(text)
+    for originals in (ORIGINALS, None):
+        result = "".join(streamed(text, cuts, originals=originals))
+        assert result == "".join(streamed(text, [], originals=originals))
+        assert not re.search("(?i)</?exact[ >]", result)
+
+
+@pytest.mark.parametrize("originals", [ORIGINALS, None])
+@pytest.mark.parametrize(
+    ("text", "language", "expected"),
+    [
+        ("So <exact>Then I ran</exact>.", "en", "So “Then I ran”."),
+        ("Вот: <exact>шёл снег</exact>.", "ru", "Вот: «шёл снег»."),
+        ('So "<exact>Then I ran</exact>."', "en", 'So "Then I ran."'),
+        ("So <exact>«Then I ran»</exact>.", "en", "So «Then I ran»."),
+        ("So <exact>Then I ran\n\nNext.", "en", "So “Then I ran”\n\nNext."),
+        ("So</exact> it <exact></exact>is <exa", "en", "So it is "),
+        ("`<exact>ran</exact>`", "en", "`“ran”`"),
+        ("a <", "en", "a <"),
+    ],
+)
+def test_the_marker_becomes_ordinary_quotation_marks(text, language, expected, originals):
+    for cuts in ([], range(len(text))):
+        assert "".join(streamed(text, cuts, language, originals)) == expected
+
+
+def test_a_marked_quotation_is_checked_however_short_and_for_its_date():
+    assert shown("Try <exact>Walrus</exact>.") == "Try Walrus [not a quotation]."
+    assert "entry of 2026-03-03]" in shown("5 March was <exact>Then I ran</exact>.")
+
+
+async def test_the_marker_is_asked_for_but_neither_shown_nor_stored(start, model):
+    bot = start()
+    await bot.say("/note Woke at four")
+    model.main = "So <exact>Woke at four</exact>, not <exact>walrus</exact>."
+    assert (await bot.say("How was it?")).answer == "So “Woke at four”, not “walrus”."  # no digest yet
+    reply = await bot.say("/journal 3 how did I sleep?")
+    assert reply.answer == "So “Woke at four”, not walrus [not a quotation]."
+    assert "Put a source's words in <exact></exact>." in model.last.text
+    await bot.say("And?")
+    assert (
+        model.last.text.count("So “Woke at four”, not “walrus”.") == 2 and "<exact>W" not in model.last.text
+    )
 
 
 def test_a_follow_up_may_quote_originals_and_checked_quotations_but_not_notes():
