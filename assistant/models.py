@@ -1,11 +1,12 @@
 """Chooses the two models from the settings."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
 from assistant.settings import Settings
 from core.errors import Problem
-from core.model import SharedModel
+from core.model import LocalSlots, SharedModel
 from core.prices import ASSUMED, FREE, find_price, load_prices
 from core.providers import Endpoint
 from core.providers.registry import preload
@@ -19,11 +20,17 @@ class _Vendor:
     helper: str = ""  # without a cheap model of its own, the main model does both jobs
     protocol: str = "openai"
     local: bool = False
+    cache_minutes: int = 30  # how long a prompt stays cached after its last use
 
 
 _VENDORS = {
     "anthropic": _Vendor(
-        "Anthropic", "https://api.anthropic.com", "claude-opus-5-5", "claude-haiku-5-5", protocol="anthropic"
+        "Anthropic",
+        "https://api.anthropic.com",
+        "claude-opus-5-5",
+        "claude-haiku-5-5",
+        protocol="anthropic",
+        cache_minutes=60,
     ),
     "openai": _Vendor("OpenAI", "https://api.openai.com/v1", "gpt-6-sol", "gpt-6-luna"),
     "deepseek": _Vendor("DeepSeek", "https://api.deepseek.com", "deepseek-flash", "deepseek-flash"),
@@ -51,8 +58,9 @@ class Models:
 def choose(settings: Settings) -> Models | None:
     """None when nothing is configured."""
     prices = load_prices(settings.home / "models.toml")
+    slots: dict[str, LocalSlots] = defaultdict(lambda: LocalSlots(settings.local_parallel))
 
-    def shared_model(name: str, budget: int) -> SharedModel:
+    def shared_model(name: str, budget: int, is_helper: bool = False) -> SharedModel:
         provider = name.partition(":")[0]
         vendor, key, url = _VENDORS[provider], _key(settings, provider), _url(settings, provider)
         key_setting = f"{provider.upper()}_API_KEY"
@@ -60,14 +68,19 @@ def choose(settings: Settings) -> Models | None:
             raise Problem("model_needs_key", model=name, setting=key_setting)
         if (saved := settings.home / ".env").is_file() and key and key.encode() in saved.read_bytes():
             key_setting += f" ({saved})"
-        headers = settings.anthropic_custom_headers if provider == "anthropic" else ()
-        endpoint = Endpoint(vendor.name, vendor.protocol, url or vendor.url, key, key_setting, headers)
+        minutes = 60 if "anthropic/" in name else vendor.cache_minutes  # Claude through a gateway
+        headers = settings.headers(provider)
+        endpoint = Endpoint(
+            vendor.name, vendor.protocol, url or vendor.url, key, key_setting, headers, minutes
+        )
         # With no key nobody is billed, unless a gateway holds it for a hosted model.
         paid = not vendor.local and (key or _is_hosted(name))
         price = (find_price(prices, name) or ASSUMED) if paid else prices.get(name, FREE)
         if price.step_above:
             budget = min(budget, price.step_above)
-        return SharedModel(name, endpoint, price, budget, vendor.local)
+        if is_helper and price.helper_options:
+            price = price.model_copy(update={"options": price.helper_options | price.options})
+        return SharedModel(name, endpoint, price, budget, vendor.local, slots[endpoint.url])
 
     with_keys = (f"{p}:{v.main}" for p, v in _VENDORS.items() if v.main and _key(settings, p))
     main = settings.main_model or next(with_keys, settings.helper_model)
@@ -81,7 +94,9 @@ def choose(settings: Settings) -> Models | None:
     if provider == "openrouter" and not settings.helper_model:
         raise Problem("helper_needed")
     helper = settings.helper_model or (f"{provider}:{cheap}" if cheap else main)
-    return Models(shared_model(main, settings.main_tokens), shared_model(helper, settings.helper_tokens))
+    return Models(
+        shared_model(main, settings.main_tokens), shared_model(helper, settings.helper_tokens, is_helper=True)
+    )
 
 
 def _is_hosted(name: str) -> bool:

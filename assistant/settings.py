@@ -113,12 +113,17 @@ class Settings:
     anthropic_api_key: str = _setting(_KEY, bare=True)
     anthropic_base_url: str = _setting(_HTTP, bare=True)
     anthropic_custom_headers: tuple[tuple[str, str], ...] = _setting(_HEADERS, (), bare=True)
+    anthropic_workspace_id: str = _setting(_KEY, bare=True)
     openai_api_key: str = _setting(_KEY, bare=True)
     openai_base_url: str = _setting(_HTTP, bare=True)
+    openai_custom_headers: tuple[tuple[str, str], ...] = _setting(_HEADERS, (), bare=True)
+    openai_org_id: str = _setting(_KEY, bare=True)
+    openai_project_id: str = _setting(_KEY, bare=True)
     deepseek_api_key: str = _setting(_KEY, bare=True)
     openrouter_api_key: str = _setting(_KEY, bare=True)
     ollama_base_url: str = _setting(_HTTP, bare=True)
     llamacpp_base_url: str = _setting(_HTTP, bare=True)
+    local_parallel: int = _setting(_Form("expect_parallel", int, range(1, 33).__contains__), 1)
     main_model: str = _setting(_MODEL)
     helper_model: str = _setting(_MODEL)
     daily_cap: float = _setting(_DOLLARS, 5.0)
@@ -171,6 +176,7 @@ class Settings:
     qdrant_api_key: str = _setting(_KEY, bare=True)
     backups_kept: int = _setting(_Form("expect_backups", int, range(1000).__contains__), 7)
     embedding_model: str = _setting(_TEXT, "ibm-granite/granite-embedding-107m-multilingual")
+    hf_endpoint: str = _setting(_HTTP, bare=True)
     log_level: str = _setting(
         _Form("expect_level", str.upper, ("DEBUG", "INFO", "WARNING", "ERROR").__contains__), "WARNING"
     )
@@ -178,6 +184,15 @@ class Settings:
     @property
     def model_cache(self) -> Path:
         return platformdirs.user_cache_path("zapiski")
+
+    def headers(self, provider: str) -> tuple[tuple[str, str], ...]:
+        """What goes with every request to that provider, and to no other."""
+        named = {
+            "anthropic": {"anthropic-workspace-id": self.anthropic_workspace_id},
+            "openai": {"OpenAI-Organization": self.openai_org_id, "OpenAI-Project": self.openai_project_id},
+        }.get(provider, {})
+        custom = getattr(self, f"{provider}_custom_headers", ())
+        return (*((name, value) for name, value in named.items() if value), *custom)
 
 
 VARIABLES = {("" if f.metadata.get("bare") else "ZAPISKI_") + f.name.upper(): f for f in fields(Settings)}

@@ -102,6 +102,10 @@ class PermanentModelError(ModelError):
     """The same request would fail in the same way again."""
 
 
+class SchemaUnsupported(PermanentModelError):
+    """The request may succeed without its schema."""
+
+
 class ContextOverflow(PermanentModelError):
     """A shorter request may succeed."""
 

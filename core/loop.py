@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from core.errors import ContextOverflow, ModelTimeout
+from core.errors import ContextOverflow
 from core.messages import Message, Reply, Request, ToolCall
 from core.model import Model
 from core.prompts import prompt
@@ -75,10 +75,9 @@ class Loop:
         while True:
             request = self._fitted(request, budget)
             try:
-                async with asyncio.timeout(self.limits.call_seconds):
-                    return request, await self.model.call(request, self.purpose, self.on_text)
-            except TimeoutError:
-                raise ModelTimeout("model_too_slow", seconds=round(self.limits.call_seconds)) from None
+                return request, await self.model.call(
+                    request, self.purpose, self.on_text, self.limits.call_seconds
+                )
             except ContextOverflow:
                 if not retries:
                     raise

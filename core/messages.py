@@ -73,6 +73,8 @@ class Request:
     tools: tuple[ToolSpec, ...] = ()
     tools_allowed: bool = True
     max_output: int = 8192  # thinking included
+    schema: dict[str, Any] | None = None  # of the answer, where the provider can enforce one
+    flex: bool = False  # asks for OpenAI's slow, half-price tier
 
     def size(self) -> int:
         """The estimate in cl100k tokens, before any correction for the model."""
@@ -91,6 +93,7 @@ class Usage:
     cache_write: int = 0
     output: int = 0
     cost: float | None = None  # when the provider itself says
+    half_price: bool = False  # served by a flex tier or in a batch
     started: bool = False  # the provider accepted the request, or may have
     local: bool = False  # the server showed itself to be one that people run themselves
 

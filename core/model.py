@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from typing import Protocol, TypeVar
 
 from core import tokens
-from core.errors import ContextOverflow, TransientModelError
+from core.errors import ContextOverflow, ModelTimeout, SchemaUnsupported, TransientModelError
 from core.messages import Reply, Request, Usage
 from core.prices import ASSUMED, FREE, Price
 from core.providers import Endpoint, OnText, Provider
@@ -19,6 +21,7 @@ _TYPICAL_OUTPUT = 1000  # what a call reserves for its answer, until the real fi
 _MEASURABLE = 300  # tokens; in a smaller request the provider's framing distorts the token ratio
 _ANSWER_SHARE = 4  # a quarter of a context is kept for the answer
 _LONGEST_ANSWER = 4096  # but no more tokens than this
+_AT_ONCE = 6  # parts of one reading, at a hosted model
 _USUAL_CONTEXTS = [2**power for power in range(10, 19)]
 
 
@@ -48,6 +51,14 @@ class SpendTracker(Protocol):
         """Our estimate and the provider's count for the latest prompts."""
 
 
+class LocalSlots(asyncio.Semaphore):
+    """How many requests a local server takes at once. Any more would wait there, and time out waiting."""
+
+    def __init__(self, size: int = 1) -> None:
+        super().__init__(size)
+        self.size = size
+
+
 @dataclass
 class SharedModel:
     """A model at its endpoint, shared by all users."""
@@ -57,10 +68,16 @@ class SharedModel:
     price: Price
     budget: int  # the largest request, in the model's own tokens
     local: bool = False  # Ollama or llama.cpp, whose context may be smaller than the budget
+    slots: LocalSlots = field(default_factory=LocalSlots)  # shared by the models of one server
     context: int | None = None  # as the server reports it
+    takes_schema: bool = True  # until the server refuses one
     _ceiling: int | None = None  # the size at which a server that reports no context has cut a prompt
     _last_cut: tuple[int, int] = (0, 0)  # our estimate, and the server's count
     _provider: Provider | None = None
+
+    @property
+    def cache_lifetime(self) -> timedelta:
+        return timedelta(minutes=self.endpoint.cache_minutes)
 
     @property
     def largest_request(self) -> int:
@@ -123,6 +140,15 @@ class Model:
     def context(self) -> int | None:
         return self._shared.context
 
+    @property
+    def cache_lifetime(self) -> timedelta:
+        return self._shared.cache_lifetime
+
+    @property
+    def at_once(self) -> int:
+        """How many calls one piece of work may make side by side, so that a chat never queues behind many."""
+        return self._shared.slots.size if self._shared.local else _AT_ONCE
+
     def estimate(self, sent: int, written: int) -> float:
         """Dollars for one call, from sizes in cl100k tokens."""
         return self._shared.price.of(Usage(input=int(sent * self.ratio), output=int(written * self.ratio)))
@@ -142,12 +168,27 @@ class Model:
         """The largest request, in cl100k tokens, with a margin for the estimate's error."""
         return self.room(int(self._shared.largest_request * 0.97))
 
-    async def call(self, request: Request, purpose: str, on_text: OnText | None = None) -> Reply:
+    async def call(
+        self, request: Request, purpose: str, on_text: OnText | None = None, seconds: float | None = None
+    ) -> Reply:
+        """`seconds` start when it is this call's turn at the server."""
+        shared = self._shared
         pieces: list[str] = []
-        return await with_retries(
-            lambda: self._attempt(request, purpose, pieces, on_text),
-            too_late=lambda: bool(on_text and pieces),  # text that the user has seen cannot be taken back
-        )
+
+        async def attempt() -> Reply:
+            if request.schema and shared.takes_schema:
+                try:
+                    return await self._attempt(request, purpose, pieces, on_text)
+                except SchemaUnsupported:
+                    shared.takes_schema = False
+            return await self._attempt(replace(request, schema=None), purpose, pieces, on_text)
+
+        try:
+            async with shared.slots if shared.local else nullcontext(), asyncio.timeout(seconds):
+                # Text that the user has seen cannot be taken back.
+                return await with_retries(attempt, too_late=lambda: bool(on_text and pieces))
+        except TimeoutError:
+            raise ModelTimeout("model_too_slow", seconds=round(seconds or 0)) from None
 
     async def _attempt(
         self, request: Request, purpose: str, pieces: list[str], on_text: OnText | None

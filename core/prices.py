@@ -3,11 +3,13 @@
 import re
 import tomllib
 from contextlib import suppress
+from datetime import UTC
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat, ValidationError, model_validator
 
+from core import clock
 from core.decoding import decode
 from core.errors import Problem
 from core.messages import Usage
@@ -26,7 +28,10 @@ class Price(BaseModel):
     step_factor: NonNegativeFloat = 1
     per_minute: NonNegativeFloat | None = None  # dollars, for a model that transcribes
     per_call: NonNegativeFloat = 0  # dollars, for a search
+    peak_hours: tuple[int, ...] = ()  # UTC, on weekdays; if there are any, other hours cost half
+    half_price: Literal["flex", "batch"] | None = None  # the service for work that nobody waits for
     options: dict[str, Any] = {}
+    helper_options: dict[str, Any] = {}  # added when the model is the helper
 
     @model_validator(mode="before")
     @classmethod
@@ -44,7 +49,11 @@ class Price(BaseModel):
             + usage.cache_read * (self.input if self.cache_read is None else self.cache_read)
         )
         stepped = self.step_above is not None and usage.prompt > self.step_above
-        return cost * (self.step_factor if stepped else 1) / 1e6
+        now = clock.now().astimezone(UTC)
+        off_peak = self.peak_hours and (now.weekday() > 4 or now.hour not in self.peak_hours)
+        return (
+            cost * (self.step_factor if stepped else 1) * (0.5 if off_peak or usage.half_price else 1) / 1e6
+        )
 
 
 FREE = Price(input=0, output=0)

@@ -1,11 +1,10 @@
 """One question to the helper's model, with no tools."""
 
-import asyncio
 import json
 import re
 from typing import Any
 
-from core.errors import ContextOverflow, EmptyReply, ModelTimeout, PermanentModelError
+from core.errors import ContextOverflow, EmptyReply, PermanentModelError
 from core.messages import Message, Request
 from core.model import Model
 from core.texts import language_of
@@ -38,11 +37,7 @@ async def ask(model: Model, purpose: str, system: str, *messages: Message) -> st
     request = Request((system,), messages, max_output=4096)
     if request.size() > model.budget:  # what the helper is given to read is split, never trimmed
         raise ContextOverflow("budget_too_small")
-    try:
-        async with asyncio.timeout(SECONDS):
-            reply = await model.call(request, purpose)
-    except TimeoutError:
-        raise ModelTimeout("model_too_slow", seconds=round(SECONDS)) from None
+    reply = await model.call(request, purpose, seconds=SECONDS)
     if reply.stop == "refused":
         raise PermanentModelError("model_refused")
     if not reply.message.text.strip():

@@ -20,12 +20,11 @@ from helper.quotes.checker import checked
 from helper.quotes.originals import Originals
 from memory.chunk_cache import ChunkCache
 
-_AT_ONCE = 6
 _SHORTEST_NOTES, _LONGEST_NOTES = 300, 900  # tokens for each chunk, unless the digest has room for more
 _MERGE_ROUNDS = 6
 _PROMPT_TOKENS = 300
 _QUESTION_TOKENS = 400
-_OUTAGE = 2 * _AT_ONCE  # failures in a row, after which the other chunks are not tried
+_OUTAGE = 12  # failures in a row, after which the other chunks are not tried
 
 _SMALLEST_CHUNK = 300  # tokens
 _LIKE_A_HEADING = re.compile(r"^\[(.+)\]$", re.MULTILINE)
@@ -50,7 +49,7 @@ class MapReduce:
     def __post_init__(self) -> None:
         self.question = _both_ends(self.question, _QUESTION_TOKENS)
         self._failures: list[Problem] = []  # since the last reply
-        self._slots = asyncio.Semaphore(_AT_ONCE)
+        self._slots = asyncio.Semaphore(self.model.at_once)
         # In steps, because the model's budget wavers, and chunks that are cut anew miss the cache.
         room = part_size(self.model)
         self._size = next((size for size in (16_000, 8000, 4000, 2000) if size <= room), room)

@@ -1,25 +1,44 @@
 """Chat Completions, as spoken by OpenAI, Ollama, llama.cpp, DeepSeek and OpenRouter."""
 
-import json
+import logging
 from collections import defaultdict
+from dataclasses import dataclass, field
 from typing import Any
 
 import httpx2
 import openai
 from openai.types.chat import ChatCompletionChunk
+from openai.types.chat.chat_completion_chunk import ChoiceDelta
 
 from core.messages import Message, Reply, Request, ToolCall, Usage
-from core.providers import CONNECT_SECONDS, SILENCE_SECONDS, Endpoint, OnText, arguments_in, broken, explain
+from core.providers import (
+    CONNECT_SECONDS,
+    FLEX_SECONDS,
+    SILENCE_SECONDS,
+    Endpoint,
+    OnText,
+    arguments_in,
+    broken,
+    explain,
+)
+from core.providers.openai_request import Reasoning, request_body
 from core.tools import new_call_id
 
-Content = str | list[dict[str, Any]]
+# As OpenRouter, DeepSeek and vLLM end an answer that they could not finish.
+_CUT = (None, "error", "insufficient_system_resource", "aborted", "abort")
+
+logging.getLogger("openai").setLevel(logging.WARNING)  # OPENAI_LOG=debug would log the user's messages
 
 
 def open_sdk(endpoint: Endpoint, silence_seconds: float | None) -> openai.AsyncOpenAI:
     timeout = openai.Timeout(silence_seconds, connect=CONNECT_SECONDS)
-    return openai.AsyncOpenAI(
+    sdk = openai.AsyncOpenAI(
         api_key=endpoint.key or "none", base_url=endpoint.url, max_retries=0, timeout=timeout
     )
+    # The SDK takes these from the environment, and would send them to any vendor.
+    sdk.organization = sdk.project = sdk.admin_api_key = None
+    sdk._custom_headers = dict(endpoint.headers)
+    return sdk
 
 
 class OpenAIProvider:
@@ -30,109 +49,93 @@ class OpenAIProvider:
     async def stream(
         self, model: str, options: dict[str, Any], request: Request, usage: Usage, on_text: OnText
     ) -> Reply:
-        text, finish = "", None
-        names: dict[int, str] = {}
-        arguments: dict[int, str] = defaultdict(str)
+        answer, finish = _Answer(), None
+        body = request_body(self._endpoint, model, options, request)
+        if request.flex:
+            body["timeout"] = openai.Timeout(FLEX_SECONDS, connect=CONNECT_SECONDS)
         try:
-            stream = await self._sdk.chat.completions.create(
-                stream=True, extra_body=options, **self._body(model, request)
-            )
+            stream = await self._sdk.chat.completions.create(stream=True, extra_body=options, **body)
             usage.started = True
             async with stream:
                 async for chunk in stream:
                     _read_usage(chunk, usage)
                     for choice in chunk.choices or ():
                         finish = choice.finish_reason or finish
-                        if not choice.delta:
-                            continue
-                        if piece := choice.delta.content or choice.delta.refusal:
-                            text += piece
-                            on_text(piece)
-                        for delta in choice.delta.tool_calls or ():
-                            if delta.function:
-                                names[delta.index] = delta.function.name or names.get(delta.index, "")
-                                arguments[delta.index] += delta.function.arguments or ""
+                        if choice.delta:
+                            answer.add(choice.delta, on_text)
         except (openai.APIConnectionError, ValueError) as error:
             raise broken(self._endpoint, usage, isinstance(error.__cause__, httpx2.ReadTimeout)) from error
         except openai.APIError as error:
             raise explain(self._endpoint, model, error) from error
-        if finish in (None, "error"):
+        if finish in _CUT:
             raise broken(self._endpoint, usage)
         if finish in ("length", "content_filter"):
-            return Reply(Message("assistant", text), "length" if finish == "length" else "refused")
-        # The ids are our own: some servers repeat or omit them, and a history must suit any provider.
-        calls = tuple(ToolCall(new_call_id(), name, arguments_in(arguments[n])) for n, name in names.items())
-        return Reply(Message("assistant", text, calls))
+            return Reply(Message("assistant", answer.text), "length" if finish == "length" else "refused")
+        return Reply(answer.message())
 
     async def close(self) -> None:
         await self._sdk.close()
 
-    def _body(self, model: str, request: Request) -> dict[str, Any]:
-        system = {"role": "system", "content": "\n\n".join(text for text in request.system if text)}
-        # OpenAI's own models want the new name for the limit; other servers know only the old one.
-        is_openai = self._endpoint.vendor == "OpenAI" and model.startswith(("gpt-", "o1", "o3", "o4"))
-        body: dict[str, Any] = {
-            "model": model,
-            "messages": [system, *_turns(request.messages)],
-            "stream_options": {"include_usage": True},
-            "max_completion_tokens" if is_openai else "max_tokens": request.max_output,
-        }
-        if request.tools:
-            body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
-            if not request.tools_allowed:
-                body["tool_choice"] = "none"
-        return body
+
+@dataclass
+class _Call:
+    name: str = ""
+    arguments: str = ""
+    theirs: dict[str, Any] = field(default_factory=dict)  # the server's id, and Gemini's signature
 
 
-def _turns(messages: tuple[Message, ...]) -> list[dict[str, Any]]:
-    turns: list[dict[str, Any]] = []
-    for message in messages:
-        turn: dict[str, Any] = {"role": message.role, "content": _content(message)}
-        if message.role == "tool":
-            turn["tool_call_id"] = message.call_id
-        elif message.calls:
-            turn["tool_calls"] = [
-                {
-                    "id": call.id,
-                    "type": "function",
-                    "function": {
-                        "name": call.name,
-                        "arguments": json.dumps(call.arguments, ensure_ascii=False),
-                    },
+class _Answer:
+    """A reply, put together from its deltas."""
+
+    def __init__(self) -> None:
+        self.text = self._thoughts = ""
+        self._details: list[dict[str, Any]] = []
+        self._calls: dict[int, _Call] = defaultdict(_Call)
+
+    def add(self, delta: ChoiceDelta, on_text: OnText) -> None:
+        if piece := delta.content or delta.refusal:
+            self.text += piece
+            on_text(piece)
+        self._thoughts += getattr(delta, "reasoning_content", None) or ""
+        for detail in getattr(delta, "reasoning_details", None) or ():
+            self._add_detail(detail)
+        for part in delta.tool_calls or ():
+            if part.function:
+                # Google's server numbers no calls, and sends each whole.
+                call = self._calls[len(self._calls) if part.index is None else part.index]
+                call.name = part.function.name or call.name
+                call.arguments += part.function.arguments or ""
+                call.theirs |= {
+                    n: value for n in ("id", "extra_content") if (value := getattr(part, n, None))
                 }
-                for call in message.calls
-            ]
-        elif turns and turns[-1]["role"] == message.role:  # many chat templates insist on taking turns
-            turns[-1]["content"] = _joined(turns[-1]["content"], turn["content"])
-            continue
-        turns.append(turn)
-    return turns
 
+    def _add_detail(self, detail: dict[str, Any]) -> None:
+        """Text comes in pieces, and its signature, which comes last, holds only for the whole."""
+        last = self._details[-1] if self._details else {}
+        name = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail.get("type", ""))
+        if name and all(last.get(same) == detail.get(same) for same in ("type", "index")):
+            whole = (last.get(name) or "") + (detail.get(name) or "")
+            last |= {key: value for key, value in detail.items() if value} | {name: whole}
+        else:
+            self._details.append(dict(detail))
 
-def _content(message: Message) -> Content:
-    """Plain text where that will do, because some servers take nothing else."""
-    if not message.images:
-        return message.content
-    urls = (f"data:image/jpeg;base64,{image.encoded}" for image in message.images)
-    return [*({"type": "image_url", "image_url": {"url": url}} for url in urls), *_parts(message.content)]
-
-
-def _parts(content: Content) -> list[dict[str, Any]]:
-    if isinstance(content, list):
-        return content
-    return [{"type": "text", "text": content}] if content else []
-
-
-def _joined(first: Content, second: Content) -> Content:
-    if isinstance(first, str) and isinstance(second, str):
-        return f"{first}\n\n{second}"
-    return _parts(first) + _parts(second)
+    def message(self) -> Message:
+        # The ids are our own: some servers repeat or omit them, and a history must suit any provider.
+        made = {new_call_id(): call for call in self._calls.values()}
+        calls = tuple(ToolCall(ours, call.name, arguments_in(call.arguments)) for ours, call in made.items())
+        fields = {"reasoning_content": self._thoughts, "reasoning_details": self._details}
+        reasoning = Reasoning({name: value for name, value in fields.items() if value})
+        # A signature names its call by the server's id.
+        if self._details or any("extra_content" in call.theirs for call in made.values()):
+            reasoning.calls = {ours: call.theirs for ours, call in made.items()}
+        return Message("assistant", self.text, calls, native=reasoning if reasoning != Reasoning() else None)
 
 
 def _read_usage(chunk: ChatCompletionChunk, usage: Usage) -> None:
     # llama.cpp and Ollama mark their streams, which tells them apart from a local proxy to a paid model.
     if hasattr(chunk, "timings") or chunk.system_fingerprint == "fp_ollama":
         usage.local = True
+    usage.half_price |= chunk.service_tier == "flex"
     if not chunk.usage:
         return
     details = chunk.usage.prompt_tokens_details

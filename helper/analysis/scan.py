@@ -15,8 +15,7 @@ from core.prompts import paragraphs, tagged
 from helper.completion import ask, json_in, part_size
 
 _LARGEST_PART = 8000  # tokens; half of what is read for notes, since here no sentence may be skimmed
-_AT_ONCE = 6
-_OUTAGE = 2 * _AT_ONCE  # failures in a row, after which the other parts are not tried
+_OUTAGE = 12  # failures in a row, after which the other parts are not tried
 _HEADING_TOKENS = 200
 
 
@@ -53,7 +52,7 @@ class Scan:
     problem: Problem | None = None  # why they are unread
 
     def __post_init__(self) -> None:
-        self._slots = asyncio.Semaphore(_AT_ONCE)
+        self._slots = asyncio.Semaphore(self.model.at_once)
         self._failures = 0
         # In steps, because the model's budget wavers, and an entry that is cut anew is read again.
         room = part_size(self.model)

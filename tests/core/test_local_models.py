@@ -1,12 +1,15 @@
 """A model on one's own server, whose context is smaller than the budgets."""
 
+import asyncio
 import csv
 import re
 from datetime import date, timedelta
 
 import pytest
 
-from tests.harness import Script
+from core.messages import Message, Request
+from tests.harness import Script, in_order
+from tests.standins import Say
 from tests.standins.ollama_api import LlamaCpp, Ollama
 
 DAYS = [str(date(2026, 3, 10) - timedelta(n)) for n in reversed(range(18))]
@@ -88,3 +91,21 @@ async def test_no_model_is_loaded_while_there_is_nothing_to_do(start, ollama):
     bot.user.resume_work()
     await bot.user.finish_work()
     assert ollama.loaded == set()
+
+
+async def test_a_local_server_is_sent_one_request_at_a_time(read_journal, ollama):
+    assert len(await read_journal(ollama)) > 2 and ollama.waited == 0
+
+
+@pytest.mark.parametrize(("setting", "waited"), [({}, 0), ({"ZAPISKI_LOCAL_PARALLEL": "2"}, 1)])
+async def test_the_wait_for_a_local_server_is_not_timed(start, ollama, setting, waited):
+    bot = start(ZAPISKI_MAIN_MODEL="ollama:small", OLLAMA_BASE_URL=ollama.url, **setting)
+    main, helper = await bot.user.open_models()
+    request = Request(("Be brief.",), (Message("user", "Hello"),))
+    await helper.call(request, "test")
+    ollama.respond = in_order(Say("Slow.", delay=1.5), "Quick.")
+    slow = asyncio.create_task(main.call(request, "test"))
+    while len(ollama.calls) < 2:
+        await asyncio.sleep(0.01)
+    await asyncio.gather(slow, helper.call(request, "test", seconds=None if waited else 1))
+    assert ollama.waited == waited

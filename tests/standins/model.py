@@ -39,6 +39,7 @@ class Call:
     cache_written: int = 0
     cache_written_1h: int = 0  # of those, for an hour
     images: list = field(default_factory=list)  # as Pillow opens them
+    headers: dict = field(default_factory=dict, repr=False)
 
 
 @dataclass
@@ -50,6 +51,7 @@ class Say:
     cut: str | None = None
     delay: float = 0  # seconds before the first byte
     stop: str | None = None
+    error: "Fail | None" = None  # what the error event says, if not that the server is overloaded
 
     def __post_init__(self):
         assert self.cut in (None, "close", "drop", "error")
@@ -64,6 +66,7 @@ class Fail:
     type: str = ""
     message: str = ""
     retry_after: float | None = None
+    code: str | int = ""
 
 
 def dumps(value):
@@ -133,6 +136,7 @@ class Model(Server):
         call = self.read(await read_json(request), request.headers)
         if self.context_limit is not None and call.tokens > self.context_limit:
             return self._failure(self.overflow(call))
+        call.headers = request.headers
         self.calls.append(call)
         reply = await self._ask_script(call)
         if isinstance(reply, Fail):
@@ -173,7 +177,9 @@ class Model(Server):
         for _, event in events:
             await response.write(self.frame(event).encode())
         if say.cut == "error":
-            await response.write(self.frame(self.error_body(Fail(529, message="Overloaded"))).encode())
+            await response.write(
+                self.frame(self.error_body(say.error or Fail(529, message="Overloaded"))).encode()
+            )
         if say.cut == "drop":
             request.transport.close()
         return response

@@ -1,5 +1,6 @@
 """Ollama and llama.cpp: Chat Completions with a small context, which each reports in its own way."""
 
+import asyncio
 from dataclasses import replace
 
 from aiohttp import web
@@ -12,7 +13,10 @@ from .server import read_json, require_fields
 
 
 class Ollama(OpenAI):
-    """It silently drops the beginning of a prompt that does not fit, and counts only what is left."""
+    """It silently drops the beginning of a prompt that does not fit, and counts only what is left.
+    It serves one request at a time, and the others wait in silence."""
+
+    own_fields = ""
 
     def __init__(self, context=4096):
         super().__init__(key=None)
@@ -22,6 +26,8 @@ class Ollama(OpenAI):
         self.cached = 0  # older versions leave a cached prefix out of the count
         self.loaded = set()
         self.cut = []
+        self.waited = 0  # requests that found it busy
+        self._serving = asyncio.Lock()
 
     async def handle(self, request):
         match request.method, request.path:
@@ -32,7 +38,9 @@ class Ollama(OpenAI):
                 require_fields(body := await read_json(request), "body", "model")
                 self._load(body["model"])
                 return web.json_response({"model": body["model"], "done": True, "done_reason": "load"})
-        return await super().handle(request)
+        self.waited += self._serving.locked()
+        async with self._serving:
+            return await super().handle(request)
 
     def _load(self, name):
         self.loaded.add(name if ":" in name else f"{name}:latest")
@@ -52,6 +60,8 @@ class Ollama(OpenAI):
 
 class LlamaCpp(OpenAI):
     """It refuses a prompt that does not fit."""
+
+    own_fields = ""
 
     def __init__(self, context=4096):
         super().__init__(key=None)

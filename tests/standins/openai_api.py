@@ -1,5 +1,6 @@
 """OpenAI's Chat Completions and transcription APIs."""
 
+import hashlib
 import re
 import time
 from dataclasses import dataclass, field
@@ -7,12 +8,14 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 from .model import TOOL_NAME, Call, Fail, Model, dumps, image_tokens, new_id, pieces, read_image, text_of
+from .schemas import check_schema
 from .server import require, require_fields
 
 OPTIONS = """audio frequency_penalty logit_bias logprobs max_completion_tokens max_tokens metadata modalities
-    moderation n parallel_tool_calls prediction presence_penalty prompt_cache_key prompt_cache_options
-    prompt_cache_retention reasoning_effort response_format safety_identifier seed service_tier stop store
+    moderation n parallel_tool_calls prediction presence_penalty reasoning_effort response_format seed stop
     stream stream_options temperature tool_choice tools top_logprobs top_p user verbosity"""
+CACHE_SECONDS = 30 * 60
+CACHE_MINIMUM = 1024  # tokens
 CODES = {401: "invalid_api_key", 404: "model_not_found", 429: "rate_limit_exceeded"}
 SPEECH_OPTIONS = (
     "chunking_strategy include[] keywords[] language languages[] prompt response_format temperature"
@@ -50,11 +53,11 @@ def read_recording(form):
     return recording
 
 
-def images_in(message):
+def images_in(message, marks):
     images = []
     for part in message["content"] if isinstance(message.get("content"), list) else []:
         require(part.get("type") in ("text", "image_url"), "content: unknown type of part")
-        require_fields(part, "content", f"type {part['type']}")
+        require_fields(part, "content", f"type {part['type']}", marks)
         if part["type"] == "image_url":
             require(message["role"] == "user", "Image URLs are only allowed for messages with role 'user'")
             require_fields(part["image_url"], "image_url", "url", "detail")
@@ -64,10 +67,22 @@ def images_in(message):
     return images
 
 
-def check_options(body):
-    # `thinking` is DeepSeek's own addition to the protocol.
-    extra = " thinking" if str(body.get("model")).startswith("deepseek") else ""
-    require_fields(body, "body", "model messages", OPTIONS + extra)
+def has_breakpoints(model):
+    return bool(re.match(r"gpt-(5\.[6-9]|[6-9])", model))
+
+
+def check_options(body, own_fields):
+    require_fields(body, "body", "model messages", f"{OPTIONS} {own_fields}")
+    if "prompt_cache_options" in body:
+        require(
+            has_breakpoints(body["model"].removeprefix("openai/")),
+            "'prompt_cache_options': not for this model",
+        )
+        require_fields(body["prompt_cache_options"], "prompt_cache_options", "", "mode ttl")
+    if body.get("response_format", {}).get("type") == "json_schema":
+        wanted = body["response_format"]["json_schema"]
+        require_fields(wanted, "response_format.json_schema", "name schema", "strict description")
+        check_schema(wanted["schema"])
     require(body.get("stream") or not body.get("stream_options"), "stream_options needs stream: true")
     require(body.get("tools") != [], "Invalid 'tools': empty array")
     for name in ("tool_choice", "parallel_tool_calls"):
@@ -130,14 +145,30 @@ def calls_of(message):
     return message.get("tool_calls") or []
 
 
+def parts_of(messages):
+    """(role, part) in the order in which the model reads them, with an assistant's calls as one part."""
+    for message in messages:
+        content = message.get("content") or []
+        parts = [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+        if calls_of(message):
+            parts.append({"text": message_text(message | {"content": ""}), "calls": calls_of(message)})
+        yield from ((message["role"], part) for part in parts)
+
+
 class OpenAI(Model):
     prefix = "/v1"
     path = "/v1/chat/completions"
+    own_fields = "prompt_cache_key prompt_cache_options safety_identifier service_tier store"
 
     def __init__(self, key="sk-test"):
         super().__init__(key)
         self.hear = lambda recording: "Hello."  # gives the text, the whole JSON reply, or a Fail
         self.recordings = []
+        self.logged = []  # the calls that a project which logs by default has kept
+        self._cache = {}  # a prefix's hash: when it expires
+
+    def expire_cache(self):
+        self._cache = {}
 
     async def handle(self, request):
         if request.method == "GET" and request.path in ("/api/ps", "/props"):  # a fair question to any server
@@ -154,11 +185,15 @@ class OpenAI(Model):
         return web.json_response({"text": heard} if isinstance(heard, str) else heard)
 
     def read(self, body, headers):
-        check_options(body)
+        check_options(body, self.own_fields)
         messages, tools = body["messages"], body.get("tools") or []
         check_messages(messages)
         answered = max((n for n, message in enumerate(messages) if message["role"] == "assistant"), default=0)
-        images = [image for message in messages for image in images_in(message)]
+        marks = "prompt_cache_breakpoint" if has_breakpoints(body["model"].removeprefix("openai/")) else ""
+        marks += " cache_control" if body["model"].startswith("anthropic/") else ""
+        images = [image for message in messages for image in images_in(message, marks)]
+        prefixes = self._marked_prefixes(body)
+        read = max((size for key, size, _ in prefixes if self._is_cached(key)), default=0)
         return Call(
             body=body,
             model=body["model"],
@@ -168,12 +203,48 @@ class OpenAI(Model):
             text="\n".join(map(message_text, messages)),
             last_user=next(reversed(texts(messages, "user")), ""),
             results=texts(messages[answered:], "tool"),
-            tokens=self.count(*(dumps(tool["function"]) for tool in tools), *map(message_text, messages))
+            tokens=self.count(
+                *(dumps(tool["function"]) for tool in tools),
+                *(part.get("text", "") for _, part in parts_of(messages)),
+            )
             + sum(map(image_tokens, images)),
+            cache_read=read,
+            cache_written=max((size for _, size, _ in prefixes), default=0) - read,
             images=images,
         )
 
+    def marks(self, body):
+        """For each part, the seconds for which the prompt up to its end is cached: 0 if it is not."""
+        parts = list(parts_of(body["messages"]))
+        if not has_breakpoints(body["model"]):
+            return [0] * len(parts)
+        marked = ["prompt_cache_breakpoint" in part and role != "assistant" for role, part in parts]
+        marked[-1] |= body.get("prompt_cache_options", {}).get("mode") != "explicit"
+        return [CACHE_SECONDS * mark for mark in marked]
+
+    def _marked_prefixes(self, body):
+        """(hash, tokens, seconds). An entry is found only at a breakpoint of the request."""
+        tools = [dumps(tool["function"]) for tool in body.get("tools") or []]
+        seen, size, prefixes = hashlib.sha256(dumps([body["model"], tools]).encode()), self.count(*tools), []
+        for (role, part), seconds in zip(parts_of(body["messages"]), self.marks(body), strict=True):
+            seen.update(dumps([role, *map(part.get, ("text", "image_url", "calls"))]).encode())
+            size += self.count(part.get("text", ""))
+            if seconds and size >= CACHE_MINIMUM:
+                prefixes.append((seen.hexdigest(), size, seconds))
+        return prefixes
+
+    def _is_cached(self, key):
+        return self._cache.get(key, 0) > self.clock()
+
+    def reasoning(self, call, calls):
+        """The deltas that come before the answer."""
+        return ()
+
     def whole(self, call, say):
+        for key, _, seconds in self._marked_prefixes(call.body)[-4:]:
+            self._cache[key] = self.clock() + seconds
+        if call.body.get("store") is not False:
+            self.logged.append(call)
         message = {"role": "assistant", "content": say.text or None}
         if say.calls:
             message["tool_calls"] = [
@@ -191,12 +262,16 @@ class OpenAI(Model):
             "object": "chat.completion",
             "created": int(time.time()),
             "model": call.model,
+            "service_tier": call.body.get("service_tier", "default"),
             "choices": [{"index": 0, "message": message, "finish_reason": stop}],
             "usage": {
                 "prompt_tokens": call.tokens,
                 "completion_tokens": output,
                 "total_tokens": call.tokens + output,
-                "prompt_tokens_details": {"cached_tokens": call.cache_read},
+                "prompt_tokens_details": {
+                    "cached_tokens": call.cache_read,
+                    "cache_write_tokens": call.cache_written,
+                },
             },
         }
 
@@ -210,6 +285,8 @@ class OpenAI(Model):
             return head | {"choices": [{"index": 0, "delta": delta, "finish_reason": stop}]}
 
         yield None, chunk(role="assistant", content="" if say.text else None)
+        for delta in self.reasoning(call, calls_of(choice["message"])):
+            yield None, chunk(**delta)
         for piece in pieces(say.text):
             yield "text", chunk(content=piece)
         for index, tool in enumerate(calls_of(choice["message"])):
@@ -233,7 +310,7 @@ class OpenAI(Model):
         return Fail(400, "context_length_exceeded", message)
 
     def error_body(self, fail):
-        code = fail.type or CODES.get(fail.status)
+        code = fail.code or fail.type or CODES.get(fail.status)
         kind = "server_error" if fail.status >= 500 else "invalid_request_error"
         if fail.type and fail.type != "context_length_exceeded":
             kind = fail.type

@@ -51,7 +51,8 @@ def _endpoint(settings: Settings) -> Endpoint | None:
     if key or url not in ("", openai_url):
         return Endpoint(urlsplit(url).hostname or "", "openai", url, key, "ZAPISKI_SPEECH_API_KEY")
     if settings.openai_api_key or url or (settings.speech_model and settings.openai_base_url):
-        return Endpoint("OpenAI", "openai", openai_url, settings.openai_api_key, "OPENAI_API_KEY")
+        headers = settings.headers("openai")
+        return Endpoint("OpenAI", "openai", openai_url, settings.openai_api_key, "OPENAI_API_KEY", headers)
     return None
 
 
