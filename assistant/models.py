@@ -30,7 +30,7 @@ _VENDORS = {
         "claude-opus-5-5",
         "claude-haiku-5-5",
         protocol="anthropic",
-        cache_minutes=60,
+        cache_minutes=5,
     ),
     "openai": _Vendor("OpenAI", "https://api.openai.com/v1", "gpt-6-sol", "gpt-6-luna"),
     "deepseek": _Vendor("DeepSeek", "https://api.deepseek.com", "deepseek-flash", "deepseek-flash"),

@@ -74,6 +74,7 @@ class Request:
     tools_allowed: bool = True
     max_output: int = 8192  # thinking included
     schema: dict[str, Any] | None = None  # of the answer, where the provider can enforce one
+    cache_1h: bool = False  # pay more to have the cache kept for an hour
     flex: bool = False  # asks for OpenAI's slow, half-price tier
 
     def size(self) -> int:
@@ -93,6 +94,7 @@ class Usage:
     cache_write: int = 0
     output: int = 0
     cost: float | None = None  # when the provider itself says
+    cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour
     half_price: bool = False  # served by a flex tier or in a batch
     started: bool = False  # the provider accepted the request, or may have
     local: bool = False  # the server showed itself to be one that people run themselves

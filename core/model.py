@@ -137,6 +137,10 @@ class Model:
         return self._shared.name
 
     @property
+    def price(self) -> Price:
+        return self._shared.price
+
+    @property
     def context(self) -> int | None:
         return self._shared.context
 
@@ -204,6 +208,7 @@ class Model:
         expected = Usage(
             cache_write=int(estimate * self.ratio), output=min(request.max_output, _TYPICAL_OUTPUT)
         )
+        expected.cache_write_1h = expected.cache_write if request.cache_1h else 0
         call = await self._spending.reserve(shared.name, purpose, shared.price.of(expected))
         cut = False
         try:

@@ -23,6 +23,7 @@ class Price(BaseModel):
     input: NonNegativeFloat
     output: NonNegativeFloat
     cache_write: NonNegativeFloat | None = None
+    cache_write_1h: NonNegativeFloat | None = None  # where the cache can be kept for an hour instead
     cache_read: NonNegativeFloat | None = None
     step_above: int | None = None  # a longer prompt multiplies the whole bill by step_factor
     step_factor: NonNegativeFloat = 1
@@ -42,10 +43,12 @@ class Price(BaseModel):
     def of(self, usage: Usage) -> float:
         if usage.cost is not None:
             return usage.cost
+        write = self.input if self.cache_write is None else self.cache_write
         cost = (
             usage.input * self.input
             + usage.output * self.output
-            + usage.cache_write * (self.input if self.cache_write is None else self.cache_write)
+            + (usage.cache_write - usage.cache_write_1h) * write
+            + usage.cache_write_1h * (write if self.cache_write_1h is None else self.cache_write_1h)
             + usage.cache_read * (self.input if self.cache_read is None else self.cache_read)
         )
         stepped = self.step_above is not None and usage.prompt > self.step_above
@@ -99,7 +102,8 @@ def _overridden(built_in: Any, override: Any) -> Any:
     scaled = {}
     with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):  # no input price, or an invalid one
         ratio = float(override["input"]) / built_in["input"]
-        scaled = {name: built_in[name] * ratio for name in ("cache_write", "cache_read") if name in built_in}
+        names = ("cache_write", "cache_write_1h", "cache_read")
+        scaled = {name: built_in[name] * ratio for name in names if name in built_in}
     return built_in | scaled | override
 
 
