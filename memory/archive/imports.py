@@ -32,12 +32,12 @@ class ImportedMessage:
 
     @property
     def key(self) -> str:
-        return self.given_key or digest(
+        return self.given_key or text_hash(
             f"{self.time.timestamp():.0f} {self.repeat} {self.speaker} {self.text}"
         )
 
 
-def digest(text: str) -> str:
+def text_hash(text: str) -> str:
     return hashlib.sha256(fold(text).encode()).hexdigest()
 
 
@@ -50,7 +50,7 @@ class Added(NamedTuple):
 class Imports(Store):
     @writes
     def add(self, db: Rows, records: Sequence[ImportedMessage], user_named: bool = False) -> Added:
-        keyed = [(record, record.key, digest(record.text)) for record in records]
+        keyed = [(record, record.key, text_hash(record.text)) for record in records]
         marks = [mark for _, *both in keyed for mark in both]
         gone = {row.digest for row in db.find(forgotten, forgotten.c.digest.in_(marks), order=())}
         rows = db.find(messages, messages.c.key.in_(marks[::2]), order=())
@@ -88,7 +88,7 @@ class Imports(Store):
                 known.add(key)
                 chats.setdefault(record.chat, []).append((record, key))
         for chat, new in chats.items():
-            _append(db, digest(chat), new)
+            _append(db, text_hash(chat), new)
         return Added(sum(map(len, chats.values())), left_out, edited)
 
     @reads

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memory.archive.imports import ImportedMessage, digest
+from memory.archive.imports import ImportedMessage, text_hash
 from memory.archive.messages import attached
 from tools.chat_exports.state import ImportState
 
@@ -58,4 +58,4 @@ def claude(conversation: Any, position: str, state: ImportState) -> Iterator[Imp
 
 
 def _key(chat: str, message_id: object) -> str:
-    return digest(f"{chat} {message_id}") if message_id else ""
+    return text_hash(f"{chat} {message_id}") if message_id else ""

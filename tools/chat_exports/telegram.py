@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from memory.archive.imports import ImportedMessage, digest
+from memory.archive.imports import ImportedMessage, text_hash
 from tools.chat_exports.state import ImportState
 
 
@@ -15,7 +15,7 @@ def record(message: Any, chat: dict[str, Any], account: object, state: ImportSta
     where = f"telegram {chat.get('id') or chat.get('name')}"
     name = message.get("from") or "Deleted account"
     sender = str(message.get("from_id", "")).removeprefix("user")
-    key = digest(f"{where} {message['id']}") if "id" in message else ""
+    key = text_hash(f"{where} {message['id']}") if "id" in message else ""
     edited = state.time(when) if (when := message.get("edited_unixtime")) else None
     made = partial(ImportedMessage, where, time, title=chat.get("name") or "", given_key=key, edited=edited)
     if message.get("type") == "service":

@@ -14,7 +14,7 @@ from core.periods import parse_period
 from core.prompts import paragraphs
 from core.redaction import without_keys
 from core.transcript import Transcript
-from memory.archive.imports import ImportedMessage, digest
+from memory.archive.imports import ImportedMessage, text_hash
 from memory.archive.messages import attached
 from memory.recall.search import ASKED_RECALL
 from tools.journal.entries import Entry
@@ -50,7 +50,7 @@ class McpHandlers:
         if len(given) > LONGEST_MEMORY:
             raise Problem("message_too_long", limit=LONGEST_MEMORY)
         text = without_keys(given)
-        key = digest(f"{_CHAT} {clock.today(memory.zone)} {text}")  # a call that is repeated adds nothing
+        key = text_hash(f"{_CHAT} {clock.today(memory.zone)} {text}")  # a call that is repeated adds nothing
         record = ImportedMessage(_CHAT, clock.now(), "user", "", text, title=_CHAT, given_key=key)
         if (await memory.imports.add([record])).forgotten:
             raise Problem("mcp_was_forgotten")
