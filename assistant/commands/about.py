@@ -21,7 +21,7 @@ from tools.about import AboutLine, about_page
 from tools.journal.entries import Entry
 
 T = TypeVar("T")
-_PEOPLE, _CURRENT, _TIMELINE = 30, 8, 12  # on a page; the main model is given 1,000 tokens of it
+_PEOPLE, _CURRENT, _TIMELINE = 30, 8, 10  # on a page; the main model is given 1,000 tokens of it
 _EXCERPT, _LONGEST_NAME = 130, 100  # characters
 _PAGED = re.compile(r"(.*?)(?:(?:^| )page (\d{1,6}))?")
 

@@ -78,11 +78,11 @@ async def test_namesakes_stay_apart(start, model, time_machine):
 async def test_a_history_with_nothing_mined_has_pages(start, model):
     bot = start()
     await history(
-        bot, *(f"Lunch {n} with Bill" for n in range(14)), "I paid the bill", "The dentists were shut"
+        bot, *(f"Lunch {n} with Bill" for n in range(12)), "I paid the bill", "The dentists were shut"
     )
     first, second = str(await bot.say("/about Bill")), str(await bot.say("/about Bill page 2"))
     assert (
-        "14 dated" in first and "/about Bill page 2" in first and "Lunch 13" in first and "paid" not in first
+        "12 dated" in first and "/about Bill page 2" in first and "Lunch 11" in first and "paid" not in first
     )
     assert [line[:19] for line in second.splitlines()[-2:]] == ["2026-03-02 “Lunch 1", "2026-03-01 “Lunch 0"]
     assert "were shut" in str(await bot.say("/about Dentist"))
@@ -90,4 +90,4 @@ async def test_a_history_with_nothing_mined_has_pages(start, model):
     assert "/about [NAME]" in str(await bot.say("/about %"))
     model.main = using("run_command", command="/about Bill")
     answer = (await bot.say("What do you know about Bill?")).answer
-    assert "Lunch 13" in answer and OUTSIDE in answer
+    assert "Lunch 11" in answer and OUTSIDE in answer
