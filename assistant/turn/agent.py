@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from assistant.turn import connected, exposure
+from assistant.turn import connected, exposure, results
 from assistant.turn.answer_stream import AnswerStream
 from assistant.turn.command_tool import CommandTool
 from assistant.turn.direct_errand import DirectErrand
@@ -65,7 +65,7 @@ class Turn:
         said = (*self.prompt.stored, self.message)
         self.stream.allow([SourceText("", stored.text) for stored in said if stored.role == "user"])
         # A follow-up, or a turn that is taken up again, quotes from a digest whose originals are gone.
-        recent = [*self.prompt.history, *self.context.conversation.unstored][-_FOLLOW_UP:]
+        recent = [*self.prompt.whole_history, *self.context.conversation.unstored][-_FOLLOW_UP:]
         digests = [m.text for m in (*recent, *self.steps) if m.role == "tool"]
         if any(CHECKED in digest for digest in digests):
             self.stream.check_against([text for digest in digests for text in quotable_in(digest)])
@@ -101,7 +101,8 @@ class Turn:
         )
         if direct and not self.steps:
             await self._open(direct)
-        request = Request(system, (*history, replace(newest, context=newest_context), *self.steps))
+        messages = (*history, replace(newest, context=newest_context), *self.steps)
+        request = Request(system, messages, cache_1h=self.prompt.cache_1h)
         loop = Loop(
             self.main, "chat", tools, LIMITS, self._fit, self.stream.say, self._keep, self._is_answered
         )
@@ -161,7 +162,7 @@ class Turn:
         await self._keep([Message("assistant", calls=(call,)), Message("tool", digest, call_id=call.id)])
 
     def _view(self) -> HelperView:
-        chat = (*self.prompt.history, *self.context.conversation.unstored)
+        chat = (*self.prompt.whole_history, *self.context.conversation.unstored)
         view = exposure.view_of(
             [*chat, as_message(self.message), *self.steps],
             unstored=self.context.conversation.unstored,
@@ -191,7 +192,11 @@ class Turn:
         # Only a step that holds outside text is marked, so that the mark leaves the window with that text.
         outside = any(OUTSIDE in message.text for message in lasting[1:])
         ids = await self.context.conversation.add_step(self.message, lasting, outside)
-        self.steps += [replace(message, id=row) for message, row in zip(lasting, ids, strict=True)]
+        brought_back = results.asked_for(step[0].calls)  # the outward gate has to see their marks
+        self.steps += [
+            replace(whole if whole.call_id in brought_back else kept, id=row)
+            for whole, kept, row in zip(step, lasting, ids, strict=True)
+        ]
         return [m if m.call_id in recalls else replace(m, id=row) for m, row in zip(step, ids, strict=True)]
 
 
@@ -215,7 +220,7 @@ async def answer(context: Context, message: StoredMessage, direct: DirectErrand 
     if not (direct and direct.periods):
         await user.memory.recall.expect(message.text)
     main, helper = await user.open_models()
-    prompt_so_far = await build_prompt(user.memory, message.conversation, message.id or None)
+    prompt_so_far = await build_prompt(user.memory, message, main, user.ledger)
     context.outside = any(stored.is_outside for stored in (message, *so_far))
     context.outside |= any(each.outside for each in exposure.exchanges(context.conversation.unstored))
     steps = [as_message(stored) for stored in so_far]

@@ -5,22 +5,26 @@ from datetime import timedelta
 from zoneinfo import ZoneInfo
 
 from assistant.settings import Settings
+from assistant.turn import cache, results
 from core import clock, tokens, zones
 from core.decoding import decode
 from core.errors import file_errors
 from core.messages import Message
+from core.model import Model
 from core.prompts import defuse, paragraphs, prompt, tagged
-from helper.extraction.summary import CACHE_LIFETIME, compact
+from helper.extraction.summary import compact
 from memory import guard
 from memory.archive.messages import ATTACHED, StoredMessage
 from memory.facts import Fact
 from memory.layers import Memory
 from memory.notes import Version, current_notes
+from memory.spending.ledger import Ledger
 from memory.working import FrozenPrefix, Window
+from memory.working.sittings import SITTING_PAUSE, before_sitting, old_results
 
 FACTS_TOKENS = 700
 _CHANGES_TOKENS = 250  # more than this on every turn costs more than a new prefix
-_PAUSE = timedelta(hours=1)
+_BREAK = timedelta(minutes=15)  # after a shorter pause the talk goes on, and the window stays whole
 _DELAY = timedelta(minutes=5)
 
 
@@ -28,17 +32,22 @@ _DELAY = timedelta(minutes=5)
 class Prompt:
     memory: str  # notes, facts and summary, as they were when the prefix was frozen
     changes: str  # to the notes and facts since then
-    history: list[Message]
+    history: list[Message]  # as it is sent, with a line in place of each old result
+    whole_history: list[Message]  # with those results, which the answers that are still in view retell
     stored: list[StoredMessage]  # what the history was made from
     facts: list[int]  # those that the model can see
+    cache_1h: bool
 
 
-async def build_prompt(memory: Memory, conversation: int, turn: int | None) -> Prompt:
-    """The prompt before the given turn. A turn that is not stored comes after all the others."""
+async def build_prompt(memory: Memory, message: StoredMessage, main: Model, ledger: Ledger) -> Prompt:
+    """The prompt before the given message. One that is not stored comes after all the others."""
+    conversation, turn = message.conversation, message.id or None
     window = await memory.working.window(conversation)
     earlier = _before(window, turn)
-    cold = not earlier or clock.now() - earlier[-1].time > CACHE_LIFETIME
-    if cold:
+    pause = clock.now() - earlier[-1].time if earlier else timedelta.max
+    cache_1h = bool(window.frozen and window.frozen.cache_1h and main.price.cache_write_1h is not None)
+    cold = pause > cache.lifetime(main, cache_1h)
+    if cold and pause > _BREAK:
         window = await compact(memory, window)
         earlier = _before(window, turn)
     frozen, trimmed_through, notes = window.frozen, window.trimmed_through, await memory.notes.history()
@@ -46,22 +55,28 @@ async def build_prompt(memory: Memory, conversation: int, turn: int | None) -> P
     shown = await memory.facts.get(frozen.facts) if frozen and frozen.facts else []
     if frozen is None or cold:  # nothing cached is lost by rewriting the history now
         trimmed_through = max([trimmed_through, *(m.id for m in earlier if len(m.text) > guard.LARGE)])
+        calls = await ledger.recent_times(main.name, "chat", cache.RECENT_CALLS)
+        cache_1h = cache.an_hour_pays(main, [*calls, clock.now()])
     if frozen is None or cold or tokens.count(_changes(frozen, shown, new, notes)) > _CHANGES_TOKENS:
         facts, new = await memory.facts.current(), []
         shown = sorted(
             facts[: len(tokens.take([f"- {fact}" for fact in facts], FACTS_TOKENS))], key=lambda f: f.id
         )
-        frozen = FrozenPrefix(
-            [f.id for f in shown], max((f.id for f in facts), default=0), notes[-1].id if notes else 0
-        )
+        last_fact, last_note = max((f.id for f in facts), default=0), notes[-1].id if notes else 0
+        frozen = FrozenPrefix([f.id for f in shown], last_fact, last_note, cache_1h)
     if (frozen, trimmed_through) != (window.frozen, window.trimmed_through):
         await memory.working.freeze(conversation, frozen, trimmed_through)
+    old, past = old_results(earlier, message.time), before_sitting(earlier, message.time)
+    earlier = [*past, *await results.filled_in(memory.archive, earlier[len(past) :])]
+    history = _history(earlier, trimmed_through, memory.zone)
     return Prompt(
         _prefix(window, shown, [version for version in notes if version.id <= frozen.last_note]),
         _changes(frozen, shown, new, notes),
-        _history(earlier, trimmed_through, memory.zone),
+        [results.as_line(each) if each.id in old else each for each in history],
+        history,
         earlier,
         [*frozen.facts, *(fact.id for fact in new)],
+        cache_1h,
     )
 
 
@@ -111,10 +126,10 @@ def _history(messages: list[StoredMessage], trimmed_through: int, zone: ZoneInfo
     history: list[Message] = []
     previous = None
     for stored in messages:
-        message = as_message(stored, stored.id <= trimmed_through)
+        message = as_message(stored, stored.id <= trimmed_through and stored.role != "tool")
         time = stored.time.astimezone(zone)
         if stored.role == "user":
-            if previous is None or time.date() != previous.date() or time - previous > _PAUSE:
+            if previous is None or time.date() != previous.date() or time - previous > SITTING_PAUSE:
                 message = replace(message, context=f"[{time:%a %Y-%m-%d %H:%M}]")
             previous = time
         history.append(message)

@@ -11,7 +11,6 @@ from core.messages import Image, Message, Reply, Request, ToolCall, Usage
 from core.providers import CONNECT_SECONDS, SILENCE_SECONDS, Endpoint, OnText, arguments_in, broken, explain
 from core.tools import new_call_id
 
-_CACHE = {"cache_control": {"type": "ephemeral"}}
 _KEEP_ALIVE_SECONDS = 50  # a quick reply needs no new handshake; routers forget an idle connection soon after
 _COUNTS = {
     "input_tokens": "input",
@@ -85,6 +84,8 @@ def _read_usage(reported: object, usage: Usage) -> None:
     for theirs, ours in _COUNTS.items():
         if (count := getattr(reported, theirs, None)) is not None:
             setattr(usage, ours, int(count))
+    if by_lifetime := getattr(reported, "cache_creation", None):
+        usage.cache_write_1h = int(by_lifetime.ephemeral_1h_input_tokens or 0)
 
 
 def _reply(blocks: list[dict[str, Any]], stop: str | None) -> Reply:
@@ -107,15 +108,16 @@ def _reply(blocks: list[dict[str, Any]], stop: str | None) -> Reply:
 
 
 def _body(request: Request) -> dict[str, Any]:
+    mark = {"cache_control": {"type": "ephemeral"} | ({"ttl": "1h"} if request.cache_1h else {})}
     system = [{"type": "text", "text": text} for text in request.system if text.strip()]
     if request.tools:  # a request without tools is a one-off, not worth a cache write
-        system = [block | _CACHE if number < 2 else block for number, block in enumerate(system)]  # type: ignore[misc]
+        system = [block | mark if number < 2 else block for number, block in enumerate(system)]  # type: ignore[misc]
     turns: list[dict[str, Any]] = []
     for message in request.messages:
         role = "assistant" if message.role == "assistant" else "user"
         if blocks := _blocks(message):
             if message.cache:
-                blocks[-1] = blocks[-1] | _CACHE
+                blocks[-1] = blocks[-1] | mark
             if turns and turns[-1]["role"] == role:
                 turns[-1]["content"] += blocks
             else:

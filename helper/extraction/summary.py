@@ -1,8 +1,7 @@
 """Moves old turns out of the window, a block at a time, into the running summary."""
 
 import logging
-from datetime import timedelta
-from itertools import pairwise
+from collections.abc import Iterable
 
 from core import tokens
 from core.errors import PermanentModelError
@@ -15,26 +14,33 @@ from memory import guard
 from memory.archive.messages import StoredMessage
 from memory.layers import Memory
 from memory.working import SummaryDraft, Window
+from memory.working.sittings import is_long_result, old_results
 
 log = logging.getLogger(__name__)
 # A window that slid by a turn at a time would miss the provider's cache on every call.
 MOST_TURNS, KEPT_TURNS = 30, 10
 _FULL, _KEPT = 0.6, 0.25  # shares of the main model's budget
 SUMMARY_TOKENS = 600
-CACHE_LIFETIME = timedelta(minutes=5)
-DRAFT_TURNS = 8  # a draft is renewed when this many more turns could leave
-_CHEAP = 5  # drafts pay only when the helper is this many times cheaper than the main model
+KEPT_AFTER_PAUSE = 5  # turns; a cold cache has the whole prompt paid for again
+DRAFT_TURNS = 3  # a draft is renewed when at least this many more turns could leave
+_DRAFTS_TO_A_USE = 2  # the others are replaced before a pause comes
 
 
 def leaving(turns: list[list[StoredMessage]], budget: int) -> list[StoredMessage]:
     """Nothing until the window is full, and then all but the latest turns."""
-    sizes = [sum(tokens.count(guard.trim_if_large(message.text)) for message in turn) for turn in turns]
+    messages = [message for turn in turns for message in turn]
+    unsent = old_results(messages, messages[-1].time) if messages else set()
+    sizes = [_size(message for message in turn if message.id not in unsent) for turn in turns]
     if len(turns) <= MOST_TURNS and sum(sizes) <= budget * _FULL:
         return []
     kept = KEPT_TURNS
     while kept > 2 and sum(sizes[-kept:]) > budget * _KEPT:
         kept -= 1
     return [message for turn in turns[:-kept] for message in turn]
+
+
+def _size(messages: Iterable[StoredMessage]) -> int:
+    return sum(tokens.count(guard.trim_if_large(message.text)) for message in messages)
 
 
 async def summarise(model: Model, memory: Memory, conversation: int, budget: int) -> None:
@@ -47,22 +53,23 @@ async def summarise(model: Model, memory: Memory, conversation: int, budget: int
 async def prepare(model: Model, memory: Memory, conversation: int, main: Model) -> None:
     """Have a summary ready for `compact`, so that the first answer after a pause need not wait for one."""
     window = await memory.working.window(conversation)
-    old = window.turns()[:-KEPT_TURNS]
-    if len(old) < DRAFT_TURNS or model.estimate(1000, 0) * _CHEAP >= main.estimate(1000, 0):
-        return
-    if all(b.time - a.time <= CACHE_LIFETIME for a, b in pairwise(window.messages)):
-        return  # a chat without pauses would never use it
-    draft = await memory.working.draft(window)
-    if draft and sum(turn[0].id not in draft.messages for turn in old) < DRAFT_TURNS:
+    old = window.turns()[:-KEPT_AFTER_PAUSE]
+    draft = await memory.working.draft(window) if old else None
+    new = [turn for turn in old if not draft or turn[0].id not in draft.messages]
+    if len(new) < DRAFT_TURNS:
         return
     messages = [message for turn in old for message in turn]
+    saved = main.estimate(_size(message for turn in new for message in turn if message.is_spoken), 0)
+    read = SUMMARY_TOKENS + _size(message for message in messages if message.is_spoken)
+    if saved <= _DRAFTS_TO_A_USE * model.estimate(read, SUMMARY_TOKENS):
+        return  # so a free main model keeps its window, and so does one that is its own helper
     summary = await _summary(model, memory, window, messages, main.budget)
     await memory.working.keep_draft(window, SummaryDraft([message.id for message in messages], summary))
 
 
 async def compact(memory: Memory, window: Window) -> Window:
     """For a cold cache: the whole prompt is paid for anyway, so a shorter one loses nothing cached."""
-    draft = await memory.working.draft(window) if len(window.turns()) > KEPT_TURNS else None
+    draft = await memory.working.draft(window) if len(window.turns()) > KEPT_AFTER_PAUSE else None
     if not draft:
         return window
     messages = [message for turn in window.turns() for message in turn][: len(draft.messages)]
@@ -75,11 +82,14 @@ async def compact(memory: Memory, window: Window) -> Window:
 async def _summary(
     model: Model, memory: Memory, window: Window, messages: list[StoredMessage], budget: int
 ) -> str:
-    # Tool results are left out: the answers hold what mattered, and web text must not become memory.
+    # Of a tool result only the number: the answers hold what mattered, and web text must not become memory.
     sources = [
-        SourceText(f"{m.time.astimezone(memory.zone):%Y-%m-%d} {m.who}", guard.trim_if_large(m.text, m.id))
+        SourceText(
+            f"{m.time.astimezone(memory.zone):%Y-%m-%d} {m.who}",
+            guard.trim_if_large(m.text, m.id) if m.is_spoken else f"Result #{m.id}",
+        )
         for m in messages
-        if m.is_spoken
+        if m.is_spoken or is_long_result(m)
     ]
     summary = window.summary
     limit = min(SUMMARY_TOKENS, budget // 8)

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
@@ -18,6 +18,7 @@ from memory.sql.schema import calls, installation, users
 from memory.sql.store import Rows, Store, reads, writes
 
 WARNING_SHARE = 0.8
+_PACE = timedelta(days=14)  # the spending that a forecast goes by
 _COUNTS = ("input", "cache_read", "cache_write", "output")
 
 
@@ -96,6 +97,19 @@ class Ledger(Store):
             calls, calls.c.model == model, calls.c.estimate >= at_least, order=[calls.c.id.desc()], limit=3
         )
         return [(row.estimate, row.input + row.cache_read + row.cache_write) for row in rows]
+
+    @reads
+    def recent_times(self, db: Rows, model: str, purpose: str, limit: int) -> list[datetime]:
+        where = calls.c.model == model, calls.c.purpose == purpose
+        return [row.created_at for row in db.find(calls, *where, order=[calls.c.id.desc()], limit=limit)]
+
+    @reads
+    def forecast(self, db: Rows) -> float:
+        """What this user's month will come to at their recent pace."""
+        now, month, first = clock.now(), self.caps.starts()[1], db.first(calls)
+        used_for = min(_PACE, max(timedelta(days=1), now - first.created_at)) if first else _PACE
+        left = (month + timedelta(days=31)).replace(day=1) - now
+        return self._own(db, month) + self._own(db, now - _PACE) * float(left / used_for)
 
     @reads
     def spent(self, db: Rows) -> tuple[float, float]:

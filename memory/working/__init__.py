@@ -16,11 +16,12 @@ DRAFT = "window "  # and the conversation's id: the key of its draft summary
 
 @dataclass(frozen=True)
 class FrozenPrefix:
-    """Which facts and notes the cached prefix shows."""
+    """Which facts and notes the cached prefix shows, and how long the provider keeps it."""
 
     facts: list[int]
     last_fact: int
     last_note: int
+    cache_1h: bool = False
 
 
 @dataclass(frozen=True)
