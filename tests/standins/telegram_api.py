@@ -106,7 +106,9 @@ class Telegram(Server):
         self.sent = []  # as the messages now stand: editing a keyboard changes its entry
         self.pending = []
         self.chats = {}  # the bot can write only where somebody has written first
+        self.topics = set()  # (chat, topic)
         self.actions = []
+        self.action_topics = []
         self.commands = {}  # by language code, "" for the default
         self.menus = {}  # by chat
         self.answers = []
@@ -115,6 +117,7 @@ class Telegram(Server):
         self.downloads = []
         self.blocked = set()  # users who have blocked the bot
         self.flood_limit = None  # (requests, seconds) for one chat
+        self.draft_limits = []  # the same for drafts and typing together; really 20 in 5 and 40 in 30
         self.floods = 0
         self.too_soon = 0  # requests that did not wait for a retry_after
         self.latency = 0  # seconds between taking a request and the bot hearing so
@@ -133,7 +136,7 @@ class Telegram(Server):
         self._allowed_updates = []
         self._poller = None
 
-    def write(self, user_id, text=None, chat_type="private", language_code="en", **extra):
+    def write(self, user_id, text=None, chat_type="private", language_code="en", topic=None, **extra):
         """A user sends a message. A group's id is the user's, negated."""
         chat = {"id": user_id if chat_type == "private" else -user_id, "type": chat_type}
         message = {"message_id": next(self._ids), "date": int(time.time()), "chat": chat}
@@ -142,6 +145,9 @@ class Telegram(Server):
             message["text"] = text
             if command := re.match(r"/[\w@]+", text, re.ASCII):
                 message["entities"] = [{"type": "bot_command", "offset": 0, "length": command.end()}]
+        if topic:
+            self.topics.add((chat["id"], topic))
+            message |= {"message_thread_id": topic, "is_topic_message": True}
         message |= extra
         self.chats[message["chat"]["id"]] = message["chat"]
         return self._run(self._deliver(message=message))
@@ -242,6 +248,8 @@ class Telegram(Server):
         form = {**request.query, **await request.post()}
         chat = form.get("chat_id") if method in SENDING else None
         failure = self._flooded(chat) if chat else None
+        if method in ("sendmessagedraft", "sendchataction"):
+            failure = failure or self._too_many_drafts(form.get("chat_id"))
         if failure or self._failures[method]:
             status, retry_after = failure or self._failures[method].pop(0)
             if chat and retry_after:
@@ -266,6 +274,20 @@ class Telegram(Server):
             recent.append(now)
         return None
 
+    def _too_many_drafts(self, chat):
+        now, times = time.monotonic(), self._recent[chat, "drafts"]
+        if any(sum(now - at < seconds for at in times) >= most for most, seconds in self.draft_limits):
+            self.floods += 1
+            return 429, 1
+        times.append(now)
+        return None
+
+    def _topic(self, form):
+        topic = int(form.get("message_thread_id", 0)) or None
+        if topic and (int(form["chat_id"]), topic) not in self.topics:
+            raise Declined("Bad Request: message thread not found")
+        return topic
+
     def _download(self, file_id):
         if self._failures["download"]:
             return web.Response(status=self._failures["download"].pop(0)[0])
@@ -281,6 +303,8 @@ class Telegram(Server):
 
     def _message(self, sent):
         message = {name: sent[name] for name in ("message_id", "date", "text", "entities") if sent[name]}
+        if sent["topic"]:
+            message |= {"message_thread_id": sent["topic"], "is_topic_message": True}
         if buttons(sent["reply_markup"]):
             message["reply_markup"] = sent["reply_markup"]
         return message | {"chat": self.chats[sent["chat_id"]], "from": self.me}
@@ -362,7 +386,7 @@ class Telegram(Server):
         return self._post(form, {"chat_id": chat_id, "text": text, "entities": entities})
 
     def _post(self, form, sent):
-        sent |= {"message_id": next(self._ids), "date": int(time.time())}
+        sent |= {"message_id": next(self._ids), "date": int(time.time()), "topic": self._topic(form)}
         self._set_markup(sent, read_markup(form))
         self.showing.pop(sent["chat_id"], None)
         self.sent.append(sent)
@@ -376,6 +400,7 @@ class Telegram(Server):
         check("parse_mode" not in form, "this stand-in parses no markup, send entities")
         check_text(text, entities, may_be_empty=True)
         draft = {"chat_id": chat_id, "draft_id": int(form["draft_id"]), "text": text, "entities": entities}
+        draft["topic"] = self._topic(form)
         self.showing[chat_id] = draft | {"can_stop": form.get("can_stop") == "true", "after": len(self.sent)}
         self.drafts.append(self.showing[chat_id])
         return True
@@ -408,6 +433,7 @@ class Telegram(Server):
 
     async def _send_chat_action(self, form):
         check(form.get("action") in ACTIONS.split(), "wrong parameter action in request")
+        self.action_topics.append(self._topic(form))
         self.actions.append((self._chat_id(form), form["action"]))
         return True
 

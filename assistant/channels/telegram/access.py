@@ -8,6 +8,7 @@ from contextlib import suppress
 from aiogram import Bot, types
 
 from assistant.channels.telegram import api
+from assistant.channels.telegram.messages import topic_of
 from assistant.channels.telegram.onboarding import language_of_app
 from assistant.commands.users import link
 from assistant.user import incoming
@@ -29,16 +30,16 @@ class AccessGate:
         self._bot = bot
         self._limiter = limiter
         self._reporter = reporter
-        self._refusals: asyncio.Queue[tuple[int, str]] = asyncio.Queue(20)
+        self._refusals: asyncio.Queue[tuple[int, int | None, str]] = asyncio.Queue(20)
         self._refused_at: dict[tuple[int, str], float] = {}
 
     async def run(self) -> None:
         """Sends the refusals. It is a task of its own, so that strangers cannot hold up users."""
         while True:
-            chat, text = await self._refusals.get()
+            chat, topic, text = await self._refusals.get()
             await self._limiter.wait()
             with suppress(*api.FAULTS):
-                await self._bot.send_message(chat, text, parse_mode=None)
+                await self._bot.send_message(chat, text, message_thread_id=topic, parse_mode=None)
 
     async def offer_pairing(self) -> None:
         code = await self.access.invite(for_owner=True)
@@ -77,7 +78,7 @@ class AccessGate:
             return False
         self._refused_at[message.chat.id, key] = now
         text = say(key, language_of_app(sender.language_code), id=sender.id, name=self.bot_name)
-        self._refusals.put_nowait((message.chat.id, text))
+        self._refusals.put_nowait((message.chat.id, topic_of(message), text))
         return True
 
 

@@ -36,6 +36,8 @@ def first_turn(waiting: Sequence[TelegramMessage]) -> int:
 
 def _belongs(turn: Sequence[TelegramMessage], message: TelegramMessage) -> bool:
     last = turn[-1]
+    if message.topic != last.topic:
+        return False
     if message.album and message.album == last.album:
         return True
     if message.command or any(each.excuse or each.edited for each in (last, message)):

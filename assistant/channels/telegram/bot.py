@@ -161,7 +161,7 @@ class TelegramChannel:
         except Problem:
             for message in filter(None, (update.message for update in updates)):
                 if chat := self._chats.get(message.chat.id):
-                    chat.report_outage()
+                    chat.report_outage(messages.topic_of(message))
             raise
 
     async def _store(self, updates: list[types.Update]) -> None:
@@ -174,6 +174,7 @@ class TelegramChannel:
             elif (press := update.callback_query) and (chat := self._chats.get(press.from_user.id)):
                 presses.append(press.id)
                 if (parsed := TelegramMessage(incoming.storable(press.data or ""))).command:
+                    parsed = replace(parsed, topic=messages.topic_of(press.message))
                     arrivals[chat].append(Arrival(f"{self._bot.id}:b{press.id}", parsed))
         for chat, arrived in arrivals.items():
             await chat.receive(arrived)
@@ -204,6 +205,7 @@ class TelegramChannel:
             parsed = TelegramMessage(unread="message")
         if not parsed:
             return
+        parsed = replace(parsed, topic=messages.topic_of(message))
         if parsed.command_name == "start":  # an invitation code must not be stored
             parsed = replace(parsed, text="/start")
         key = f"{self._bot.id}:m{message.message_id}"
@@ -222,7 +224,8 @@ def _parse(raw: dict[str, Any]) -> types.Update | None:
     log.warning("Update %s from Telegram could not be read", raw["update_id"])
     if not isinstance(message := raw.get("message"), dict):
         return None
-    bare = {name: message.get(name) for name in ("message_id", "date", "chat", "from")}
+    kept = ("message_id", "date", "chat", "from", "message_thread_id", "is_topic_message")
+    bare = {name: message.get(name) for name in kept}
     with suppress(ValidationError):
         return types.Update.model_validate({"update_id": raw["update_id"], "message": bare})
     return None

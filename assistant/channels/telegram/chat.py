@@ -49,7 +49,8 @@ class Chat:
         self.inbox = Inbox(self._outbox.mailbox, user.memory.profile, self._share)
         self._turns = TurnRunner(backend, account, self._outbox, self._retrying)
         self._woken, self._notified = asyncio.Event(), asyncio.Event()
-        self._problems: asyncio.Queue[Problem] = asyncio.Queue()
+        self._problems: asyncio.Queue[tuple[Problem, int | None]] = asyncio.Queue()  # with their topics
+        self._topic: int | None = None  # of the latest turn
         self._refused_until = 0.0
         self._answering = self._outage_reported = self._warned = False
 
@@ -71,7 +72,7 @@ class Chat:
         await self._signal_workers(arrived=True)
         if refusal and time.monotonic() >= self._refused_until:
             self._refused_until = time.monotonic() + _QUIET_SECONDS
-            self._problems.put_nowait(refusal)
+            self._problems.put_nowait((refusal, arrivals[-1].message.topic))
 
     async def set_name(self, name: str) -> None:
         if name != self.account.name:
@@ -93,11 +94,11 @@ class Chat:
                 self.inbox.notice_arrival()
             self.wake()
 
-    def report_outage(self) -> None:
+    def report_outage(self, topic: int | None) -> None:
         """Tell the user that the database is down, once for each outage."""
         if not self._outage_reported:
             self._outage_reported = True
-            self._problems.put_nowait(Problem("storage_down"))
+            self._problems.put_nowait((Problem("storage_down"), topic))
 
     async def _signal_workers(self, **signal: object) -> None:
         await self._pubsub.tell({"chat": self._outbox.chat_id, **signal})
@@ -113,7 +114,7 @@ class Chat:
 
     async def _send_problems(self) -> None:
         while True:
-            await self._outbox.send_problem(await self._problems.get())
+            await self._outbox.send_problem(*await self._problems.get())
 
     async def _serve_when_woken(self) -> None:
         while await self._woken.wait():
@@ -162,7 +163,7 @@ class Chat:
         while True:
             self._woken.clear()
             if batch := await self.inbox.next():
-                self._answering = True
+                self._answering, self._topic = True, batch.topic
                 await confirm()
                 await self._turns.answer(batch, confirm)
                 self.inbox.release(batch)
@@ -187,7 +188,7 @@ class Chat:
                     self._warned = True
                     log.warning("%s", problem)
                 if self._answering:
-                    self.report_outage()
+                    self.report_outage(self._topic)
                 await asyncio.sleep(api.PAUSE_SECONDS)
             except Exception:  # one chat's fault must not stop the others
                 log.exception("The chat with %s failed", self.account.id)

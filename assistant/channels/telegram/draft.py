@@ -25,12 +25,18 @@ class Draft:
     """`ahead` sends at once the notices that open the turn, such as a voice's transcript."""
 
     def __init__(
-        self, outbox: Outbox, number: int, can_stop: bool, ahead: Callable[[str], Awaitable[None]] | None
+        self,
+        outbox: Outbox,
+        number: int,
+        topic: int | None,
+        can_stop: bool,
+        ahead: Callable[[str], Awaitable[None]] | None,
     ) -> None:
         self.number = number
         self.events: list[Event] = []
         self.finished = asyncio.Event()
         self._outbox = outbox
+        self._topic = topic
         self.can_stop = can_stop
         self._ahead = ahead
         self._progress = ""
@@ -78,7 +84,9 @@ class Draft:
             return
         content = await asyncio.to_thread(draft_of, Transcript(self.events), self._progress)
         fixed = {"chat_id": self._outbox.chat_id, "draft_id": self.number, "parse_mode": None}
-        method = SendMessageDraft.model_validate(content | fixed | {"can_stop": self.can_stop})
+        method = SendMessageDraft.model_validate(
+            content | fixed | {"can_stop": self.can_stop, "message_thread_id": self._topic}
+        )
         try:
             if not self.finished.is_set() and await self._outbox.send_if_idle(method):
                 self._shown, self._renew_at = view, time.monotonic() + RENEW_SECONDS
@@ -89,4 +97,6 @@ class Draft:
         """Show "typing", for apps that show no drafts."""
         if time.monotonic() >= self._type_at and not (self.finished.is_set() or self._outbox.held):
             self._type_at = time.monotonic() + _TYPING_SECONDS
-            await self._outbox.bot.send_chat_action(self._outbox.chat_id, "typing", request_timeout=5)
+            await self._outbox.bot.send_chat_action(
+                self._outbox.chat_id, "typing", message_thread_id=self._topic, request_timeout=5
+            )

@@ -15,9 +15,7 @@ from core.waiting import wait_for
 from memory.accounts.users import Profile
 from memory.queues.mailbox import Mailbox, Payload, Received
 
-# Stored in place of a private message, whose text stays in memory.
-_PLACEHOLDER: Payload = {"excuse": "telegram_lost"}
-_LOST = TelegramMessage.of(_PLACEHOLDER)
+_LOST = "telegram_lost"  # the excuse that is stored in place of a private message, whose text stays in memory
 SHARE_SECONDS = 0.5  # to wait for a private message from the worker that received it
 HELD_SECONDS = 30.0
 
@@ -30,6 +28,13 @@ class Batch:
     keys: list[str]
     messages: list[TelegramMessage]
     unstored: bool
+
+    @property
+    def topic(self) -> int | None:
+        return self.messages[0].topic
+
+    def in_topic(self, parts: list[Payload]) -> list[Payload]:
+        return [part | {"message_thread_id": self.topic} for part in parts] if self.topic else parts
 
 
 class Inbox:
@@ -88,7 +93,7 @@ class Inbox:
                     return None
                 messages = [self._message(row) for row in rows]
                 left = shared_by - time.monotonic()
-                if left <= 0 or _LOST not in messages:
+                if left <= 0 or all(message.excuse != _LOST for message in messages):
                     if rows[0].turn:
                         return self._batch([row for row in rows if row.turn == rows[0].turn])
                     count = batching.first_turn(messages)
@@ -115,7 +120,7 @@ class Inbox:
         message, checksum = arrival.message, arrival.message.checksum
         waiting = await self._mailbox.unanswered()
         if message.command_name == "private":  # never refused, or the messages after it would be stored
-            message = TelegramMessage(message.text, message.date, message.language)
+            message = TelegramMessage(message.text, message.date, message.language, topic=message.topic)
         elif all(row.key != arrival.key for row in waiting):
             self._rate.check(arrival.key, arrival.edit_date or message.date or time.time(), len(waiting))
         secret = await self._is_secret(message, waiting)
@@ -134,7 +139,7 @@ class Inbox:
             if not message.text and not message.excuse:
                 return
             if secret and not await self._is_secret(message, waiting):  # as a turn it would be archived
-                message = TelegramMessage(excuse="telegram_edited_command")
+                message = TelegramMessage(excuse="telegram_edited_command", topic=message.topic)
         if secret and await self._mailbox.find(arrival.key):  # a second delivery, perhaps edited since
             return
         payload = await self._payload(arrival.key, message, secret)
@@ -148,7 +153,7 @@ class Inbox:
             return message.payload
         self.hold(key, message)
         await self._share(key, message)
-        return _PLACEHOLDER
+        return {"excuse": _LOST, "topic": message.topic}
 
     async def _is_secret(self, message: TelegramMessage, waiting: Sequence[Received]) -> bool:
         name, argument = message.command or ("", "")

@@ -50,6 +50,7 @@ class TelegramMessage:
     unread: str = ""  # the kind of thing that came with it, if that cannot be read
     edited: bool = False
     excuse: str = ""  # the key of a text that is its whole answer
+    topic: int | None = None
 
     @classmethod
     def of(cls, payload: Payload) -> "TelegramMessage":
@@ -77,7 +78,7 @@ class TelegramMessage:
     def as_edit(self, date: int) -> "TelegramMessage":
         """The edit of a message that is already answered. A command is not rerun: it would act twice."""
         if self.command:
-            return TelegramMessage(excuse="telegram_edited_command")
+            return TelegramMessage(excuse="telegram_edited_command", topic=self.topic)
         return replace(self, date=date, edited=True, upload=None, album=None, unread="")
 
 
@@ -106,6 +107,13 @@ def read(message: types.Message, sender: types.User, bot: int) -> TelegramMessag
         upload,
         message.media_group_id,
         unread,
+    )
+
+
+def topic_of(message: types.MaybeInaccessibleMessageUnion | None) -> int | None:
+    """Outside a topic, a thread is only a chain of replies, and cannot be sent to."""
+    return (
+        message.message_thread_id if isinstance(message, types.Message) and message.is_topic_message else None
     )
 
 

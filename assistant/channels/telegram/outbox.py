@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -73,12 +74,13 @@ class Outbox:
                 await self._send(unstored[0], confirm)
                 del unstored[0]
 
-    async def send_problem(self, problem: Problem) -> None:
+    async def send_problem(self, problem: Problem, topic: int | None) -> None:
         """Try once, bypassing the stored outbox, since the database may be down."""
         with suppress(*api.FAULTS):
             await self._wait_for_limits()
             text = problem.say(self.language)
-            await self._request(SendMessage(chat_id=self.chat_id, text=text, parse_mode=None), None)
+            message = SendMessage(chat_id=self.chat_id, message_thread_id=topic, text=text, parse_mode=None)
+            await self._request(message, None)
             self.delivered += 1
 
     async def _record(self) -> None:
@@ -136,23 +138,29 @@ class Outbox:
                 await asyncio.sleep(api.PAUSE_SECONDS)
                 continue
             log.warning("Telegram did not take a message to %s: %s", self.chat_id, reason)
-            if (simpler := self._simplified(payload)) is None:
+            if (simpler := self._simplified(payload, reason)) is None:
                 return False
             payload = simpler
 
-    def _simplified(self, payload: Payload) -> Payload | None:
+    def _simplified(self, payload: Payload, reason: str) -> Payload | None:
         """A simpler form of a message that Telegram refused, or None if there is none."""
+        topic = payload.get("message_thread_id")
+        if topic and re.search("thread|topic", reason, re.IGNORECASE):  # deleted or closed meanwhile
+            return payload | {"message_thread_id": None}
         if payload.get("photo"):  # a picture can be too large or too long to be a photo
             return payload | {"photo": False}
         if "file" in payload:
             text = say("telegram_not_sent", self.language, name=Path(payload["file"]).name)
-            return {"text": text, "reply_markup": payload.get("reply_markup")}
-        extra = next((name for name in ("entities", "reply_markup") if payload.get(name)), None)
+            return {"text": text, "reply_markup": payload.get("reply_markup"), "message_thread_id": topic}
+        extra = next(
+            (name for name in ("entities", "reply_markup", "message_thread_id") if payload.get(name)), None
+        )
         return payload | {extra: None} if extra else None
 
 
 def _method(chat_id: int, payload: Payload) -> TelegramMethod[Any] | None:
     fields = {"chat_id": chat_id, "parse_mode": None, "reply_markup": payload.get("reply_markup")}
+    fields["message_thread_id"] = payload.get("message_thread_id")
     if "file" not in payload:
         # Telegram would fetch a preview of any link, and a planted link could carry private words out.
         return SendMessage.model_validate(payload | fields | {"link_preview_options": {"is_disabled": True}})

@@ -58,7 +58,7 @@ class TurnRunner:
         spoken = not command and any(each.upload and each.upload.is_speech for each in batch.messages)
         ahead = partial(self._send_ahead, batch, confirm) if spoken else None
         cancellable = command not in COMMANDS or COMMANDS[command].cancellable
-        draft = Draft(self._outbox, batch.number, cancellable, ahead)
+        draft = Draft(self._outbox, batch.number, batch.topic, cancellable, ahead)
         greeting = command == "start" and stage == "due"
         stopped: bool | None = False
         if not greeting:
@@ -94,7 +94,7 @@ class TurnRunner:
             if await self._can_retry(batch):
                 reporter.emit(Choice(reporter.say("retry"), "/retry"))
         asked = stage == "due" and await self.onboarding.ask_zone(reporter, alone=greeting)
-        return await asyncio.to_thread(messages_for, transcript), asked
+        return batch.in_topic(await asyncio.to_thread(messages_for, transcript)), asked
 
     async def _run_stoppable(self, batch: Batch, draft: Draft, stage: Welcome) -> bool:
         """Run the turn. True if the user stopped it."""
@@ -131,7 +131,7 @@ class TurnRunner:
         )
 
     async def _send_ahead(self, batch: Batch, confirm: Confirm, text: str) -> None:
-        parts = messages_for(Transcript([Notice(text)]))
+        parts = batch.in_topic(messages_for(Transcript([Notice(text)])))
         if not batch.unstored:
             await self._mailbox.say_ahead(batch.keys[0], text, parts)
         await self._outbox.flush(confirm, parts if batch.unstored else None)

@@ -2,10 +2,18 @@
 
 import asyncio
 
+from assistant.channels.telegram import api
+from assistant.channels.telegram import draft as drafting
 from core.events import Choice, Notice, Progress, Text
 from tests.assistant.channels.telegram.people import OWNER, ask, press, replies, texts, until
 from tests.harness import using
 from tests.standins import Say
+
+REAL_PACE = {
+    "api.CHAT_SECONDS": api.CHAT_SECONDS,
+    "draft.TICK_SECONDS": drafting.TICK_SECONDS,
+    "draft._TYPING_SECONDS": drafting._TYPING_SECONDS,
+}
 
 
 async def showing(telegram, text):
@@ -99,3 +107,16 @@ async def test_a_transcript_comes_first_and_once(serving, telegram, turns):
     async with serving():
         await replies(telegram, 2)
     assert [sent["text"] for sent in telegram.sent] == ["Heard: hello", "Hi\n\nNoted."]
+
+
+async def test_drafts_and_typing_keep_to_their_own_flood_limit(serving, telegram, turns, monkeypatch):
+    """The product's own pace and Telegram's limit, both twenty times as fast."""
+    for name, seconds in REAL_PACE.items():
+        monkeypatch.setattr(f"assistant.channels.telegram.{name}", seconds / 20)
+    monkeypatch.setattr(drafting, "RENEW_SECONDS", 0)  # as if the text changed all the time
+    telegram.draft_limits = [(20, 5 / 20), (40, 30 / 20)]
+    turns.script = [Text("So far"), asyncio.Event()]
+    async with serving():
+        telegram.write(OWNER, "Go")
+        await until(lambda: len(telegram.drafts) > 40 or telegram.floods)
+    assert not telegram.floods
