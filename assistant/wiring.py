@@ -183,6 +183,7 @@ class Runtime:
                 settings.embedding_model,
                 settings.model_cache,
                 lambda megabytes: self._reporter.progress("embedding_downloading", megabytes=megabytes),
+                settings.hf_endpoint,
             )
             if settings.qdrant_url:
                 from memory.search.server import ServerVectors

@@ -4,7 +4,10 @@ name: zapiski
 
 services:
   zapiski:
-    build: ..
+    build:
+      context: ..
+      args:
+        CONTAINER_UID: ${CONTAINER_UID:-1000} # the owner of books/, as `id -u` prints it
     restart: unless-stopped
     stop_grace_period: 60s
     security_opt: ["no-new-privileges:true"]
@@ -32,7 +35,7 @@ services:
       qdrant: { condition: service_healthy }
 
   mysql:
-    image: mysql:9.6.0
+    image: mysql:9.7
     restart: unless-stopped
     command: --skip-log-bin # the binary log would keep what /forget removes
     environment:
@@ -57,7 +60,7 @@ services:
       retries: 12
 
   qdrant:
-    image: qdrant/qdrant:v1.21.0
+    image: qdrant/qdrant:v1.20.3
     restart: unless-stopped
     environment:
       QDRANT__TELEMETRY_DISABLED: "true"

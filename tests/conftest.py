@@ -82,7 +82,7 @@ def encoders():
 async def start(environment, encoders, monkeypatch):
     """Starts the product in this process, with these settings on top of the usual ones."""
     monkeypatch.setattr("core.model.RETRY_PAUSES", (0, 0))
-    monkeypatch.setattr(encoder, "Encoder", lambda model, cache, _: encoders(model, cache))
+    monkeypatch.setattr(encoder, "Encoder", lambda model, cache, *_: encoders(model, cache))
     started = []
 
     def start(**overrides):

@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol
 from core.errors import Problem
 from core.messages import Usage
 from core.model import SpendTracker
+from core.texts import language_of
 
 PERPLEXITY = "perplexity:search"  # in the ledger and the prices
 _RESULTS = 5
@@ -79,9 +80,12 @@ class DuckDuckGo:
         import ddgs
         from ddgs.exceptions import DDGSException
 
+        region = "ru-ru" if language_of(query) == "ru" else "us-en"
         try:
             # Left to itself, the library would send the query to several other engines too.
-            results = ddgs.DDGS(timeout=_SECONDS).text(query, max_results=_RESULTS, backend="duckduckgo")
+            results = ddgs.DDGS(timeout=_SECONDS).text(
+                query, region=region, max_results=_RESULTS, backend="duckduckgo"
+            )
         except DDGSException as error:
             raise Problem("web_nothing") from error
         return [Page(result["title"], result["href"], result["body"]) for result in results]

@@ -25,12 +25,14 @@ _FILES = ("config.json", "1_Pooling/config.json", "tokenizer.json", "model.safet
 
 
 class Encoder:
-    def __init__(self, model: str, cache: Path, on_download: Callable[[int], None] = lambda _: None) -> None:
+    def __init__(
+        self, model: str, cache: Path, on_download: Callable[[int], None] = lambda _: None, mirror: str = ""
+    ) -> None:
         """`model` is a Hugging Face name or a folder. The first use downloads it and builds its graph."""
         self._model, self._work = model, cache / hashlib.sha256(model.encode()).hexdigest()[:16]
         self._work.mkdir(parents=True, exist_ok=True)
         with self._preparing():
-            self._folder = folder = _locate(model, self._work, on_download)
+            self._folder = folder = _locate(model, self._work, on_download, mirror)
             self._config = json.loads((folder / "config.json").read_bytes())
             if self._config["model_type"] not in ("bert", "xlm-roberta"):
                 raise ValueError("only BERT and XLM-RoBERTa models are supported")
@@ -127,7 +129,7 @@ def _made_once(path: Path, source: Path, make: Callable[[Path], bytes]) -> Path:
     return path
 
 
-def _locate(model: str, work: Path, on_download: Callable[[int], None]) -> Path:
+def _locate(model: str, work: Path, on_download: Callable[[int], None], mirror: str) -> Path:
     if Path(model).is_dir():
         return Path(model)
     pointer = work / "folder"  # lets later starts skip the network and the hub's imports
@@ -135,6 +137,6 @@ def _locate(model: str, work: Path, on_download: Callable[[int], None]) -> Path:
         folder = Path(pointer.read_text(encoding="utf-8"))
         if all((folder / name).exists() for name in _FILES):
             return folder
-    folder = download(model, _FILES, on_download)
+    folder = download(model, _FILES, on_download, mirror)
     pointer.write_text(str(folder), encoding="utf-8")
     return folder

@@ -18,7 +18,8 @@ class ServerVectors:
 
     @classmethod
     def at(cls, url: str, key: str, prefix: str, name: str, size: int) -> "ServerVectors":
-        client = QdrantClient(url=url, api_key=key or None, timeout=10, check_compatibility=False)
+        port = 443 if url.lower().startswith("https:") else 6333  # if the URL has none
+        client = QdrantClient(url=url, port=port, api_key=key or None, timeout=10, check_compatibility=False)
         return cls(client, prefix, name, size)
 
     def identity(self) -> str:

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from assistant import models
+from core import clock
 from core.errors import ContextOverflow, ModelError, PermanentModelError
 from core.messages import Message, Request, Usage
 from core.prices import load_prices
@@ -53,6 +54,7 @@ async def helper_of(bot):
 async def test_the_history_is_read_from_the_cache(hosted, time_machine, name, minutes):
     time_machine("2026-03-10T12:00+07:00")
     bot, model = hosted(name)
+    model.server.clock = lambda: clock.now().timestamp()
     for number in range(3):
         await bot.say(f"Day {number}: " + "and so to bed " * 80)
     before = model.last

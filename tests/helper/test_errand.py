@@ -215,8 +215,8 @@ async def test_without_a_key_the_web_is_duckduckgo(start, model, monkeypatch):
         def __init__(self, timeout):
             pass
 
-        def text(self, query, max_results, backend):
-            if query != "tea" or backend != "duckduckgo":
+        def text(self, query, max_results, backend, region="us-en"):
+            if (query, region) not in (("tea", "us-en"), ("чай", "ru-ru")) or backend != "duckduckgo":
                 raise DDGSException("No results found.")
             return [{"title": "Tea", "href": "https://example.org/tea", "body": "Tea is a drink."}]
 
@@ -227,6 +227,9 @@ async def test_without_a_key_the_web_is_duckduckgo(start, model, monkeypatch):
     assert "https://example.org/tea]\nTea is a drink." in model.last.results[0]
     model.errand = using("search_web", query="other")
     assert "DuckDuckGo found nothing" in (await bot.say("/helper other?")).notices[0]
+    model.errand = using("search_web", query="чай")
+    await bot.say("/helper чай?")
+    assert "Tea is a drink." in model.last.results[0]
 
 
 async def test_with_no_key_it_says_so_and_still_keeps_and_finds(start, api, tmp_path):

@@ -133,7 +133,8 @@ class GoogleCalendar(Server):
         pages = [found[n : n + self.page_size] for n in range(0, len(found), self.page_size)] or [[]]
         pages[1:1] = [[]] if len(pages) > 1 else []
         number = int(query.get("pageToken", "page 0").removeprefix("page "))
-        page = {"items": pages[number]}
+        asked = set(re.findall(r"\w+", query.get("fields", "")))
+        page = {"items": [{k: v for k, v in e.items() if k in asked or not asked} for e in pages[number]]}
         if number + 1 < len(pages) and "nextPageToken" in query.get("fields", "nextPageToken"):
             page["nextPageToken"] = f"page {number + 1}"
         return page

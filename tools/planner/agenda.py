@@ -169,4 +169,6 @@ def _overlaps(first: datetime, last: datetime, start: datetime, end: datetime) -
 def _event_line(planner: Planner, event: CalendarEvent) -> str:
     place = f" ({one_line(event.place, 80)})" if event.place.strip() else ""
     title = one_line(event.title) or planner.reporter.say("event_untitled")
+    if event.birthday:
+        title = planner.reporter.say("event_birthday", title=title)
     return f"{planner.formatter.span(event)}: {title}{place}"

@@ -26,7 +26,7 @@ RETRY_PAUSES: tuple[float, ...] = (1, 3)
 _MOST_PAGES = 50
 _SECONDS = 20
 _TOKEN_SECONDS = 3600
-_FIELDS = "nextPageToken,items(status,summary,location,start,end,attendees(self,responseStatus))"
+_FIELDS = "nextPageToken,items(status,eventType,summary,location,start,end,attendees(self,responseStatus))"
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class CalendarEvent:
     start: date | datetime
     end: date | datetime
     place: str = ""
+    birthday: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return {"summary": self.title, "start": _written(self.start), "end": _written(self.end)}
@@ -44,7 +45,11 @@ class CalendarEvent:
     @classmethod
     def from_json(cls, item: dict[str, Any]) -> "CalendarEvent":
         return cls(
-            item.get("summary", ""), _read(item["start"]), _read(item["end"]), item.get("location", "")
+            item.get("summary", ""),
+            _read(item["start"]),
+            _read(item["end"]),
+            item.get("location", ""),
+            item.get("eventType") == "birthday",
         )
 
 
@@ -185,7 +190,8 @@ class Calendar:
 
 def _is_on(item: dict[str, Any]) -> bool:
     declined = any(a.get("self") and a.get("responseStatus") == "declined" for a in item.get("attendees", []))
-    return item.get("status") != "cancelled" and not declined
+    # A working location only says "Home" or "Office" for the day.
+    return item.get("status") != "cancelled" and item.get("eventType") != "workingLocation" and not declined
 
 
 def _is_transient(response: "httpx.Response") -> bool:

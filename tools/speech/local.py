@@ -26,6 +26,7 @@ class LocalSpeech:
     model: str  # a size such as `small`, a Hugging Face name, or a folder
     lock: Path  # each run takes all the cores and its own copy of the model, so they take turns
     cache: Path  # where a fetched model is kept
+    mirror: str = ""  # of the model hub
 
     async def transcribe(self, audio: bytes, seconds: int, reporter: Reporter) -> str:
         def show(message: list[Any]) -> None:
@@ -33,6 +34,7 @@ class LocalSpeech:
             reporter.progress(key, **values)
 
         env = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+        env |= {"HF_ENDPOINT": self.mirror} if self.mirror else {}
         job = ("tools.speech.whisper:transcribe", audio, self.model, self.cache)
         try:
             async with AsyncFileLock(self.lock):

@@ -13,7 +13,7 @@ from filelock import FileLock
 from huggingface_hub import hf_hub_download
 
 from core.errors import Problem
-from memory.search.download import meter
+from memory.search.download import PINNED, meter
 from tools.sandbox import send
 from tools.speech import LONGEST_MINUTES, weights
 
@@ -48,8 +48,11 @@ def fetch(size: str, cache: Path) -> Path:
     with FileLock(cache / "whisper.lock"):  # several data folders share one cache
         if not folder.exists():
             send("speech_downloading", {"model": size})
+            model = f"openai/whisper-{size}"
             for name in weights.FILES:
-                hf_hub_download(f"openai/whisper-{size}", name, local_dir=scratch, tqdm_class=meter(report))
+                hf_hub_download(
+                    model, name, revision=PINNED[model], local_dir=scratch, tqdm_class=meter(report)
+                )
             (scratch / "converted").mkdir(exist_ok=True)
             weights.convert(scratch, scratch / "converted")
             (scratch / "converted").rename(folder)

@@ -139,6 +139,8 @@ async def _models(runtime: Runtime) -> Findings:
             yield _found("ok", "answers", model=name)
             if model.context:
                 yield _found("ok", "context", model=name, tokens=model.context)
+            if model.context and model.context < runtime.settings.main_tokens:
+                yield _found("note", "small_context", model=name)
         except Problem as problem:
             yield _found("fail", "silent", model=name, reason=problem)
 

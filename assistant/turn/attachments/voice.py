@@ -39,7 +39,9 @@ def choose_transcriber(settings: Settings, account: SpendTracker) -> Transcriber
         raise Problem("model_needs_key", model=settings.speech_model, setting="OPENAI_API_KEY")
     from tools.speech.local import LocalSpeech
 
-    return LocalSpeech(model or _LOCAL_MODEL, settings.home / "locks" / "speech", settings.model_cache)
+    return LocalSpeech(
+        model or _LOCAL_MODEL, settings.home / "locks" / "speech", settings.model_cache, settings.hf_endpoint
+    )
 
 
 def _endpoint(settings: Settings) -> Endpoint | None:

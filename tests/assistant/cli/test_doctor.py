@@ -9,6 +9,7 @@ from assistant.backups import automatic
 from assistant.cli.doctor.checks import _open_to_others
 from assistant.cli.doctor.run import examine
 from tests.standins import Telegram
+from tests.standins.ollama_api import Ollama
 
 
 @pytest.fixture
@@ -139,3 +140,9 @@ async def test_it_says_what_transcribes_speech(doctor):
     hosted = await doctor(True, ZAPISKI_SPEECH_BASE_URL="http://127.0.0.1:1/v1")
     assert any("Speech: gpt-transcribe, at 127.0.0.1." in line for line in hosted)
     assert "ZAPISKI_SPEECH_BASE_URL" in failures(await doctor(False, ZAPISKI_SPEECH_API_KEY="key"))["Speech"]
+
+
+async def test_a_small_context_is_pointed_out(doctor):
+    with Ollama() as server:
+        lines = await doctor(True, ZAPISKI_MAIN_MODEL="ollama:small", OLLAMA_BASE_URL=server.url)
+    assert any(line.startswith("note") and "OLLAMA_CONTEXT_LENGTH" in line for line in lines)

@@ -59,6 +59,13 @@ async def test_what_do_i_have_tomorrow(bot, model, google):
     assert (len(google.requests), len(google.tokens)) == (5, 1)
 
 
+async def test_a_working_location_is_no_event_and_a_birthday_is_labelled(bot, model, google):
+    google.put("Home", "2026-01-15", "2026-01-16", eventType="workingLocation")
+    google.put("Olga", "2026-01-15", "2026-01-16", eventType="birthday")
+    await asking(bot, model, "What do I have tomorrow?", "read_calendar", period="tomorrow")
+    assert "(Asia/Novosibirsk)\nall day: Olga (birthday or anniversary)\n</digest>" in model.last.results[0]
+
+
 @pytest.mark.parametrize(
     ("text", "first", "last"),
     [
