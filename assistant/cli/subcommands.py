@@ -100,6 +100,7 @@ class Subcommands:
         elif deep:
             self.reporter.notice("recall_no_helper")
         await memory.index.catch_up("fact", self.reporter)
+        await memory.index.catch_up("event", self.reporter)
         await memory.index.catch_up("message", self.reporter)
 
         async def show(question: str) -> None:
