@@ -1,8 +1,8 @@
 """What one turn brings back from memory: unasked before the model's first call, and by its `recall` tool."""
 
 from dataclasses import dataclass, field
-from datetime import timedelta
 
+from assistant.turn import results
 from assistant.turn.answer_stream import AnswerStream
 from assistant.turn.dates import read_periods
 from assistant.turn.prompt import Prompt
@@ -12,12 +12,14 @@ from core.model import Model
 from core.periods.period import union
 from core.prompts import tagged
 from helper.chunks import SourceText
+from helper.digest import CHECKED
+from helper.quotes.checker import quotable_in
 from helper.recall import DeepRecall
 from memory.archive.messages import StoredMessage
 from memory.conversation_store import Sources
 from memory.recall.search import ASKED_RECALL, AUTOMATIC_RECALL, Recalled, Seen
+from memory.working.sittings import SITTING_PAUSE
 
-_SITTING = timedelta(hours=1)
 _LATELY = 40  # messages, and as many facts
 
 
@@ -36,7 +38,9 @@ class TurnRecall:
 
     async def recall(self, query: str, period: str = "") -> str:
         """Search all earlier conversations and facts for a full question. `period` limits the dates, in
-        plain words."""
+        plain words. The query "#12" brings back result #12."""
+        if number := results.number_in(query):
+            return await self._bring_back(number)
         context, models = self.context, self.context.user.models
         days = union(await read_periods(context, period)) if period.strip() else None
         helper = None if models and models.helper_is_dear else self.helper
@@ -51,6 +55,16 @@ class TurnRecall:
         found = await deep.search(query, min(ASKED_RECALL, self.main.budget // 4), days)
         self.searched |= bool(found.text)
         return self._use(found) or "Nothing was found outside the messages that you can already see."
+
+    async def _bring_back(self, number: int) -> str:
+        result = (await results.load(self.context.user.memory.archive, [number])).get(number)
+        if not result:
+            return f"There is no result #{number}. It may have been erased."
+        self.context.outside |= result.is_outside
+        self.sources["messages"].append(result.turn)
+        if CHECKED in result.text:
+            self.stream.check_against(quotable_in(result.text))
+        return result.text
 
     async def bring_unasked(self) -> None:
         memory, reporter = self.context.user.memory, self.context.reporter
@@ -80,7 +94,7 @@ class TurnRecall:
     async def _lately(self) -> Seen:
         """What automatic recall has brought in this sitting. Each answer hands it on to the next."""
         conversation, stored = self.context.conversation, self.prompt.stored
-        goes_on = conversation.unstored or (stored and self.message.time - stored[-1].time < _SITTING)
+        goes_on = conversation.unstored or (stored and self.message.time - stored[-1].time < SITTING_PAUSE)
         if not goes_on or conversation.replaced:  # an answer that is redone needs the same again
             return Seen()
         return Seen(*(await conversation.last_sources() or {}).get("lately", ()))
