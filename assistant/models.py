@@ -78,9 +78,13 @@ def choose(settings: Settings) -> Models | None:
         price = (find_price(prices, name) or ASSUMED) if paid else prices.get(name, FREE)
         if price.step_above:
             budget = min(budget, price.step_above)
-        if is_helper and price.helper_options:
-            price = price.model_copy(update={"options": price.helper_options | price.options})
-        return SharedModel(name, endpoint, price, budget, vendor.local, slots[endpoint.url])
+        # Reached through another provider, a model keeps its price but not its maker's services.
+        own = find_price({n: p for n, p in prices.items() if n.partition(":")[0] in (provider, "")}, name)
+        if is_helper and own and own.helper_options:
+            price = price.model_copy(update={"options": own.helper_options | price.options})
+        service = {"anthropic": "batch", "openai": "flex"}[vendor.protocol]
+        half_price = own.half_price if own and paid and own.half_price == service else "none"
+        return SharedModel(name, endpoint, price, budget, vendor.local, slots[endpoint.url], half_price)
 
     with_keys = (f"{p}:{v.main}" for p, v in _VENDORS.items() if v.main and _key(settings, p))
     main = settings.main_model or next(with_keys, settings.helper_model)

@@ -10,14 +10,14 @@ from typing import Protocol, TypeVar
 from core import tokens
 from core.errors import ContextOverflow, ModelTimeout, SchemaUnsupported, TransientModelError
 from core.messages import Reply, Request, Usage
-from core.prices import ASSUMED, FREE, Price
+from core.prices import ASSUMED, FREE, HalfPrice, Price
 from core.providers import Endpoint, OnText, Provider
 from core.providers.registry import connect
 
 T = TypeVar("T")
 RETRY_PAUSES = (1.0, 3.0)
 _LONGEST_PAUSE = 20.0
-_TYPICAL_OUTPUT = 1000  # what a call reserves for its answer, until the real figure is known
+TYPICAL_OUTPUT = 1000  # what a call reserves for its answer, until the real figure is known
 _MEASURABLE = 300  # tokens; in a smaller request the provider's framing distorts the token ratio
 _ANSWER_SHARE = 4  # a quarter of a context is kept for the answer
 _LONGEST_ANSWER = 4096  # but no more tokens than this
@@ -69,6 +69,7 @@ class SharedModel:
     budget: int  # the largest request, in the model's own tokens
     local: bool = False  # Ollama or llama.cpp, whose context may be smaller than the budget
     slots: LocalSlots = field(default_factory=LocalSlots)  # shared by the models of one server
+    half_price: HalfPrice = "none"
     context: int | None = None  # as the server reports it
     takes_schema: bool = True  # until the server refuses one
     _ceiling: int | None = None  # the size at which a server that reports no context has cut a prompt
@@ -206,7 +207,7 @@ class Model:
         shared, estimate, usage = self._shared, request.size(), Usage()
         provider = await shared.provider()
         expected = Usage(
-            cache_write=int(estimate * self.ratio), output=min(request.max_output, _TYPICAL_OUTPUT)
+            cache_write=int(estimate * self.ratio), output=min(request.max_output, TYPICAL_OUTPUT)
         )
         expected.cache_write_1h = expected.cache_write if request.cache_1h else 0
         call = await self._spending.reserve(shared.name, purpose, shared.price.of(expected))

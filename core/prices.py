@@ -14,6 +14,8 @@ from core.decoding import decode
 from core.errors import Problem
 from core.messages import Usage
 
+HalfPrice = Literal["flex", "batch", "none"]
+
 
 class Price(BaseModel):
     """Dollars per million tokens."""
@@ -30,7 +32,7 @@ class Price(BaseModel):
     per_minute: NonNegativeFloat | None = None  # dollars, for a model that transcribes
     per_call: NonNegativeFloat = 0  # dollars, for a search
     peak_hours: tuple[int, ...] = ()  # UTC, on weekdays; if there are any, other hours cost half
-    half_price: Literal["flex", "batch"] | None = None  # the service for work that nobody waits for
+    half_price: HalfPrice = "none"  # the service for work that nobody waits for
     options: dict[str, Any] = {}
     helper_options: dict[str, Any] = {}  # added when the model is the helper
 

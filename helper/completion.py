@@ -2,13 +2,17 @@
 
 import json
 import re
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from core.errors import ContextOverflow, EmptyReply, PermanentModelError
+from core.errors import ContextOverflow, EmptyReply, ModelError, PermanentModelError
 from core.messages import Message, Request
 from core.model import Model
+from core.providers import FLEX_SECONDS
 from core.texts import language_of
 
+Shape = dict[str, Any]  # see schema_of
 SECONDS = 180.0
 _INSTRUCTIONS = 1000  # tokens kept free for the prompt around the material
 _LARGEST_PART = 16_000  # a cheap model skims a longer one
@@ -33,11 +37,45 @@ def json_in(answer: str) -> Any:
         return None
 
 
-async def ask(model: Model, purpose: str, system: str, *messages: Message) -> str:
-    request = Request((system,), messages, max_output=4096)
+def schema_of(shape: Any) -> dict[str, Any]:
+    """JSON Schema from a sketch: {"name": str, "optional?": [int], "one of": ("this", "that")}."""
+    match shape:
+        case dict():
+            return {
+                "type": "object",
+                "properties": {name.removesuffix("?"): schema_of(inner) for name, inner in shape.items()},
+                "required": [name for name in shape if not name.endswith("?")],
+                "additionalProperties": False,
+            }
+        case list():
+            return {"type": "array", "items": schema_of(shape[0])}
+        case tuple():
+            return {"type": "string", "enum": list(shape)}
+    return {"type": {str: "string", int: "integer", float: "number", bool: "boolean"}[shape]}
+
+
+def request_for(system: str, *messages: Message, shape: Shape | None = None) -> Request:
+    return Request((system,), messages, max_output=4096, schema=schema_of(shape) if shape else None)
+
+
+async def ask(
+    model: Model,
+    purpose: str,
+    system: str,
+    *messages: Message,
+    shape: Shape | None = None,
+    flex: bool = False,
+) -> str:
+    """Not every provider enforces a `shape`, so the prompt describes it too, and the answer is checked.
+
+    `flex` tries the slow, half-price tier first."""
+    request, reply = request_for(system, *messages, shape=shape), None
     if request.size() > model.budget:  # what the helper is given to read is split, never trimmed
         raise ContextOverflow("budget_too_small")
-    reply = await model.call(request, purpose, seconds=SECONDS)
+    if flex:
+        with suppress(ModelError):  # it may be full, or not be offered
+            reply = await model.call(replace(request, flex=True), purpose, seconds=FLEX_SECONDS)
+    reply = reply or await model.call(request, purpose, seconds=SECONDS)
     if reply.stop == "refused":
         raise PermanentModelError("model_refused")
     if not reply.message.text.strip():

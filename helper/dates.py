@@ -35,6 +35,7 @@ from tools.planner.split import SEPARATOR, split_phrase
 T = TypeVar("T")
 # The grammar's limits. An impossible or a past date is the user's to mend.
 _NOT_UNDERSTOOD = ("time_unclear", "time_several", "time_bad_repeat", "period_unknown")
+_SHAPE = {"when?": str, "text?": str, "ask?": str}
 _WEEKS_SHOWN = range(-5, 7)
 
 
@@ -192,4 +193,4 @@ class Dates:
             ),
         )
         request = paragraphs(f"Wanted: {wanted}", tagged("material", guard.trim_text(text)))
-        return await ask(model, "dates", system, Message("user", request))
+        return await ask(model, "dates", system, Message("user", request), shape=_SHAPE)

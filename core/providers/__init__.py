@@ -40,7 +40,7 @@ _NO_TOOLS = (
     "param: tools",
     "tool choice requires",
 )
-_NO_SCHEMA = ("response_format", "json_schema", "output_config.format", "structured output")
+_NO_SCHEMA = ("response_format", "schema", "output_config", "structured output")
 # The owner has to change something, whatever the status suggests: Ollama's is 500, OpenRouter's 404.
 _SET_UP = (
     "more system memory",

@@ -22,20 +22,25 @@ _COUNTS = {
 logging.getLogger("anthropic").setLevel(logging.WARNING)  # ANTHROPIC_LOG=debug would log the user's messages
 
 
+def open_sdk(endpoint: Endpoint) -> anthropic.AsyncAnthropic:
+    limits = httpx2.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS)
+    sdk = anthropic.AsyncAnthropic(
+        api_key=endpoint.key or "none",
+        base_url=endpoint.url,
+        max_retries=0,
+        timeout=anthropic.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+        open_telemetry=False,
+        http_client=anthropic.DefaultAsyncHttpxClient(limits=limits),
+    )
+    # Not `default_headers`, to which the SDK adds ANTHROPIC_CUSTOM_HEADERS whatever our settings say.
+    sdk._custom_headers = dict(endpoint.headers)
+    return sdk
+
+
 class AnthropicProvider:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        limits = httpx2.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_SECONDS)
-        self._sdk = anthropic.AsyncAnthropic(
-            api_key=endpoint.key or "none",
-            base_url=endpoint.url,
-            max_retries=0,
-            timeout=anthropic.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
-            open_telemetry=False,
-            http_client=anthropic.DefaultAsyncHttpxClient(limits=limits),
-        )
-        # Not `default_headers`, to which the SDK adds ANTHROPIC_CUSTOM_HEADERS whatever our settings say.
-        self._sdk._custom_headers = dict(endpoint.headers)
+        self._sdk = open_sdk(endpoint)
 
     async def stream(
         self, model: str, options: dict[str, Any], request: Request, usage: Usage, on_text: OnText
@@ -45,13 +50,13 @@ class AnthropicProvider:
         stop = None
         try:
             stream = await self._sdk.messages.create(
-                model=model, stream=True, extra_body=options, **_body(request)
+                model=model, stream=True, extra_body=extra_body(options, request), **request_body(request)
             )
             usage.started = True
             async with stream:
                 async for event in stream:
                     if event.type == "message_start":
-                        _read_usage(event.message.usage, usage)
+                        read_usage(event.message.usage, usage)
                     elif event.type == "content_block_start":
                         blocks[event.index] = block = event.content_block.to_dict(warnings=False)
                         if block["type"] == "text" and (text := block.setdefault("text", "")):
@@ -64,7 +69,7 @@ class AnthropicProvider:
                         if event.delta.type == "text_delta":
                             on_text(event.delta.text)
                     elif event.type == "message_delta":
-                        _read_usage(event.usage, usage)
+                        read_usage(event.usage, usage)
                         stop = event.delta.stop_reason or stop
         except anthropic.APIStatusError as error:
             raise explain(self._endpoint, model, error) from error
@@ -79,13 +84,13 @@ class AnthropicProvider:
         await self._sdk.close()
 
 
-def _read_usage(reported: object, usage: Usage) -> None:
+def read_usage(reported: object, usage: Usage) -> None:
     """The figures are totals so far, and one that is left out has not changed."""
     for theirs, ours in _COUNTS.items():
         if (count := getattr(reported, theirs, None)) is not None:
             setattr(usage, ours, int(count))
     if by_lifetime := getattr(reported, "cache_creation", None):
-        usage.cache_write_1h = int(by_lifetime.ephemeral_1h_input_tokens or 0)
+        usage.cache_write_1h = int(dict(by_lifetime).get("ephemeral_1h_input_tokens") or 0)
 
 
 def _reply(blocks: list[dict[str, Any]], stop: str | None) -> Reply:
@@ -107,7 +112,15 @@ def _reply(blocks: list[dict[str, Any]], stop: str | None) -> Reply:
     return Reply(Message("assistant", text, tuple(calls), native=native))
 
 
-def _body(request: Request) -> dict[str, Any]:
+def extra_body(options: dict[str, Any], request: Request) -> dict[str, Any]:
+    """The model's options. They may set an effort in `output_config`, where the schema goes too."""
+    if not request.schema:
+        return options
+    wanted = {"format": {"type": "json_schema", "schema": request.schema}}
+    return options | {"output_config": options.get("output_config", {}) | wanted}
+
+
+def request_body(request: Request) -> dict[str, Any]:
     mark = {"cache_control": {"type": "ephemeral"} | ({"ttl": "1h"} if request.cache_1h else {})}
     system = [{"type": "text", "text": text} for text in request.system if text.strip()]
     if request.tools:  # a request without tools is a one-off, not worth a cache write

@@ -52,13 +52,26 @@ def request_body(endpoint: Endpoint, model: str, options: dict[str, Any], reques
     if request.flex:
         body["service_tier"] = "flex"
     if request.schema and endpoint.vendor != "DeepSeek":
-        schema = {"name": "answer", "strict": True, "schema": request.schema}
+        fitted = _all_required(request.schema) if at_openai or model.startswith("openai/") else request.schema
+        schema = {"name": "answer", "strict": True, "schema": fitted}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
     if request.tools:
         body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
         if not request.tools_allowed:
             body["tool_choice"] = "none"
     return body
+
+
+def _all_required(schema: dict[str, Any]) -> dict[str, Any]:
+    """OpenAI has no optional properties, only those that may be null."""
+    if "items" in schema:
+        return schema | {"items": _all_required(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    properties = {name: _all_required(inner) for name, inner in schema["properties"].items()}
+    for name in properties.keys() - schema["required"]:
+        properties[name] = {"anyOf": [properties[name], {"type": "null"}]}
+    return schema | {"properties": properties, "required": list(properties)}
 
 
 def _system(request: Request, mark: Part) -> dict[str, Any]:

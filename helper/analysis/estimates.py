@@ -25,6 +25,7 @@ from tools.text import one_line
 _MOST_FIELDS, _LONGEST_NAME, _MOST_WORDS = 10, 40, 5
 _VALUES_IN_A_PART = 150
 _WRITTEN_PER_VALUE = 9  # tokens
+_SHAPES: dict[Kind, Any] = {"scale": int, "number": float, "event": bool, "words": [str]}
 _HOLDS: dict[Kind, str] = {
     "scale": "a whole number from 1 (very low) to 10 (very high)",
     "number": "a number, only if the entry states it",
@@ -93,7 +94,11 @@ async def choose_fields(
     if new := list({name.casefold(): name for name in names if not known[name]}.values()):
         # Settled once, or one part might rate a field that another part ticks.
         request = Message("user", tagged("material", "\n".join(new)))
-        kinds = json_in(await ask(model, "estimates", prompt("helper", "estimate_kinds"), request))
+        shape = {"kinds": [(*get_args(Kind), "none")]}
+        reply = json_in(
+            await ask(model, "estimates", prompt("helper", "estimate_kinds"), request, shape=shape)
+        )
+        kinds = reply.get("kinds") if isinstance(reply, dict) else reply
         if not isinstance(kinds, list) or len(kinds) != len(new):
             raise UnreadableReply("scan_unreadable")
         for name, kind in zip(new, kinds, strict=True):
@@ -127,7 +132,8 @@ class Estimation:
         self.fields = [each for each in fields if each in asked]
         task = "\n".join(f'"{each.name}": {_holds(each)}' for each in self.fields)
         most = max(_VALUES_IN_A_PART // (len(asked) + 1), 1)
-        self.scan = Scan(model, "estimates", prompt("helper", "estimate"), task, reporter, most)
+        answer = {f"{each.name}?": _SHAPES[each.kind] for each in self.fields}
+        self.scan = Scan(model, "estimates", prompt("helper", "estimate"), task, reporter, most, answer)
         items = [
             item
             for n in self.wanted
@@ -135,7 +141,7 @@ class Estimation:
         ]
         self._pieces = Counter(item.position for item in items)
         self._parts = self.scan.parts(items)
-        self.cost = self.scan.cost(self._parts, _WRITTEN_PER_VALUE * len(asked) + 5)
+        self.cost = self.scan.cost(self._parts, _WRITTEN_PER_VALUE * len(asked) + 12)
 
     async def run(self, store: Estimates) -> None:
         answered: dict[int, list[dict[str, Any]]] = defaultdict(list)

@@ -26,7 +26,7 @@ from tools.journal.journal import why_empty
 from tools.text import one_line
 
 _MOST_ITEMS = 80
-_WRITTEN_PER_ITEM = 5  # tokens, if about one entry in five is picked
+_WRITTEN_PER_ITEM = 6  # tokens, if about one entry in five is picked
 _QUESTION_TOKENS = 400
 _FEW = 10  # with more hits, the user gets the full list beside the answer
 _MOST_MONTHS = 36  # with more, the main model gets years
@@ -56,7 +56,7 @@ async def find_every(errand: Errand, question: str, period: Period) -> str:
     # Only then, or no answer could be reused tomorrow.
     today = f" Today is {errand.today:%A %Y-%m-%d}." if mentions_time(question, hours=False) else ""
     system = prompt("helper", "every", today=today)
-    scan = Scan(errand.model, "journal", system, question, errand.reporter, _MOST_ITEMS)
+    scan = Scan(errand.model, "journal", system, question, errand.reporter, _MOST_ITEMS, answer=str)
     hits = await _hits(errand, scan, entries)
     days = [entry.day for entry in entries]
     covered = bounded(period, days, errand.today)

@@ -48,6 +48,7 @@ class Scan:
     task: str
     reporter: Reporter
     most_items: int  # in a part, so that the reply has room for them all
+    answer: Any  # the shape of the answer for one entry
     unread: set[int] = field(default_factory=set)  # positions of entries
     problem: Problem | None = None  # why they are unread
 
@@ -122,12 +123,21 @@ class Scan:
     async def _ask(self, part: Part) -> Answers:
         entries = paragraphs(*(item.numbered(number) for number, item in enumerate(part, 1)))
         request = paragraphs(tagged("material", entries), tagged("task", self.task))
-        reply = await ask(self.model, self.purpose, self.system, Message("user", request))
-        answers = json_in(reply[max(reply.find("{"), 0) :])
+        shape = {"entries": [{"entry": int, "answer": self.answer}]}
+        reply = await ask(self.model, self.purpose, self.system, Message("user", request), shape=shape)
+        answers = _by_number(json_in(reply[max(reply.find("{"), 0) :]))
         places = {str(number): number - 1 for number in range(1, len(part) + 1)}
         if not isinstance(answers, dict) or any(key.lstrip("#") not in places for key in answers):
             raise UnreadableReply("scan_unreadable")
         return {places[key.lstrip("#")]: value for key, value in answers.items()}
+
+
+def _by_number(reply: Any) -> Any:
+    """A model that no schema binds may key its answers by number itself."""
+    match reply:
+        case {"entries": list(rows)} if all(isinstance(row, dict) and "answer" in row for row in rows):
+            return {str(row.get("entry")): row["answer"] for row in rows}
+    return reply
 
 
 def _size(item: Item) -> int:

@@ -4,6 +4,7 @@ import logging
 import re
 from contextlib import suppress
 from difflib import SequenceMatcher
+from typing import get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 MOST_CARDS = 3  # from one message
 _LONGEST = 200  # characters on a side of a card
 _READ_TOKENS = 700  # of the message, and of the reply
+_SHAPE = {"cards": [{"kind": get_args(Kind), "cue": str, "answer": str, "also": [str], "note": str}]}
 
 
 class _Claim(BaseModel):
@@ -62,7 +64,7 @@ async def _read(model: Model, exchange: QueuedExchange, language: Language) -> s
         tagged("messages", f"User: {said}\n\nAssistant: {reply}"),
         f"Wanted: {kinds}. Notes in {'Russian' if language == 'ru' else 'English'}.",
     )
-    return await ask(model, "cards", prompt("helper", "cards"), Message("user", request))
+    return await ask(model, "cards", prompt("helper", "cards"), Message("user", request), shape=_SHAPE)
 
 
 def _parse(answer: str) -> list[_Claim] | None:

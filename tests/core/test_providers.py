@@ -205,3 +205,30 @@ async def test_only_the_helper_runs_at_low_effort(start, api, name, effort):
     for model in await start(ZAPISKI_MAIN_MODEL=name, ZAPISKI_HELPER_MODEL=name).user.open_models():
         await model.call(Request(("Be brief.",), (HELLO,)), "test")
     assert [call.body.get("output_config", {}).get("effort") for call in api.calls] == [None, effort]
+
+
+@pytest.mark.parametrize(
+    ("name", "required"),
+    [
+        ("openai:gpt-6-luna", ["when", "text"]),
+        ("openrouter:anthropic/claude-haiku-5.5", ["when"]),
+        ("ollama:small", ["when"]),
+        ("deepseek:deepseek-flash", None),
+    ],
+)
+async def test_a_schema_is_sent_in_the_form_that_the_server_takes(hosted, name, required):
+    bot, model = hosted(name)
+    model.server.respond = lambda call: "{}"
+    await ask(await helper_of(bot), "test", "Be brief.", HELLO, shape={"when": str, "text?": str})
+    [call] = model.server.calls
+    wanted = call.body.get("response_format")
+    assert (wanted and wanted["json_schema"]["schema"]["required"]) == required
+
+
+async def test_a_server_that_refuses_a_schema_is_not_sent_one_again(start, api):
+    refusal = Fail(400, message="output_config.format: Extra inputs are not permitted")
+    api.respond = lambda call: refusal if "format" in call.body["output_config"] else "{}"
+    helper = await helper_of(start())
+    for _ in range(2):
+        assert await ask(helper, "test", "Be brief.", HELLO, shape={"when": str}) == "{}"
+    assert len(api.calls) == 3

@@ -24,7 +24,13 @@ def numbered(call):
 
 def picking(word, quotation=None):
     return lambda call: json.dumps(
-        {n: quotation or word for n, text in numbered(call).items() if word in text}
+        {
+            "entries": [
+                {"entry": int(n), "answer": quotation or word}
+                for n, text in numbered(call).items()
+                if word in text
+            ]
+        }
     )
 
 

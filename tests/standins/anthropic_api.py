@@ -7,6 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from .model import TOOL_NAME, Call, Fail, Model, dumps, image_tokens, new_id, pieces, read_image, text_of
+from .schemas import check_schema
 from .server import require, require_fields
 
 VERSION = "2026-10-21"
@@ -146,6 +147,9 @@ def check_options(body):
     effort = output.get("effort")
     require(effort in (None, "low", "medium", "high", "xhigh", "max"), "output_config.effort: unknown value")
     require(not (effort and "haiku-4-5" in model), "This model does not support the effort parameter")
+    if "format" in output:
+        require_fields(output["format"], "output_config.format", "type schema")
+        check_schema(output["format"]["schema"], most_optional=24, most_unions=16)
     strict = [output.get("format"), *(tool for tool in body.get("tools", []) if tool.get("strict"))]
     require(version < 5.6 or '"nullable": true' not in dumps(strict), "schema: nullable is not supported")
 
