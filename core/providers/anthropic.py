@@ -57,6 +57,7 @@ class AnthropicProvider:
                 async for event in stream:
                     if event.type == "message_start":
                         read_usage(event.message.usage, usage)
+                        usage.cache_write_1h = usage.cache_write if request.cache_1h else 0
                     elif event.type == "content_block_start":
                         blocks[event.index] = block = event.content_block.to_dict(warnings=False)
                         if block["type"] == "text" and (text := block.setdefault("text", "")):
@@ -89,8 +90,6 @@ def read_usage(reported: object, usage: Usage) -> None:
     for theirs, ours in _COUNTS.items():
         if (count := getattr(reported, theirs, None)) is not None:
             setattr(usage, ours, int(count))
-    if by_lifetime := getattr(reported, "cache_creation", None):
-        usage.cache_write_1h = int(dict(by_lifetime).get("ephemeral_1h_input_tokens") or 0)
 
 
 def _reply(blocks: list[dict[str, Any]], stop: str | None) -> Reply:
