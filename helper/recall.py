@@ -100,7 +100,8 @@ class DeepRecall:
             tagged("recent", tokens.clip(self.message, _USERS_MESSAGE) if self.message != question else ""),
             tagged("task", tokens.clip(question, _QUESTION)),
         )
-        return _parsed(await ask(self.helper, "recall", system, Message("user", material)), net)
+        shape = {"picks": [int]} | ({"search?": [str], "days?": str} if may_search else {})
+        return _parsed(await ask(self.helper, "recall", system, Message("user", material), shape=shape), net)
 
     async def _with_remark(
         self, ranked: Sequence[Candidate], facts: list[Fact], budget: int, remark: Callable[[Recalled], str]
@@ -143,7 +144,7 @@ def _parsed(answer: str, net: Net) -> _Reply:
         q for q in (asked if isinstance(asked, list) else [asked]) if isinstance(q, str) and q.strip()
     ]
     try:
-        days = exact_periods(str(reply.get("days", "")))
+        days = exact_periods(str(reply.get("days") or ""))
     except Problem:
         days = []
     queries = [query.encode(errors="ignore").decode() for query in searches[:_SEARCHES]]  # no lone surrogates
