@@ -44,6 +44,7 @@ from tools.web import PERPLEXITY, DuckDuckGo, Perplexity, Web
 class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._unattended = False
         self._reporter = SILENT
         self.models = models.choose(settings)
         make_home(settings)
@@ -66,6 +67,12 @@ class Runtime:
             yield
         finally:
             self._reporter = before
+
+    def leave_unattended(self) -> None:
+        """From now on nobody waits for background work to end, so it may be slow and cheap."""
+        self._unattended = True
+        for user in self.users.values():
+            user.unattended = True
 
     def user(self, user: int = OWNER) -> UserServices:
         if user not in self.users:
@@ -96,6 +103,7 @@ class Runtime:
                 Servers(database, user, settings.mcp_config or settings.home / "mcp.json"),
                 folder,
                 settings.timezone,
+                self._unattended,
             )
             for worker in self.users[user].workers:
                 worker.language = settings.language

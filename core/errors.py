@@ -98,6 +98,10 @@ class ToolsUnsupported(ModelError):
     pass
 
 
+class UnknownBatch(ModelError):
+    """The server has no such batch, or no batches at all."""
+
+
 class PermanentModelError(ModelError):
     """The same request would fail in the same way again."""
 

@@ -14,6 +14,7 @@ from memory.forget.erase import Forgetting
 from memory.mining import Mining
 from memory.notes import Notes
 from memory.people import KnownPeople
+from memory.queues.batches import PendingBatches
 from memory.queues.confirmations import Confirmations
 from memory.queues.leases import Leases
 from memory.queues.notifications import Notifications
@@ -45,6 +46,7 @@ class Memory:
         self.conversations = Conversations(database, user)
         self.forgetting = Forgetting(database, user)
         self.imports = Imports(database, user)
+        self.pending_batches = PendingBatches(database, user)
         self.leases = Leases(database, user)
         self.confirmations = Confirmations(database, user)
         self.chunk_cache = ChunkCache(database, user)

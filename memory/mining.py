@@ -3,11 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import takewhile
 
 import sqlalchemy as sa
 
 from memory.archive.imports import NOT_ASKED
-from memory.archive.messages import MINING_TRIES
+from memory.archive.messages import MINING_TRIES, StoredMessage
 from memory.events import NewEvent, PromiseOutcome, add_event, close_promise
 from memory.facts import NewFact, add_fact
 from memory.people import Introduction, add_introductions
@@ -25,6 +26,8 @@ _FACTS_ONLY = sa.and_(
     messages.c.events_mined.is_(None),
     ~messages.c.text.startswith("/"),
 )
+_REREAD = sa.and_(messages.c.events_mined.is_not(None), _HAS_FACTS)
+_OLD = sa.and_(messages.c.mining_tries == MINING_TRIES, _REREAD | (messages.c.origin == "imported"))
 _NEVER_MINED = sa.and_(_OWN, messages.c.mining_tries == NOT_ASKED)
 
 
@@ -74,6 +77,17 @@ class Mining(Store):
     def with_facts(self, db: Rows, ids: Collection[int]) -> list[int]:
         """Those of these messages whose facts were mined earlier."""
         return db.ids(messages, messages.c.id.in_(ids), _HAS_FACTS)
+
+    @reads
+    def waiting(
+        self, db: Rows, after: int, limit: int, old: bool | None = None, beside: Collection[int] = ()
+    ) -> list[StoredMessage]:
+        """`old` takes only, or leaves out, imports and history being read again that have not failed yet."""
+        where = [messages.c.mining_tries > 0, messages.c.id > after, messages.c.id.not_in(beside)]
+        rows = db.find(messages, *where, sa.true() if old is None else _OLD if old else ~_OLD, limit=limit)
+        # Those that have failed are not put with fresh ones, and have their last try alone.
+        alike = takewhile(lambda row: row.mining_tries == rows[0].mining_tries, rows)
+        return list(map(StoredMessage.of, rows[:1] if rows and rows[0].mining_tries == 1 else alike))
 
     @reads
     def count_waiting(self, db: Rows) -> int:

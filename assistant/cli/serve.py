@@ -20,6 +20,7 @@ from memory.accounts.users import all_users
 async def serve(runtime: Runtime, reporter: Reporter) -> None:
     web = await asyncio.to_thread(importlib.import_module, "assistant.channels.web.server")
     backend = runtime.backend
+    runtime.leave_unattended()
     mcp = McpEndpoint(backend)
     routes, channels = [Route("/mcp", mcp)], []
     if runtime.settings.telegram_bot_token:

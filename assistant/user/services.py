@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from assistant.models import Models
 from assistant.user import practice
+from core.batches import Batches
 from core.errors import Problem
 from core.events import SILENT, Event, Reporter
 from core.model import Model
@@ -16,6 +17,7 @@ from core.worker import Worker
 from core.zone_history import ZoneHistory
 from helper.errand import HelperServices
 from helper.extraction.facts import mine
+from helper.extraction.old_history import OldHistory
 from helper.extraction.summary import prepare, summarise
 from memory.conversation_store import ConversationStore, PrivateConversation, StoredConversation
 from memory.layers import Memory
@@ -43,6 +45,7 @@ class UserServices:
     servers: Servers
     folder: Path
     default_zone: ZoneInfo
+    unattended: bool = False  # under `serve`, where nobody waits for background work to end
     language: Language | None = None  # None until they have written a word
     language_chosen: bool = False  # with /language, so it no longer follows what they write
     told: set[str] = field(default_factory=set)  # notices that are worth saying only once
@@ -55,7 +58,8 @@ class UserServices:
         self.indexing = Worker("Indexing", self._index)
         self.reflecting = Worker("Work on facts and the summary", self._reflect)
         self.library_sync = Worker("Reading the books", self.library.sync)
-        self.workers = (self.reflecting, self.indexing, self.library_sync)
+        self.old_history = Worker("Work on old history", self._mine_old_history)
+        self.workers = (self.old_history, self.reflecting, self.indexing, self.library_sync)
         self.notified = asyncio.Event()  # set after posting a notification, to wake the channel
 
     async def refresh(self) -> ConversationStore:
@@ -103,7 +107,8 @@ class UserServices:
 
     async def finish_work(self, reporter: Reporter = SILENT) -> None:
         for worker in self.workers:
-            await worker.wait(reporter)
+            if worker is not self.old_history:  # which may take days
+                await worker.wait(reporter)
 
     async def sync_library(self, reporter: Reporter) -> None:
         self.library_sync.start()
@@ -130,7 +135,7 @@ class UserServices:
                 failures.append(problem)
 
         async with memory.leases.lease("reflect"):
-            await attempt(mine(helper, memory, reporter))
+            await attempt(self._mine(helper, reporter))
             self.indexing.start()
             conversation = await memory.working.conversation()
             await attempt(summarise(helper, memory, conversation, main.budget))
@@ -139,6 +144,28 @@ class UserServices:
             await attempt(practice.collect(helper, memory))
         if failures:
             raise failures[0]
+
+    async def _mine(self, helper: Model, reporter: Reporter) -> None:
+        assert self.models
+        if self.unattended and self.models.helper.half_price != "none":
+            if await self.memory.pending_batches.get() or await self.memory.mining.waiting(0, 1, old=True):
+                self.old_history.start()
+            await mine(helper, self.memory, reporter, old=False)
+        else:
+            pending = await OldHistory(
+                helper, self.memory, Batches(self.models.helper, self.ledger)
+            ).collect()
+            paid_for = pending.shown["messages"] if pending else []
+            await mine(helper, self.memory, reporter, beside=paid_for)
+
+    async def _mine_old_history(self, reporter: Reporter) -> None:
+        assert self.models
+        helper = await Model.open(self.models.helper, self.ledger)
+        history = OldHistory(helper, self.memory, Batches(self.models.helper, self.ledger))
+        async with self.memory.leases.lease("old_history"):
+            while await history.step():
+                self.indexing.start()
+        self.reflecting.start()  # for the parts that failed
 
 
 OpenUser = Callable[[int], Awaitable[UserServices]]  # with zone, language and privacy applied

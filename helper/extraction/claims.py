@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
 
@@ -29,8 +29,8 @@ class Claim(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, value: Any) -> Any:
-        return {k: v for k, v in value.items() if v is not None} if isinstance(value, dict) else value
+    def _without_blanks(cls, value: Any) -> Any:
+        return {k: v for k, v in value.items() if v not in (None, "")} if isinstance(value, dict) else value
 
 
 class _Statement(Claim):
@@ -71,6 +71,15 @@ _LISTS: dict[str, type[Claim]] = {
     "promises": PromiseClaim,
     "closed": EndClaim,
     "people": PersonClaim,
+}
+_SOURCE = {"message": int, "quote": str}
+_EVENT = _SOURCE | {"text": str, "when?": str, "day?": str}
+SHAPE = {
+    "facts?": [_SOURCE | {"text": str, "subject?": str, "core?": bool, "since?": str, "replaces?": [int]}],
+    "events?": [_EVENT],
+    "promises?": [_EVENT | {"id?": str}],
+    "closed?": [_SOURCE | {"id": str, "outcome": get_args(PromiseOutcome)}],
+    "people?": [_SOURCE | {"id?": str, "names?": [str], "relation?": str, "birthday?": str}],
 }
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -17,6 +17,7 @@ from core.prices import Price
 from core.prompts import paragraphs, prompt, tagged
 from helper.completion import ask, part_size
 from helper.extraction.claims import (
+    SHAPE,
     Batch,
     Claim,
     EndClaim,
@@ -47,7 +48,7 @@ _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 @dataclass(frozen=True)
-class _Known:
+class Known:
     """What the helper is shown, and so all that it may refer to."""
 
     facts: list[Fact]
@@ -64,27 +65,49 @@ class _Known:
         )
 
 
-async def mine(model: Model, memory: Memory, reporter: Reporter) -> None:
-    """Work through the messages that wait. If the model fails, they go on waiting."""
+@dataclass(frozen=True)
+class MiningPart:
+    """The messages for one call."""
+
+    batch: Batch
+    known: Known
+    question: Message
+
+
+async def mine(
+    model: Model, memory: Memory, reporter: Reporter, old: bool | None = None, beside: Collection[int] = ()
+) -> None:
+    """Work through the messages that wait, as `Mining.waiting` picks them. If the model fails, they go on
+    waiting."""
     tried = done = 0
-    while waiting := await memory.archive.unmined(after=tried, limit=BATCH_MESSAGES):
-        lines = await _lines(memory, waiting)
-        lines = tokens.take(lines, min(BATCH_TOKENS, part_size(model) // 2)) or lines[:1]
-        batch = {message.id: message for message in waiting[: len(lines)]}
-        tried = max(batch)
+    while waiting := await memory.mining.waiting(tried, BATCH_MESSAGES, old, beside):
+        part = await next_part(model, memory, waiting)
+        tried = max(part.batch)
         if done:
             reporter.progress("mining_progress", count=done)
-        done += len(batch)
-        known = await _known(memory, list(batch.values()), "\n".join(lines))
-        try:
-            claims, complete = await _extract(model, batch, lines, known)
-        except PermanentModelError:
-            # It uses a try, so that it cannot hold up later messages for good.
-            await memory.mining.record(batch, Mined(), complete=False)
-            raise
-        await memory.mining.record(batch, _mined(claims, batch, known, memory), complete)
-        if not complete:
-            log.info("The helper's facts for messages %s were not valid", sorted(batch))
+        done += len(part.batch)
+        await mine_part(model, memory, part)
+
+
+async def next_part(model: Model, memory: Memory, waiting: list[StoredMessage]) -> MiningPart:
+    lines = await _lines(memory, waiting)
+    lines = tokens.take(lines, min(BATCH_TOKENS, part_size(model) // 2)) or lines[:1]
+    batch = {message.id: message for message in waiting[: len(lines)]}
+    known = await _known(memory, list(batch.values()), "\n".join(lines))
+    question = paragraphs(str(known), tagged("messages", paragraphs(*lines)))
+    return MiningPart(batch, known, Message("user", question))
+
+
+async def mine_part(model: Model, memory: Memory, part: MiningPart, flex: bool = False) -> None:
+    try:
+        claims, complete = await _extract(model, part, flex)
+    except PermanentModelError:
+        # It uses a try, so that it cannot hold up later messages for good.
+        await memory.mining.record(part.batch, Mined(), complete=False)
+        raise
+    await memory.mining.record(part.batch, mined(claims, part.batch, part.known, memory), complete)
+    if not complete:
+        log.info("The helper's facts for messages %s were not valid", sorted(part.batch))
 
 
 def cost_of(price: Price, messages: int, characters: int) -> float:
@@ -117,7 +140,7 @@ async def _lines(memory: Memory, messages: list[StoredMessage]) -> list[str]:
     return lines
 
 
-async def _known(memory: Memory, messages: list[StoredMessage], text: str) -> _Known:
+async def _known(memory: Memory, messages: list[StoredMessage], text: str) -> Known:
     facts_wanted = len(await memory.mining.with_facts([message.id for message in messages])) < len(messages)
     # Old history cannot close a promise that was made after it.
     latest = max(message.time for message in messages)
@@ -126,7 +149,7 @@ async def _known(memory: Memory, messages: list[StoredMessage], text: str) -> _K
     # Those who are named come first, and then those spoken of last, since a new nickname names nobody.
     wording, people = Wording(text, any_case=True), await memory.people.all()
     people.sort(key=lambda person: (not person.mentions(wording), -max(person.sources)))
-    return _Known(
+    return Known(
         await _known_facts(memory, messages) if facts_wanted else [],
         _fitting(list(dict.fromkeys([*alike, *promises])), _PROMISE_TOKENS),
         _fitting(people, _PEOPLE_TOKENS),
@@ -156,13 +179,13 @@ def _numbered(known: Fact | LifeEvent | Person) -> str:
     return f"{known.id}. {known}"
 
 
-async def _extract(model: Model, batch: Batch, lines: list[str], known: _Known) -> tuple[list[Claim], bool]:
+async def _extract(model: Model, part: MiningPart, flex: bool) -> tuple[list[Claim], bool]:
     """The claims that passed the checks, and whether all did."""
-    exchange = [Message("user", paragraphs(str(known), tagged("messages", paragraphs(*lines))))]
+    exchange = [part.question]
     found: list[Claim] = []
     for _ in range(2):
-        answer = await ask(model, "facts", prompt("helper", "facts"), *exchange)
-        sound, faults = read_claims(answer, batch)
+        answer = await ask(model, "facts", prompt("helper", "facts"), *exchange, shape=SHAPE, flex=flex)
+        sound, faults = read_claims(answer, part.batch)
         found = sound or found
         if not faults:
             return found, True
@@ -171,7 +194,7 @@ async def _extract(model: Model, batch: Batch, lines: list[str], known: _Known) 
     return found, False
 
 
-def _mined(claims: Sequence[Claim], batch: Batch, known: _Known, memory: Memory) -> Mined:
+def mined(claims: Sequence[Claim], batch: Batch, known: Known, memory: Memory) -> Mined:
     facts, events, ends, people = [], [], [], []
     labels: dict[int | str, NewEvent] = {}
     told = {each.id: each.told for each in known.promises}

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 # revoked session in again nor sends anything twice.
 LOCAL = frozenset(
     {"mcp_servers", "mcp_tokens", "web_passes", "invitations", "bots"}  # keys, and ways in
-    | {"inbox", "outbox", "announcements", "jobs", "erasures"}  # work under way
+    | {"inbox", "outbox", "announcements", "jobs", "erasures", "mining_batches"}  # work under way
 )
 TRANSIENT = frozenset({"actions", "entry_changes", "summaries", "traces"})  # a restore empties them
 LEFT_OUT = LOCAL | TRANSIENT

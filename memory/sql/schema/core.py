@@ -118,6 +118,11 @@ jobs = owned(
     UniqueConstraint("user_id", "kind", name="jobs_kind"),
 )
 
+# What a provider's batch service is mining. `shown` holds ids, and no text.
+mining_batches = owned(
+    "mining_batches", required("ticket", sa.JSON), required("shown", sa.JSON), required("last_removal", Id)
+)
+
 # Confirmations: actions that wait for /yes.
 actions = owned(
     "actions",
