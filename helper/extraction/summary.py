@@ -20,9 +20,9 @@ log = logging.getLogger(__name__)
 # A window that slid by a turn at a time would miss the provider's cache on every call.
 MOST_TURNS, KEPT_TURNS = 30, 10
 _FULL, _KEPT = 0.6, 0.25  # shares of the main model's budget
-SUMMARY_TOKENS = 600
-KEPT_AFTER_PAUSE = 5  # turns; a cold cache has the whole prompt paid for again
-DRAFT_TURNS = 3  # a draft is renewed when at least this many more turns could leave
+SUMMARY_TOKENS = 500
+KEPT_AFTER_PAUSE = 4  # turns; a cold cache has the whole prompt paid for again
+DRAFT_TURNS = 2  # a draft is renewed when at least this many more turns could leave
 _DRAFTS_TO_A_USE = 2  # the others are replaced before a pause comes
 
 
