@@ -18,19 +18,21 @@ from memory.search.terms import stems
 LENT_BY = {-2: 0.2, -1: 0.35, 1: 0.25, 2: 0.2}
 _CLEAR_HIT = 0.2  # scores count relative to the best one, or to this when all are weak
 _SELF_CONTAINED = 600  # characters; from half of this on, a message needs its neighbours less and less
+_TO_AN_ASSISTANT = 0.75  # of that need: people tell an assistant more in one message than they do a friend
 _SITTING_GAP = timedelta(hours=1)
 _LATE_REPLY = timedelta(hours=20)  # the very next message may be an answer even after a pause
 _SITTING = 0.2  # the best score of the same sitting
 _COVERAGE = 0.7  # the share of the question's words that five messages in a row hold between them
-_DAY_COVERAGE = 0.8  # for a long message, the share of them in all that was told that day
+_DAY_COVERAGE = 0.8  # in place of neighbours, the share of them in all that was told that day
 _NEAR_PERIOD, _IN_PERIOD = 0.6, 0.5  # said in the days that the question names, or soon after them
 _SPEAKER = 0.25  # said by someone whom the question names
 _ASSISTANT = 0.7  # the assistant writes far more than the user, and must not crowd them out
 _SHORT_ANSWER = 300  # characters; a longer one is weighted down further, as it takes the room of several
 # A question looks like the question, but tells less than a statement, and by itself next to nothing.
 _ENDS_ASKING, _ONLY_ASKS = 0.75, 0.45
+_SHORT_QUESTION = 120  # characters; a longer one tells something on the way
 _STATEMENT = re.compile(r"[.!…:]\s|\n")
-_BREVITY = 0.1  # of two that match alike, the shorter leaves more room
+_BREVITY = 0.05  # of two that match alike, the shorter leaves more room
 _BOTH = 0.2  # of the lower score, when both a message and its key match
 _SURE = 3  # best hits that always get a place
 
@@ -111,14 +113,14 @@ def rank(candidates: Sequence[Candidate], question: str, zone: ZoneInfo) -> list
     # A word that no candidate has counts as the rarest, so one common word is never full coverage.
     everything = sum(rarity.get(stem, math.log(1 + len(matched))) for stem in asked) or 1
 
+    with_assistant = {c.message.conversation for c in candidates if c.message.role == "assistant"}
     weights = [_weight(candidate) for candidate in candidates]
 
     def total(number: int) -> float:
         candidate = candidates[number]
-        place, need = (
-            _place(candidate),
-            min(1, max(0, 2 * (1 - len(candidate.message.text) / _SELF_CONTAINED))),
-        )
+        place = _place(candidate)
+        need = min(1, max(0, 2 * (1 - len(candidate.message.text) / _SELF_CONTAINED)))
+        need *= _TO_AN_ASSISTANT if place[0] in with_assistant else 1
         context = need * borrowed_by(place) + (1 - need) * _DAY_COVERAGE * coverage(
             matched_that_day[days[place]]
         )
@@ -139,7 +141,7 @@ def stems_of(text: str) -> frozenset[str]:
 
 
 def only_asks(text: str) -> bool:
-    return text.endswith("?") and not _STATEMENT.search(text)
+    return text.endswith("?") and len(text) <= _SHORT_QUESTION and not _STATEMENT.search(text)
 
 
 def _weight(candidate: Candidate) -> float:

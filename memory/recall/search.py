@@ -18,7 +18,7 @@ from memory.recall.candidates import HITS, Collector, Wanted
 from memory.recall.corrections import Correction, Corrections
 from memory.recall.keys import Keys
 from memory.recall.ranking import Candidate, rank
-from memory.recall.relevance import CLEAR, RELEVANT, asks, beyond_facts, worth_saying
+from memory.recall.relevance import CLEAR, RELEVANT, asks, beyond_facts, still_news, worth_saying
 from memory.search.index import Index
 from memory.search.pieces import Query
 from memory.search.terms import stems
@@ -79,12 +79,16 @@ class Recall:
         else:
             without = seen
         wanted = self._wanted(question, period, without, today, only_if_relevant)
-        if before and len(stems(question)) <= 3 and (_FOLLOW_UP.search(question) or not stems(question)):
+        leans = len(stems(question)) <= 3 and (_FOLLOW_UP.search(question) or not stems(question))
+        if before and leans and (asks(question) or not only_if_relevant):
             wanted = replace(wanted, wordings=[question, f"{_shortened(before)}\n{question}"])
         candidates, asked = await self._collector.collect(wanted)
         facts = [] if period else await self.facts_on(wanted.wordings[-1], without)
         corrections = await self._corrections.all()
         if only_if_relevant:
+            if not worth_saying(candidates, wanted.wordings[-1]):  # facts count here, as keys
+                return Recalled()
+            facts = still_news(facts, question, seen.facts, corrections)
             shown = [*await self.facts.get(seen.facts), *facts[: len(_lines(facts, corrections, budget))]]
             candidates = beyond_facts(candidates, question, shown, corrections)
             candidates = worth_saying(candidates, wanted.wordings[-1])
