@@ -1,13 +1,14 @@
 """/yes and /no, which answer a confirmation."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from assistant.commands.command import Command, confirmations, on_yes
 from assistant.turn.agent import announce
+from assistant.turn.command_tool import question_status
 from assistant.user.context import Context
 from core.errors import Problem
-from core.events import Choice
 
 _YES = (
     "yes|yeah|yep|y|ok|okay|sure|go on|go ahead|do it|confirm|delete it|erase it|👍"
@@ -35,24 +36,34 @@ async def _write_note(context: Context, details: dict[str, Any]) -> None:
 
 @Command("yes", "commands", cancellable=False)
 async def yes(context: Context, argument: str) -> None:
-    kind, details = await _take(context, argument)
-    await confirmations[kind](context, details)
+    await _answer(context, [_number(argument)], agreed=True)
 
 
 @Command("no", "commands")
 async def no(context: Context, argument: str) -> None:
-    await _take(context, argument)
-    context.reporter.notice("cancelled")
+    await _answer(context, [_number(argument)], agreed=False)
 
 
-async def _take(context: Context, argument: str) -> tuple[str, dict[str, Any]]:
-    valid = not argument or (argument.isdecimal() and len(argument) < 12)
-    taken = (
-        await context.user.memory.confirmations.take(int(argument) if argument else None) if valid else None
-    )
-    if taken is None or taken[0] not in confirmations:
+def _number(argument: str) -> int | None:
+    if argument and not (argument.isdecimal() and len(argument) < 12):
         raise Problem("nothing_to_confirm")
-    return taken
+    return int(argument) if argument else None
+
+
+async def _answer(context: Context, numbers: list[int | None], agreed: bool) -> None:
+    memory = context.user.memory
+    found = [await memory.confirmations.take(number) for number in numbers]
+    if not (taken := [each for each in found if each and each.kind in confirmations]):
+        raise Problem("nothing_to_confirm")
+    incoming = context.incoming
+    for place, (number, kind, details) in enumerate(taken):
+        if place:  # each may begin a turn of its own
+            context.incoming, context.stored = replace(incoming, key=None), None
+        if agreed:
+            await confirmations[kind](context, details)
+        await memory.archive.amend_results(question_status(number), question_status(number, agreed))
+    if not agreed:
+        context.reporter.notice("cancelled")
 
 
 async def in_words(context: Context, asked: list[int]) -> bool:
@@ -64,14 +75,5 @@ async def in_words(context: Context, asked: list[int]) -> bool:
     agreed = next((answer for answer, pattern in _ANSWERS.items() if pattern.fullmatch(words)), None)
     if agreed is None:
         return False
-    if not agreed:
-        for number in asked:
-            await context.user.memory.confirmations.take(number)
-        context.reporter.notice("cancelled")
-    elif len(asked) == 1:
-        await yes(context, str(asked[0]))
-    else:
-        context.reporter.notice("confirm_which")
-        for place, number in enumerate(asked, 1):
-            context.reporter.emit(Choice(f"{context.reporter.say('confirm')} {place}", f"/yes {number}"))
+    await _answer(context, list(asked), agreed)
     return True

@@ -93,7 +93,11 @@ async def confirmed(context: Context, details: dict[str, Any]) -> None:
         remarks = await remarks_on(context, search, going)
         if search.matches.ids() - matches.ids():
             remarks.append(context.reporter.say("forget_newer"))
+    others = [Matches(**other) for other in await context.user.memory.confirmations.waiting("forget")]
     await _carry_out(context, matches, remarks, quoting=False)
+    for other in others:  # such as the name in the other alphabet; erasing has dropped their confirmations
+        if other.text:
+            await forget(context, f'"{other.text}"' if other.exact else other.text)
 
 
 async def _find(context: Context, text: str, options: list[str]) -> Search:

@@ -140,7 +140,11 @@ def _brief_effect(argument: str) -> Effect:
     with suppress(Problem):
         if not argument or (not delivery_time(argument) and days_ahead(argument, clock.now().date())):
             return "reads"
-    return "standing"
+    return _routine_effect(argument)
+
+
+def _routine_effect(argument: str) -> Effect:
+    return "undoable" if _verb(argument) == ("off", "") else "standing" if argument else "reads"
 
 
 @Command("brief", "reminders", _brief_effect, "/brief [DAY]: plans; /brief 8:00|off: sent daily")
@@ -165,7 +169,7 @@ async def brief(context: Context, argument: str) -> None:
             context.reporter.offer("brief_offer", "/brief on")
 
 
-@Command("weekly", "reminders", when(".", "standing"), "/weekly on|off|WHEN: journal review")
+@Command("weekly", "reminders", _routine_effect, "/weekly on|off|WHEN: journal review")
 async def weekly(context: Context, argument: str) -> None:
     planner, (verb, rest) = _planner(context), _verb(argument)
     if not argument:

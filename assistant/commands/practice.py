@@ -36,7 +36,7 @@ def _cards(context: Context) -> Cards:
     return Cards(context.user.memory.database, context.user.memory.user)
 
 
-@Command("english", "english", "standing", "/english on|off: practice")
+@Command("english", "english", "undoable", "/english on|off: practice")
 async def english(context: Context, argument: str) -> None:
     if argument and fold(argument) not in _SWITCH:
         raise UsageError

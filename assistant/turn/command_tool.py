@@ -16,6 +16,16 @@ from helper.quotes.marker import unmarked
 _RESULT_TOKENS, _KEPT_TOKENS = 1000, 300
 
 
+def question_status(confirmation: int, agreed: bool | None = None) -> str:
+    """For a stored result. It is reworded when the user answers, which the model does not see."""
+    outcome = {
+        None: "not done until they say yes, and it lapses if they move on",
+        True: "they agreed, and it was done",
+        False: "they declined",
+    }
+    return f"Code has asked the user (question {confirmation}): {outcome[agreed]}."
+
+
 class CommandTool:
     def __init__(self, context: Context, fetch: Callable[[DirectErrand], Awaitable[str]]) -> None:
         self._context, self._fetch = context, fetch
@@ -35,14 +45,13 @@ class CommandTool:
         context.outside |= output.outside
         if final:
             self._finished.append(output)
+        choices = (choice.command.partition(" ") for choice in output.transcript.choices)
+        asked = " ".join(question_status(int(number)) for name, _, number in choices if name == "/yes")
         if output.secret:
             self._secret.add(command)
-            return "The user has been shown what was found. Nothing is erased until they agree."
+            return asked or "Nothing that could be erased was found, and the user has been told."
         text = tokens.clip(str(output.transcript), _KEPT_TOKENS if final else _RESULT_TOKENS)
-        if any(choice.command.startswith("/yes") for choice in output.transcript.choices):
-            status = "Not done yet: the user has been asked. Code acts on their yes; otherwise it lapses."
-        else:
-            status = "The user has been shown this, so do not repeat it." if output.shown else PRIVATE
+        status = asked or ("The user has been shown this, so do not repeat it." if output.shown else PRIVATE)
         return paragraphs(f"{status} {OUTSIDE}" if output.outside else status, tagged("material", text))
 
     def _for_archive(self, output: CommandOutput) -> str:

@@ -191,6 +191,17 @@ class Archive(Store):
         db.add_all(erasures, [{"kind": "message", "row_id": row} for row in ids])
         db.change(conversations, conversations.c.id == turn.conversation, epoch=new_epoch())
 
+    @writes
+    def amend_results(self, db: Rows, old: str, new: str) -> None:
+        """Reword the tool results of the latest turn."""
+        if not (last := _latest(db, "user")):
+            return
+        turn = (messages.c.conversation_id == last.conversation_id, messages.c.turn_id == last.id)
+        for row in db.find(messages, *turn, messages.c.role == "tool"):
+            if old in row.text:
+                db.change(messages, messages.c.id == row.id, text=row.text.replace(old, new))
+                db.change(conversations, conversations.c.id == row.conversation_id, epoch=new_epoch())
+
     @reads
     def get(self, db: Rows, ids: Collection[int]) -> list[StoredMessage]:
         return _load(db, messages.c.id.in_(ids))

@@ -1,13 +1,19 @@
 """Confirmations: actions that wait for /yes. They are stored, so nothing waits in memory or holds a lock."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from core import clock
 from memory.sql.schema import actions
 from memory.sql.store import Rows, Store, reads, writes
 
 LIFETIME = timedelta(minutes=30)
+
+
+class Confirmation(NamedTuple):
+    number: int
+    kind: str
+    details: dict[str, Any]
 
 
 def pass_over(db: Rows) -> None:
@@ -23,7 +29,13 @@ class Confirmations(Store):
 
     @writes
     def withdraw(self, db: Rows, kind: str) -> None:
-        db.remove(actions, actions.c.kind == kind)
+        """Those of earlier messages. The main model may ask twice in one turn."""
+        db.remove(actions, actions.c.kind == kind, actions.c.just_asked.is_not(True))
+
+    @reads
+    def waiting(self, db: Rows, kind: str) -> list[dict[str, Any]]:
+        found = db.find(actions, actions.c.kind == kind, actions.c.expires_at >= clock.now())
+        return [row.details for row in found]
 
     @reads
     def just_asked(self, db: Rows) -> list[int]:
@@ -34,11 +46,11 @@ class Confirmations(Store):
         pass_over(db)
 
     @writes
-    def take(self, db: Rows, number: int | None) -> tuple[str, dict[str, Any]] | None:
+    def take(self, db: Rows, number: int | None) -> Confirmation | None:
         """Remove and return that confirmation, or the latest, so that each is acted on once."""
         which = [] if number is None else [actions.c.id == number]
         row = db.first(actions, actions.c.expires_at >= clock.now(), *which, order=[actions.c.id.desc()])
         if row is None:
             return None
         db.remove(actions, actions.c.id == row.id)
-        return row.kind, row.details
+        return Confirmation(row.id, row.kind, row.details)

@@ -108,6 +108,20 @@ async def test_anything_else_leaves_it_unanswered_and_a_later_yes_is_talk(start,
     assert entries(bot) == []
 
 
+@pytest.mark.parametrize("answers", [["yes"], ["/yes 1", "yes"]])
+async def test_two_spellings_are_both_forgotten_and_the_model_learns_of_it(start, model, answers):
+    bot = start()
+    await bot.say("/note Zed came. Зед ушёл. Then lunch.")
+    model.main = running("/forget Zed", "/forget Зед")
+    await bot.say("Forget him")
+    for words in answers:
+        await bot.say(words)
+    assert entries(bot) == ["Then lunch."]
+    model.main = "OK"
+    await bot.say("Is it gone?")
+    assert "(question 1): they agreed" in model.last.text
+
+
 async def test_a_forward_answers_nothing(start, model):
     bot = start()
     await bot.say("/note zebra")
