@@ -142,7 +142,7 @@ async def test_outside_text_holds_up_a_routine_and_not_a_note(start, model):
 
 async def test_the_mark_of_outside_text_leaves_with_the_text(start, model, time_machine, monkeypatch):
     monkeypatch.setattr("helper.extraction.summary.KEPT_TURNS", 2)
-    monkeypatch.setattr("helper.extraction.summary.DRAFT_TURNS", 3)
+    monkeypatch.setattr("helper.extraction.summary.MOST_TURNS", 4)
     monkeypatch.setattr("assistant.turn.recall.AUTOMATIC_RECALL", 0)  # it could bring the text back
     bot = start()
     time_machine("2026-03-01T10:00Z")
