@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import takewhile
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -256,13 +255,3 @@ class Archive(Store):
     def speakers(self, db: Rows) -> list[str]:
         """The names that imported and forwarded messages came with."""
         return [row.name for row in db.find(speakers)]
-
-    @reads
-    def unmined(self, db: Rows, after: int, limit: int) -> list[StoredMessage]:
-        rows = db.find(messages, messages.c.mining_tries > 0, messages.c.id > after, limit=limit)
-        # Those that have failed are not put with fresh ones, and have their last try alone.
-        alike = [
-            StoredMessage.of(row)
-            for row in takewhile(lambda row: row.mining_tries == rows[0].mining_tries, rows)
-        ]
-        return alike[:1] if rows and rows[0].mining_tries == 1 else alike
