@@ -150,7 +150,7 @@ async def _carry_out(context: Context, matches: Matches, remarks: list[str], quo
     failures += [say("forget_backup_failed", reason=_backup_problem(context, p)) for p in backups.failures]
     if plan.cuts:
         user.indexing.start()
-    if plan.summaries:
+    if plan.summaries or await user.memory.pending_batches.get():  # a batch at the provider is withdrawn
         user.reflecting.start()
     report = ForgetReport(context, matches.text, quoting)
     lines = report.going(items, files, books)
