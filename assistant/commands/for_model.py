@@ -50,7 +50,8 @@ async def run(turn: Context, text: str, show: bool) -> CommandOutput:
             argument = without_yes(argument)
         await table.run(context, name, argument)
     else:
-        context.reporter.notice("command_proposed", command=text, does=command.help(turn.reporter.language))
+        question = "command_held" if effect == "standing" else "command_proposed"
+        context.reporter.notice(question, command=text, does=command.help(turn.reporter.language))
         context.reporter.ask(await turn.conversation.propose("command", {"name": name, "argument": argument}))
     turn.reporter = replace(turn.reporter, language=context.reporter.language)
     output.outside = context.outside and not turn.outside

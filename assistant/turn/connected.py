@@ -39,6 +39,7 @@ async def describe(context: Context) -> str:
         f"Books: {_some(books)}",
         f"Sent files: {_some(files)}",
         f"On: {', '.join(name for name, on in switches.items() if on) or 'nothing'}",
+        *([] if user.web else ["Off: web search"]),
     ]
     return paragraphs(tagged("connected", "\n".join(lines)), servers)
 

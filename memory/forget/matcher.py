@@ -23,13 +23,13 @@ _CODE = re.compile(r"[^\W_]+")  # for a text such as "B12", which is not to be s
 
 
 @lru_cache(maxsize=50_000)
-def _bases(word: str) -> frozenset[str]:
+def _bases(word: str, shortest: int) -> frozenset[str]:
     """What the word may be without its ending."""
     if not "а" <= word[0] <= "я":
         # The stem alone would take "universe" for "university".
         return frozenset([stem(word) + " " + re.sub(r"(.)\1$", r"\1", _ENGLISH_ENDING.sub("", word))])
     bases = {word.removesuffix(ending) for ending in _ENDINGS} | {_FLEETING.sub("", word)}
-    return frozenset({word} | {base for base in bases if len(base) >= 3})
+    return frozenset({word} | {base for base in bases if len(base) >= shortest})
 
 
 def _normal(text: str) -> str:
@@ -143,7 +143,8 @@ class TextMatcher:
         # Of a name, only forms that look like one: «Жене», but not «жену». An English one has none.
         if typed[0].isupper() and (not word[0].isupper() or (self._is_name and typed.isascii())):
             return False
-        return bool(_bases(fold(typed)) & _bases(fold(word)))
+        shortest = 2 if typed[0].isupper() else 3  # «Оля» and «Оле», but not «сон» and «со»
+        return bool(_bases(fold(typed), shortest) & _bases(fold(word), shortest))
 
     def _found(self, words: list[str]) -> bool:
         if fold(" ".join(words)) != fold(" ".join(self._words)):

@@ -32,6 +32,17 @@ _ADDS_UP = (
     r"(.* )?(spent|expenses?|income|profit|pnl|p l|trades|cups|drinks|cigarettes|calories|kcal|km|distance"
     r"|pages|words|потрачено|расходы?|доход|прибыль|сделки|сделок|чашки|чашек|сигареты|калории|ккал|км|страниц\w*)"
 )
+# Someone who writes in both languages keeps one field, unless an entry has it under both names.
+_TRANSLATIONS = (
+    ("mood", "настроение"),
+    ("sleep", "сон"),
+    ("energy", "энергия"),
+    ("stress", "стресс"),
+    ("anxiety", "тревога"),
+    ("pain", "боль"),
+    ("weight", "вес"),
+    ("steps", "шаги"),
+)
 _ANSWERS = dict.fromkeys(("true", "yes", "y", "да", "x", "+", "✓", "✔", "✅"), 1.0)
 _ANSWERS |= dict.fromkeys(("false", "no", "n", "нет", "✗", "❌"), 0.0)
 
@@ -84,6 +95,11 @@ def cells_by_field(entries: Sequence[Entry]) -> dict[str, Cells]:
     """Each field's values. A line such as "Sleep: badly" counts if other entries have that field."""
     spellings = dict.fromkeys(name for entry in entries for name in entry.fields)
     names = {name.casefold(): name for name in reversed(spellings)}
+    for pair in _TRANSLATIONS:
+        if all(name in names for name in pair):
+            both = [names[name] for name in pair]
+            if not any(all(name in entry.fields for name in both) for entry in entries):
+                names |= dict.fromkeys(pair, min(both, key=list(spellings).index))
     usual = {name: names[name.casefold()] for name in spellings}
     columns: dict[str, Cells] = defaultdict(list)
     for entry in entries:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
+from memory.names import dictionary
 from memory.search.terms import stem, stems, words
 from tools.journal.entries import Entry
 
@@ -69,20 +69,13 @@ def _forms_among(word: str, vocabulary: set[str]) -> set[str]:
         )
         return {other for other in vocabulary if stem(other) in roots}
     # A stemmer misses «сна» for «сон», and takes «Лена» for «лень». It is for what no dictionary has.
-    if _dictionary().word_is_known(word):
+    if dictionary().word_is_known(word):
         return vocabulary & _inflections(word)
     return {other for other in vocabulary if other[:2] == word[:2] and stem(other) == stem(word)}
 
 
 @lru_cache(maxsize=100)
 def _inflections(word: str) -> set[str]:
-    readings = _dictionary().parse(word)
+    readings = dictionary().parse(word)
     likely = [r for r in readings if r is readings[0] or r.score >= _LIKELY or words(r.normal_form) == [word]]
     return {word} | {form.word.replace("ё", "е") for reading in likely for form in reading.lexeme}
-
-
-@cache
-def _dictionary() -> Any:
-    import pymorphy3
-
-    return pymorphy3.MorphAnalyzer()

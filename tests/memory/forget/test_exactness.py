@@ -72,6 +72,7 @@ async def test_a_file_goes_with_its_message_unless_it_was_sent_again(start):
         ("Walk. Saw Dr. Zed at 5.30 today.\n\nSleep: 7", "Zed", ["Walk.\n\nSleep: 7"]),
         ("Гулял. Видел Женю… Купил жене цветы.", "Женя", ["Гулял. Купил жене цветы."]),
         ("- milk\n- a ring for\nZed\n- eggs", "ring for Zed", ["- milk\n- eggs"]),
+        ("Звонил Оле. Она спала. Ждал Олю. Олег ушёл.", "Оля", ["Она спала. Олег ушёл."]),
         ("Met Zed. :)", "Zed", []),
         ("Long walk. Met Zed.", "--whole Zed", []),
     ],

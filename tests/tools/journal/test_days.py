@@ -59,3 +59,8 @@ def test_days_that_were_not_estimated_are_unknown():
 def test_units(cells, unit):
     [column] = day_table([entry(day, sleep=cell) for day, cell in enumerate(cells, 1)]).columns
     assert column.unit == unit
+
+
+def test_a_field_is_one_in_both_languages_unless_an_entry_has_both():
+    assert table(entry(1, настроение="4"), entry(2, Mood="8")) == {"настроение": {1: 4, 2: 8}}
+    assert table(entry(1, сон="1", sleep="7")) == {"сон": {1: 1}, "sleep": {1: 7}}
