@@ -1,14 +1,15 @@
 """What a conversation costs in tokens, time and memory, beside nanobot when it is installed.
 
-python -m benchmarks.cost DATA [SECTION...] [--nanobot PROGRAM]
+python -m benchmarks.cost DATA [SECTION...] [--nanobot PROGRAM] [--earlier PYTHON]
 
-No model is called: the bills are those of a stand-in that follows Anthropic's caching rules.
+No model is called: the bills are those of stand-ins that follow the providers' caching rules.
 """
 
 import argparse
 import asyncio
 import shutil
 import statistics
+import sys
 import tempfile
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -17,15 +18,16 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.common import standins, telegram_settings
-from benchmarks.cost import chats, stores, timing
+from benchmarks.cost import chats, rhythm, stores, timing
 from benchmarks.cost.peer import Peer
 from benchmarks.cost.provider import Provider, provider
 from benchmarks.recall_data import diary, locomo
 from helper.extraction.summary import MOST_TURNS
 
-SECTIONS = ("prompt", "bill", "journal", "latency", "start", "growth", "stall", "memory")
+SECTIONS = ("rhythm", "prompt", "bill", "journal", "latency", "start", "growth", "stall", "memory")
 SIZES = (1000, 10_000, 100_000)
 _SITTINGS = 20
+_ANALYSIS = 300  # tokens in an answer about the journal
 _BOOK = "books/james_talks_to_teachers.md"
 
 
@@ -45,6 +47,7 @@ class Run:
     work: Path  # for this run alone
     kept: Path  # the large stores and the bytecode
     nanobot: Path | None
+    earlier: Path | None  # the Python of another version of Zapiski
     turns: int
 
     def __post_init__(self) -> None:
@@ -71,6 +74,21 @@ class Run:
             shutil.move(draft, original)
         return shutil.copytree(original, copy, dirs_exist_ok=True)
 
+    def rhythm(self) -> None:
+        chat = chats.chat_of(self.said, self.answered, rhythm.TURNS, rhythm.SIZES)
+        peer = self.peer()
+        theirs = _monthly(rhythm.peers_bill(self.api, peer, self.folder(), chat)) if peer else None
+        for label, python, protocol in (
+            ("", Path(sys.executable), "anthropic"),
+            (", the earlier version", self.earlier, "anthropic"),
+            (", OpenAI's protocol", Path(sys.executable), "openai"),
+            (", OpenAI's protocol, the earlier version", self.earlier, "openai"),
+        ):
+            if python:
+                with provider(protocol) as api:
+                    bill = rhythm.our_bill(api, python.absolute(), self.folder(), self.environment, chat)
+                row(f"Input bill at a messenger's rhythm{label}", _monthly(bill), None if label else theirs)
+
     def prompt(self) -> None:
         ours, theirs = asyncio.run(chats.fixed_prompt(self.api, self.folder())), None
         if peer := self.peer():
@@ -81,10 +99,10 @@ class Run:
     def bill(self) -> None:
         past = [replace(record, speaker="", role="user") for record in self.talks[1][:200]]
         for sittings, name in ((1, "warm cache"), (_SITTINGS, f"{_SITTINGS} sittings")):
-            # The peer compacts an idle chat by its own clock, which cannot be moved from here.
+            pauses = chats.in_sittings(len(self.chat), sittings)
             theirs = self._peers_bill() if sittings == 1 else None
             for label, given in (("recall as it fires", None), ("recall on every turn", past)):
-                bill = asyncio.run(chats.chat_bill(self.api, self.folder(), self.chat, sittings, given))
+                bill = asyncio.run(chats.chat_bill(self.api, self.folder(), self.chat, pauses, given))
                 notes = (
                     f"recall {bill.recall_share:.0%}, upkeep {bill.upkeep_share:.1%} of ${bill.dollars:.2f}"
                 )
@@ -98,7 +116,7 @@ class Run:
             self.api.server.expire_cache()
             for text, self.api.answer in self.chat:  # noqa: B020
                 talk.say(text)
-        return f"{chats.plain_tokens(self.api.main(first)):,}"
+        return f"{chats.bill_of(self.api, first).plain_tokens:,}"
 
     def journal(self) -> None:
         entries = chats.journal_entries(" ".join(diary(self.data, "en")))
@@ -111,6 +129,9 @@ class Run:
                 talk.say("What has changed in me over the past year, going by journal.txt?")
             theirs = f"{sum(bill.usage.prompt for bill in self.api.main(first)):,}"
         row("Main-model input, a question over the journal", f"{main:,} (helper {helper:,})", theirs)
+        answer = next(chats.messages(self.answered, _ANALYSIS))
+        soon, later = asyncio.run(chats.greeting_after_journal(self.api, self.folder(), entries, answer))
+        row("A greeting a day after three such questions", f"{later:,} (a minute after: {soon:,})")
 
     def latency(self) -> None:
         self._beside_peer(self.folder(), "new store")
@@ -174,6 +195,15 @@ class Run:
                 )
 
 
+def _monthly(bill: chats.Bill) -> str:
+    dollars = bill.dollars / rhythm.TURNS * rhythm.MESSAGES_A_MONTH
+    return (
+        f"{bill.plain_tokens:,} in {bill.calls} calls (cached {bill.cached_share:.0%}, history read on "
+        f"{bill.history_share:.0%}, recall {bill.recall_share:.0%}); "
+        f"${dollars:.2f} a month, helper {bill.upkeep_share:.1%}"
+    )
+
+
 def _memory(process: Any) -> str:
     return f"{timing.megabytes(process):.0f} MB ({timing.megabytes(process, 'VmRSS'):.0f} with files)"
 
@@ -193,6 +223,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds recall/, books/ and journals/")
     parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--nanobot", type=Path, default=shutil.which("nanobot"), help="its bin/nanobot")
+    parser.add_argument("--earlier", type=Path, help="for `rhythm`: the bin/python of another version")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the large stores for the next run")
     parser.add_argument("--turns", type=int, default=5000, help="for `memory`")
     arguments = parser.parse_args()
@@ -203,7 +234,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as work, provider() as api:
         kept = (arguments.keep or Path(work)).resolve()
         kept.mkdir(parents=True, exist_ok=True)
-        run = Run(api, arguments.data.resolve(), Path(work), kept, arguments.nanobot, arguments.turns)
+        others = arguments.nanobot, arguments.earlier
+        run = Run(api, arguments.data.resolve(), Path(work), kept, *others, arguments.turns)
         print("| Measure | Zapiski | nanobot |\n|---|---|---|")
         for section in arguments.sections or SECTIONS:
             getattr(run, section)()

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import AbstractContextManager, ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import cycle, islice
@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 from benchmarks import common
 from benchmarks.common import harness
-from benchmarks.cost.provider import Billed, Provider
+from benchmarks.cost.provider import Provider
 from benchmarks.journal import write_table
 from core import tokens
 from memory.archive.imports import ImportedMessage
@@ -21,6 +21,7 @@ from memory.recall.search import Recall
 
 TURNS, SAID, ANSWERED = 100, 60, 150
 JOURNAL_TOKENS = 200_000
+_SHORTEST_HISTORY = 100  # tokens; more than a provider's framing
 Chat = list[tuple[str, str]]
 
 
@@ -41,7 +42,10 @@ def chat_of(said: str, answered: str, turns: int = TURNS, sizes: tuple[int, int]
 
 def settings_for(api: Provider, folder: Path) -> dict[str, str]:
     fixed = {"ZAPISKI_BACKUPS_KEPT": "0", "ZAPISKI_TIMEZONE": "UTC", "ZAPISKI_LANGUAGE": "en"}
-    return common.settings_for(api.server, folder) | fixed
+    settings = common.settings_for(api.server, folder) | fixed
+    if isinstance(api.server, common.standins.OpenAI):
+        return {name.replace("ANTHROPIC", "OPENAI"): value for name, value in settings.items()}
+    return settings
 
 
 @asynccontextmanager
@@ -89,23 +93,41 @@ async def fixed_prompt(api: Provider, folder: Path) -> int:
 @dataclass(frozen=True)
 class Bill:
     plain_tokens: int  # the main model's input
+    calls: int  # of the main model
+    cached_share: float  # of the tokens that it was sent
+    history_share: float  # of its calls: those that read more from the cache than tools and system prompt
     recall_share: float
     upkeep_share: float  # the helper's, of all the dollars
     dollars: float
 
 
-def plain_tokens(bills: list[Billed]) -> int:
-    return round(sum(bill.plain_tokens for bill in bills))
+def bill_of(api: Provider, first: int) -> Bill:
+    """For the calls from that number on."""
+    main, dollars = api.main(first), sum(bill.dollars for bill in api.bills[first:])
+    return Bill(
+        round(sum(bill.plain_tokens for bill in main)),
+        len(main),
+        sum(bill.usage.cache_read for bill in main) / sum(bill.usage.prompt for bill in main),
+        sum(bill.usage.cache_read > bill.fixed + _SHORTEST_HISTORY for bill in main) / len(main),
+        sum(bill.recalled for bill in main) / len(main),
+        1 - sum(bill.dollars for bill in main) / dollars,
+        dollars,
+    )
+
+
+def in_sittings(turns: int, sittings: int) -> list[float]:
+    """Seconds before each message: a minute, or five hours between sittings."""
+    return [60 if number % (turns // sittings) else 5 * 3600 for number in range(turns)]
 
 
 async def chat_bill(
-    api: Provider, folder: Path, chat: Chat, sittings: int = 1, past: list[ImportedMessage] | None = None
+    api: Provider, folder: Path, chat: Chat, pauses: list[float], past: list[ImportedMessage] | None = None
 ) -> Bill:
     """With a `past` to draw on, recall is made to fill its budget on every turn."""
-    first, moment = len(api.bills), datetime.now(UTC)
+    first = len(api.bills)
     search: Any = Recall.search
     with ExitStack() as patches:
-        patches.enter_context(patch("core.clock.now", lambda: moment))
+        patches.enter_context(_clock_of(api))
         if past:
             patches.enter_context(
                 patch.object(Recall, "search", lambda *a, **k: search(*a, **k | {"only_if_relevant": False}))
@@ -114,17 +136,16 @@ async def chat_bill(
             if past:
                 await bot.memory.imports.add(past)
                 await bot.memory.index.catch_up("message")
-            for number, (text, api.answer) in enumerate(chat):
-                if number % (len(chat) // sittings) == 0:
-                    api.server.expire_cache()
-                    moment += timedelta(hours=5)
-                moment += timedelta(minutes=1)
+            for pause, (text, api.answer) in zip(pauses, chat, strict=True):
+                api.seconds += pause
                 await say(bot, text)
-            prices = bot.runtime.models.main.price, bot.runtime.models.helper.price
-    main = api.main(first)
-    dollars = sum(bill.dollars(*prices) for bill in api.bills[first:])
-    upkeep = 1 - sum(bill.dollars(*prices) for bill in main) / dollars
-    return Bill(plain_tokens(main), sum(bill.recalled for bill in main) / len(main), upkeep, dollars)
+    return bill_of(api, first)
+
+
+def _clock_of(api: Provider) -> AbstractContextManager[object]:
+    """Has this process follow the stand-in's clock."""
+    start = datetime.now(UTC) - timedelta(seconds=api.seconds)
+    return patch("core.clock.now", lambda: start + timedelta(seconds=api.seconds))
 
 
 def journal_entries(text: str) -> list[str]:
@@ -142,3 +163,21 @@ async def journal_question(api: Provider, folder: Path, entries: list[str]) -> t
     assert re.search(rf"\b{len(entries)} of {len(entries)}\b", transcript.remarks), transcript
     main = sum(bill.usage.prompt for bill in api.main(first))
     return main, sum(bill.usage.prompt for bill in api.bills[first:]) - main
+
+
+async def greeting_after_journal(api: Provider, folder: Path, entries: list[str], answer: str) -> list[int]:
+    """The tokens that the main model is sent for a "hi" just after three journal questions, and a day on."""
+    write_table(folder / "diary.db", entries, len(entries), datetime.now(UTC).date())
+    sizes = []
+    with _clock_of(api):
+        async with running(api, folder, ZAPISKI_JOURNAL=f"sqlite:///{folder / 'diary.db'}") as bot:
+            for topic in ("my work", "my sleep", "my friends"):
+                task = f"Read the journal of the last 365 days for all that it says about {topic}."
+                api.answer = harness.using("ask_helper", then=lambda _: answer, task=task)
+                await say(bot, f"What does my diary say about {topic} over the past year?")
+            api.answer = "Hello."
+            for pause in (60, 86_400):
+                api.seconds += pause
+                await say(bot, "hi")
+                sizes.append(api.main()[-1].usage.prompt)
+    return sizes

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from benchmarks.cost.provider import MODEL, Provider
 
-# Its own Python interface, so that the process outlives a turn as its gateway does.
+# Its own Python interface, so that the process outlives a turn as its gateway does. In place of a message,
+# null runs the scan for idle chats that the gateway runs every minute.
 _CHAT = """
 import asyncio, json, sys
 from nanobot import Nanobot
@@ -17,7 +18,13 @@ from nanobot import Nanobot
 async def main():
     async with Nanobot.from_config(sys.argv[1]) as bot:
         while line := await asyncio.to_thread(sys.stdin.readline):
-            print(json.dumps((await bot.run(json.loads(line))).content), flush=True)
+            if text := json.loads(line):
+                print(json.dumps((await bot.run(text)).content), flush=True)
+                continue
+            jobs = []
+            await bot._loop.auto_compact.check_expired(jobs.append, bot._loop.runtime_for_session)
+            await asyncio.gather(*jobs)
+            print("true", flush=True)
 
 asyncio.run(main())
 """
@@ -47,27 +54,27 @@ class Peer:
         return [str(self._program), "agent", "--config", str(self._config), "--message", text]
 
     @contextmanager
-    def chatting(self) -> Iterator["PeerChat"]:
+    def chatting(self) -> Iterator["PipedChat"]:
         # The command fills the workspace with its prompt files, as it does for a new user.
         subprocess.run(self.ask_command("Hello"), env=self.environment, capture_output=True, check=True)
         command = [str(self._program.with_name("python")), "-c", _CHAT, str(self._config)]
         pipe = subprocess.PIPE
-        with subprocess.Popen(
-            command,
-            env=self.environment,
-            cwd=self.workspace,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=subprocess.DEVNULL,
-        ) as process:
-            yield PeerChat(process)
+        with (
+            self._config.with_name("nanobot.log").open("wb") as log,
+            subprocess.Popen(
+                command, env=self.environment, cwd=self.workspace, stdin=pipe, stdout=pipe, stderr=log
+            ) as process,
+        ):
+            yield PipedChat(process)
 
 
-class PeerChat:
+class PipedChat:
+    """A process that answers a line of JSON with a line of JSON."""
+
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self.process = process
 
-    def say(self, text: str) -> None:
+    def say(self, text: str | None) -> None:
         assert self.process.stdin and self.process.stdout
         self.process.stdin.write(json.dumps(text).encode() + b"\n")
         self.process.stdin.flush()
