@@ -10,7 +10,7 @@ from memory.recall.ranking import Candidate, only_asks, stems_of
 _PLAUSIBLE, RELEVANT, CLEAR = 0.16, 0.24, 0.4  # scores of hits
 # In a large archive something resembles any message, so the best hit is measured from the tenth best.
 # Each is: the least score, the lead over the tenth, and a score that is enough whatever the tenth is.
-_ABOUT_THEIR_LIFE, _ANY_OTHER = (_PLAUSIBLE, 0.04, 0.34), (RELEVANT, 0.2, 0.5)
+_ABOUT_THEIR_LIFE, _ANY_OTHER = (_PLAUSIBLE, 0.04, 0.34), (RELEVANT, 0.24, 0.55)
 _ASKED_BEFORE = 0.7  # a question resembles other questions more than it does their answers
 _BESIDE_A_FACT = 4  # words, such as "actually" and "sorry", that a message may have and still say no more
 _PERSONAL = re.compile(  # "how do I" and "should I" ask for advice, not for a memory

@@ -176,7 +176,7 @@ async def test_why_shows_what_the_answer_drew_on(start, model, time_machine):
     model.facts = in_order(
         json.dumps([{"message": 1, "quote": "bees", "text": "Keeps bees"}]), '{"facts": []}'
     )
-    await bot.say("I keep bees behind the house")
+    await bot.say("I keep bees behind the house, in two blue hives that my uncle built")  # more than the fact
     await bot.say("/note Took the first honey")
     await bot.say("/new")
     model.main, model.errand = using("ask_helper", task="honey"), using("read_journal", period="today")
