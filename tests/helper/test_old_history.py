@@ -107,6 +107,15 @@ async def test_forgetting_withdraws_the_batch(serving, api):
     assert "Omsk" not in api.batched[0].last_user and api.batches == {}
 
 
+async def test_forgetting_in_a_terminal_cancels_the_batch_that_serve_left(serving, start, api):
+    api.working = False
+    bot = await serving()
+    [batch] = await until(lambda: list(api.batches.values()))
+    await bot.stop()
+    await start().say("/forget --yes Omsk")
+    assert batch["status"] == "canceling"
+
+
 async def test_a_batch_is_within_the_caps(serving, api):
     bot = await serving(ZAPISKI_DAILY_CAP="0.00001")
     assert await homes(bot) == [] and api.batches == {} and "cap" in str(bot.user.old_history.problem)
