@@ -10,6 +10,7 @@ from core.trace import Step
 from memory.spending.traces import KEPT
 
 _MOST_STEPS = 40
+_NAMED_PURPOSES = 3
 
 
 @Command("cost", "commands", "reads", "/cost")
@@ -34,6 +35,14 @@ async def cost(context: Context, argument: str) -> None:
     if counts["sent"]:
         lines.append(reporter.say("cost_tokens", **counts))
     usages = await ledger.cap_usage()
+    if total := sum(line.cost for line in month):
+        shares = [
+            f"{purpose_name(line.purpose, reporter.language)} {line.cost / total:.0%}"
+            for line in month[:_NAMED_PURPOSES]
+            if line.cost >= total / 100
+        ]
+        forecast = money(await ledger.forecast(), settings)
+        lines.append(reporter.say("cost_forecast", shares=", ".join(shares), cost=forecast))
     context.reporter.show(
         *lines, "", *(cap_line(s, settings).say(reporter.language) for s in reversed(usages))
     )
