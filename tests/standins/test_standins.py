@@ -156,6 +156,25 @@ def test_cache(claude, words, added, hit):
     assert claude.ask(longer, **MARK).usage.cache_read_input_tokens == 0
 
 
+@pytest.mark.parametrize(("ttl", "seconds"), [("5m", 300), ("1h", 3600)])
+def test_a_cache_entry_lasts_as_long_as_was_paid_for(claude, ttl, seconds):
+    def ask(at, ttl):
+        claude.clock = lambda: at
+        return claude.ask([user(text("word " * 600, cache_control={"type": "ephemeral", "ttl": ttl}))]).usage
+
+    first = ask(0, ttl)
+    written = first.cache_creation_input_tokens
+    assert getattr(first.cache_creation, f"ephemeral_{ttl}_input_tokens") == written > 0
+    for renewal in (1, 2):
+        assert ask(renewal * (seconds - 1), "1h").cache_read_input_tokens == written
+    assert ask(3 * seconds, ttl).cache_read_input_tokens == 0
+
+
+def test_an_hours_mark_cannot_follow_a_shorter_one(claude):
+    with pytest.raises(anthropic.BadRequestError, match="1h must not come after"):
+        claude.ask([user(text("a", **MARK), text("b", cache_control={"type": "ephemeral", "ttl": "1h"}))])
+
+
 def test_openai_tool_loop(gpt):
     gpt.respond = recall_then_answer
     options = {"tools": FUNCTIONS, "reasoning_effort": "none"}

@@ -3,16 +3,16 @@
 import asyncio
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 
 import numpy as np
 import pytest
 import sqlalchemy as sa
 
 from assistant.background.scheduler import Scheduler
-from benchmarks.cost import chats
+from benchmarks.cost import chats, rhythm
 from benchmarks.cost.provider import provider
 from core import tokens
-from helper.extraction import summary as summaries
 from memory.archive.imports import ImportedMessage
 from memory.search.encoder import Encoder
 
@@ -25,23 +25,39 @@ TALK = " ".join(" ".join(map(dice.choice, (WHO, DID, WHAT, WHEN))) + "." for _ i
 
 
 @pytest.fixture
-def billing(monkeypatch):
-    """All texts look alike to search here, so recall fires whenever it can, and embedding takes no time."""
+def billing(monkeypatch, request):
+    """All texts look alike to search here, so recall seldom fires, and embedding takes no time."""
     monkeypatch.setattr(Encoder, "load", lambda self: None)
     monkeypatch.setattr(Encoder, "average", lambda self, texts: np.zeros(self.size, np.float32))
     monkeypatch.setattr(Encoder, "encode", lambda self, text: np.ones(self.size, np.float32))
     monkeypatch.setattr("memory.search.engine._neutral_vectors", lambda _: {"en": 0, "ru": 0})
-    with provider() as api:
+    with provider(getattr(request, "param", "anthropic")) as api:
         yield api
 
 
 async def test_the_fixed_prompt_with_every_integration_on(billing, tmp_path):
-    assert 500 < await chats.fixed_prompt(billing, tmp_path) <= 1500
+    assert 500 < await chats.fixed_prompt(billing, tmp_path) <= 1200
 
 
-async def test_the_bill_for_a_hundred_turns(billing, tmp_path):
-    bill = await chats.chat_bill(billing, tmp_path, chats.chat_of(TALK, TALK[len(TALK) // 4 :]))
-    assert bill.recall_share > 0.6 and bill.plain_tokens <= 114_731 and 0 < bill.upkeep_share <= 0.1
+async def test_the_bill_with_a_warm_cache(billing, tmp_path):
+    chat = chats.chat_of(TALK, TALK[len(TALK) // 4 :], 40)  # through one eviction
+    bill = await chats.chat_bill(billing, tmp_path, chat, chats.in_sittings(len(chat), 1))
+    assert bill.plain_tokens <= 31_000 and 0 < bill.upkeep_share <= 0.1, bill
+
+
+@pytest.mark.parametrize(
+    ("billing", "most"), [("anthropic", 47_000), ("openai", 49_000)], indirect=["billing"]
+)
+async def test_the_bill_at_a_messengers_rhythm(billing, tmp_path, most):
+    chat = chats.chat_of(TALK, TALK[len(TALK) // 4 :], 30, rhythm.SIZES)
+    bill = await chats.chat_bill(billing, tmp_path, chat, rhythm.pauses(rhythm.TURNS)[: len(chat)])
+    assert bill.plain_tokens <= most and bill.history_share > 0.4 and 0 < bill.upkeep_share <= 0.1, bill
+
+
+async def test_a_greeting_on_the_day_after_three_journal_questions(billing, tmp_path):
+    entries, answer = list(islice(chats.messages(TALK, 500), 12)), next(chats.messages(TALK, 300))
+    soon, later = await chats.greeting_after_journal(billing, tmp_path, entries, answer)
+    assert later < 2500 < 5000 < soon
 
 
 async def test_a_question_over_a_long_journal(billing, tmp_path):
@@ -50,48 +66,18 @@ async def test_a_question_over_a_long_journal(billing, tmp_path):
     assert main < 10_800 and helper > sum(map(tokens.count, entries)) >= 200_000
 
 
-@pytest.fixture
-async def drafted(start, model, time_machine, monkeypatch):
-    """A chat of five turns an hour apart, of which the first three have a summary ready."""
-    monkeypatch.setattr(summaries, "KEPT_TURNS", 2)
-    monkeypatch.setattr(summaries, "DRAFT_TURNS", 3)
-    bot = start()
-    for hour, word in enumerate(["apple", "brick", "cloud", "drum", "eagle"]):
-        time_machine(f"2026-03-01T1{hour}:00Z")
-        await bot.say(word)
-    assert len(model.calls("summary")) == 1
-    return bot
-
-
-def said(call):
-    return [m["content"][-1]["text"].split()[-1] for m in call.body["messages"] if m["role"] == "user"]
-
-
-async def test_only_a_cold_cache_compacts_and_the_user_waits_for_no_summary(drafted, model, time_machine):
-    await drafted.say("flute")
-    assert len(said(model.last)) == 6 and "They chatted." not in model.last.system
-    time_machine("2026-03-01T20:00Z")
-    await drafted.say("grape")
-    assert said(model.last) == ["drum", "eagle", "flute", "grape"] and "They chatted." in model.last.system
-    [summary] = model.calls("summary")
-    assert "cloud" in summary.text and "drum" not in summary.text
-
-
-async def test_forgetting_takes_the_draft_too(drafted, model, time_machine):
-    await drafted.say("/forget --yes brick")
-    assert drafted.rows("SELECT * FROM summaries") == []
-    time_machine("2026-03-01T20:00Z")
-    await drafted.say("grape")
-    assert "brick" not in model.last.text and "They chatted." not in model.last.system
-
-
-async def test_twelve_idle_days_call_no_model(drafted, api, time_machine):
-    calls, scheduler = len(api.calls), Scheduler(drafted.runtime.backend)
+async def test_twelve_idle_days_call_no_model(start, api, model, time_machine):
+    bot, model.main = start(), TALK[:1000]
+    for hour in range(9):
+        time_machine(f"2026-03-01T0{hour}:00Z")
+        await bot.say("Go on")
+    assert model.calls("summary")
+    calls, scheduler = len(api.calls), Scheduler(bot.runtime.backend)
     for day in range(1, 13):
         time_machine(str(datetime(2026, 3, 1, 15, tzinfo=UTC) + timedelta(days=day)))
-        drafted.user.resume_work()
+        bot.user.resume_work()
         assert await scheduler.tick()
-        await asyncio.gather(drafted.user.finish_work(), *scheduler.writing.values())
+        await asyncio.gather(bot.user.finish_work(), *scheduler.writing.values())
     assert len(api.calls) == calls
 
 

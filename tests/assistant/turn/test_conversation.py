@@ -42,7 +42,7 @@ async def test_the_window_is_evicted_in_blocks(start, model):
     bot = start()
     await chat(bot, 45)
     calls = model.calls()
-    assert len(model.calls("summary")) == 1
+    assert len(model.calls("summary")) == 3  # the eviction, and a draft before it and after
     misses = [
         n for n in range(1, 45) if calls[n].cache_read < calls[n - 1].cache_read + calls[n - 1].cache_written
     ]
@@ -52,6 +52,7 @@ async def test_the_window_is_evicted_in_blocks(start, model):
 
 async def test_the_edge_of_the_window_never_parts_a_call_from_its_result(start, model):
     model.main = using("recall", then=lambda results: "Found. " * 100, query="anything")
+    model.recall = '{"picks": []}'
     await chat(start(ZAPISKI_MAIN_TOKENS="3000"), 10)  # the stand-in refuses a call without its result
     assert model.calls("summary") and max(call.tokens for call in model.calls()) <= 3000
 
@@ -174,7 +175,7 @@ async def test_the_assistant_adds_edits_and_removes_its_notes(start, model, api,
     assert "<notes>\n1. Never use emoji\n</notes>" in model.last.system
     model.main = using("edit_notes", number=1)
     assert (await bot.say("Do as you like")).notices == ["I removed note 1."]
-    time_machine("2026-03-01T12:00Z")
+    time_machine("2026-03-01T12:05Z")
     await bot.say("Well then")
     assert "emoji" not in model.last.system
 
