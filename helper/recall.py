@@ -23,9 +23,9 @@ from memory.recall.search import Recall, Recalled, Seen
 
 log = logging.getLogger(__name__)
 _NO_PICKS = "[No message seems to answer this. Any that are shown are only the closest.]"
-NET = 19_000  # tokens; with the instructions, a request stays under 20,000
+NET = 19_000  # tokens; with the instructions, a request is about 20,000
 _SECOND_NET = 6000
-_AROUND_THE_NET = 1000  # tokens: instructions, the question and the user's message
+_AROUND_THE_NET = 1200  # tokens: instructions, the question and the user's message
 _QUESTION, _USERS_MESSAGE = 250, 200  # tokens
 _SEARCHES = 3
 _DAYS_NAMED = 8  # of the picks that did not fit
@@ -93,12 +93,14 @@ class DeepRecall:
         assert self.helper
         system = paragraphs(
             prompt("helper", "recall", today=f"{self.today:%A %Y-%m-%d}", fit=budget // _TYPICAL_MESSAGE),
-            prompt("helper", "recall_search") if may_search else "",
+            prompt("helper", "recall_search" if may_search else "recall_again"),
         )
+        task = tagged("task", tokens.clip(question, _QUESTION))
         material = paragraphs(
+            task,  # twice, so that the long list is read with the question in mind
             tagged("messages", net.text),
             tagged("recent", tokens.clip(self.message, _USERS_MESSAGE) if self.message != question else ""),
-            tagged("task", tokens.clip(question, _QUESTION)),
+            task,
         )
         shape = {"picks": [int]} | ({"search?": [str], "days?": str} if may_search else {})
         return _parsed(await ask(self.helper, "recall", system, Message("user", material), shape=shape), net)

@@ -50,6 +50,7 @@ def cast(ranked: Sequence[Candidate], budget: int, zone: ZoneInfo, titles: dict[
 
 def _line(candidate: Candidate) -> str:
     """One line, so that no text can pass for the next number. Most are the user's, and go unnamed."""
-    who = candidate.message.who
-    text = candidate.text if who == "User" else f"{who}: {candidate.text}"
+    message, end = candidate.message, candidate.start + len(candidate.text)
+    text = "…" * bool(candidate.start) + candidate.text + "…" * (end < len(message.text.rstrip()))
+    text = text if message.who == "User" else f"{message.who}: {text}"
     return tokens.clip(" ".join(text.split()), _LONGEST)
