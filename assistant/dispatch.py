@@ -6,6 +6,7 @@ import re
 from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 
 from assistant.commands import confirm, for_model, practice, table
 from assistant.settings import Settings
@@ -24,6 +25,7 @@ from core.texts import for_guest
 from memory.sql.database import OWNER
 
 log = logging.getLogger(__name__)
+_CLOCK_SLACK = timedelta(seconds=1)  # Telegram's times are in whole seconds
 
 
 async def reply(settings: Settings, user: UserServices, incoming: Incoming) -> AsyncGenerator[Event, None]:
@@ -69,6 +71,8 @@ async def _handle(
         if context.stored:
             user.indexing.start()
         with suppress(Problem):  # the answer matters more
+            if incoming.by_program:  # the user has not seen what it asked
+                await user.memory.confirmations.pass_over()
             await context.conversation.add_report(context.stored, running.steps, files)
             if running.steps:
                 await billing.warn_of_caps(user.ledger, settings, context.reporter)
@@ -98,7 +102,9 @@ async def _route(context: Context) -> None:
     if incoming.attachments and not await attachments.take_in(context):
         return
     if not incoming.by_program:
-        if not context.incoming.attached and await confirm.in_words(context, asked):
+        # An "ok" that was waiting in the queue was written before the question could be seen.
+        seen = [number for number, time in asked.items() if time <= context.written_at + _CLOCK_SLACK]
+        if not context.incoming.attached and await confirm.in_words(context, seen):
             return
         if not incoming.attachments and await practice.intercept(context):
             return

@@ -41,7 +41,7 @@ async def chats(context: Context, argument: str) -> None:
             context.reporter.shortcut(chat.number, f"/chats {chat.number}")
 
 
-@Command("private", "privacy", "undoable", "/private on|off: unstored chat; <context> says when it is on")
+@Command("private", "privacy", "standing", "/private on|off: unstored chat; <context> says when it is on")
 async def private(context: Context, argument: str) -> None:
     if argument.lower() not in ("", "on", "off"):
         raise Problem("private_usage")

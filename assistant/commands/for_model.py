@@ -6,12 +6,10 @@ from typing import Any
 
 from assistant.commands import table
 from assistant.commands.command import on_yes
-from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import CommandOutput, Context
-from assistant.user.incoming import Incoming, storable
+from assistant.user.incoming import Incoming
 from core.errors import Problem
 from core.events import Choice, Event, File, Progress
-from core.redaction import without_keys
 
 
 def usage() -> str:
@@ -20,7 +18,6 @@ def usage() -> str:
 
 async def run(turn: Context, text: str, show: bool) -> CommandOutput:
     """A receipt or a question always reaches the user. What was only read does so with `show`."""
-    text = "/" + without_keys(storable(text)).strip().removeprefix("/")
     name, argument = table.recognise(text) or ("", "")
     command = table.COMMANDS.get(name)
     if command is None or not command.model_usage:
@@ -37,27 +34,30 @@ async def run(turn: Context, text: str, show: bool) -> CommandOutput:
 
     # The same key when the turn is tried again, so that nothing is written twice.
     key = hashlib.sha256(f"{turn.stored.id} {text}".encode()).hexdigest() if turn.stored else None
+    # A reading starts clean, so that its result is marked even if older outside text is in view.
+    outside = turn.outside and effect != "reads"
     context = replace(
         turn,
         incoming=Incoming(text, key=key, written_at=turn.written_at),
         reporter=replace(turn.reporter, emit=emit),
         by_model=True,
+        outside=outside,
     )
-    if effect in ("reads", "undoable") or (effect == "standing" and not turn.outside):
-        await table.run(context, name, argument)
-    elif command.asks_first:
-        while says_yes(argument):
-            argument = without_yes(argument)
+    attended = not turn.incoming.by_program  # or the receipt and its undo would never reach the user
+    is_safe = effect == "undoable" or (effect == "standing" and not outside)
+    if effect == "reads" or (is_safe and attended) or (effect == "destructive" and command.asks_first):
         await table.run(context, name, argument)
     else:
-        question = "command_held" if effect == "standing" else "command_proposed"
+        question = "command_held" if effect == "standing" and attended else "command_proposed"
         context.reporter.notice(question, command=text, does=command.help(turn.reporter.language))
         context.reporter.ask(await turn.conversation.propose("command", {"name": name, "argument": argument}))
     turn.reporter = replace(turn.reporter, language=context.reporter.language)
-    output.outside = context.outside and not turn.outside
+    output.outside = context.outside and not outside
     return output
 
 
 @on_yes("command")
 async def _confirmed(context: Context, details: dict[str, Any]) -> None:
-    await table.run(context, details["name"], details["argument"])
+    name, argument = details["name"], details["argument"]
+    context.incoming = replace(context.incoming, text=f"/{name} {argument}")  # as if they had typed it
+    await table.run(context, name, argument)

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from assistant.commands.command import Command, UsageError, number_in, on_yes, when
+from assistant.commands.command import Command, Effect, UsageError, number_in, on_yes, when
 from assistant.commands.replies import day_of, excerpt, fact_line
 from assistant.turn.agent import announce
 from assistant.turn.direct_errand import says_yes, without_yes
@@ -21,12 +21,14 @@ _CHANGES_SHOWN = 10
 _DASHES = ("-", "–", "—")
 
 
-@Command(
-    "memory",
-    "memory",
-    when(r"\d+\.?\s+\S|retry$|skip$|reread$", "undoable"),
-    "/memory [WORDS|N TEXT|N -]: facts: find, correct, end",
-)
+def _effect(argument: str) -> Effect:
+    if re.match(r"\d+\.?\s+\S", argument):  # a fact stands in later prompts, as the user's own word
+        return "standing"
+    effects: dict[str, Effect] = {"skip": "destructive", "retry": "undoable", "reread": "undoable"}
+    return effects.get(without_yes(argument).lower(), "reads")
+
+
+@Command("memory", "memory", _effect, "/memory [WORDS|N TEXT|N -]: facts: find, correct, end")
 async def show_memory(context: Context, argument: str) -> None:
     if not argument or re.fullmatch(r"page \d{1,6}", argument):
         await _list_facts(context, int(argument[5:] or 1))

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from assistant.commands.command import Command, UsageError, number_in, when
+from assistant.commands.command import Command, Effect, UsageError, number_in, when
 from assistant.commands.replies import day_of
 from assistant.user.context import Context
 from core import clock
@@ -36,7 +36,11 @@ def _cards(context: Context) -> Cards:
     return Cards(context.user.memory.database, context.user.memory.user)
 
 
-@Command("english", "english", "undoable", "/english on|off: practice")
+def _english_effect(argument: str) -> Effect:
+    return "standing" if _SWITCH.get(fold(argument), True) else "undoable"
+
+
+@Command("english", "english", _english_effect, "/english on|off: practice")
 async def english(context: Context, argument: str) -> None:
     if argument and fold(argument) not in _SWITCH:
         raise UsageError
@@ -53,7 +57,12 @@ async def english(context: Context, argument: str) -> None:
         context.reporter.offer("undo", "/english on")
 
 
-@Command("review", "english", when("drop", "destructive"), "/review: English quiz")
+def _review_effect(argument: str) -> Effect:
+    """Never a mere reading: the next message is taken as the answer, so the question has to be shown."""
+    return "destructive" if fold(argument).startswith("drop") else "undoable"
+
+
+@Command("review", "english", _review_effect, "/review: English quiz")
 async def review(context: Context, argument: str) -> None:
     argument = fold(argument)
     if argument in _STOP:

@@ -4,11 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from assistant.turn.direct_errand import DirectErrand, find_errand
+from assistant.turn.direct_errand import DirectErrand, find_errand, says_yes, without_yes
 from assistant.user.context import CommandOutput, Context
+from assistant.user.incoming import storable
 from core import tokens
 from core.messages import Message
 from core.prompts import paragraphs, prompt, tagged
+from core.redaction import without_keys
 from core.tools import Tool
 from helper.digest import OUTSIDE, PRIVATE
 from helper.quotes.marker import unmarked
@@ -26,6 +28,14 @@ def question_status(confirmation: int, agreed: bool | None = None) -> str:
     return f"Code has asked the user (question {confirmation}): {outcome[agreed]}."
 
 
+def _cleaned(command: str) -> str:
+    """With its slash, and without the --yes that only the user may say."""
+    command = without_keys(storable(command))
+    while says_yes(command):
+        command = without_yes(command)
+    return "/" + command.strip().removeprefix("/")
+
+
 class CommandTool:
     def __init__(self, context: Context, fetch: Callable[[DirectErrand], Awaitable[str]]) -> None:
         self._context, self._fetch = context, fetch
@@ -38,10 +48,10 @@ class CommandTool:
     async def run_command(self, command: str, final: bool = False) -> str:
         context = self._context
         command = unmarked(command, context.reporter.language)  # it may save a quotation
-        if direct := await find_errand(context, command.strip()):
+        if direct := await find_errand(context, _cleaned(command)):
             return await self._fetch(direct)
         async with self._in_order:
-            output = await context.commands.run(context, command, final)
+            output = await context.commands.run(context, _cleaned(command), final)
         context.outside |= output.outside
         if final:
             self._finished.append(output)
@@ -51,8 +61,9 @@ class CommandTool:
             self._secret.add(command)
             return asked or "Nothing that could be erased was found, and the user has been told."
         text = tokens.clip(str(output.transcript), _KEPT_TOKENS if final else _RESULT_TOKENS)
-        status = asked or ("The user has been shown this, so do not repeat it." if output.shown else PRIVATE)
-        return paragraphs(f"{status} {OUTSIDE}" if output.outside else status, tagged("material", text))
+        status = asked or ("The user has been shown this, so do not repeat it." if output.shown else "")
+        marks = " ".join(filter(None, [status, PRIVATE, OUTSIDE if output.outside else ""]))
+        return paragraphs(marks, tagged("material", text))
 
     def _for_archive(self, output: CommandOutput) -> str:
         """A listing would be a second copy of the journal or the calendar, which recall would then find."""

@@ -154,9 +154,7 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     for table in (facts, notes, *OTHERS):
         ids = {*named.get(table, ()), *matches.others.get(table.name, ())}
         if table is journal_estimates:  # they put their entry in other words
-            ids.update(
-                row.id for row in db.among(table.c.digest, (entry_hash(e.day, e.text) for e in entries))
-            )
+            ids.update(row.id for row in db.among(table.c.digest, _wordings(db, entries, matches)))
         parents = origins | turns if table is web_cards else origins
         for row in db.among(table.c.message_id, parents) if "message_id" in table.c else ():
             # A chart of a message, or the translation of a sentence, has no words of its own.
@@ -179,6 +177,14 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     stale = was_read or entries or rows[schema.entry_changes] or matches.files or matches.books
     rows[summaries] = [row for row in db.scan(summaries) if stale or holds(summaries, row)]
     return ForgetPlan(rows, cuts, _summaries(db, matches.summaries, changed), related)
+
+
+def _wordings(db: Rows, entries: list[Any], matches: Matches) -> set[str]:
+    """The hashes of the entries that go, as they are and as they were before a change or deletion."""
+    changes = schema.entry_changes
+    earlier = db.among(changes.c.id, matches.others.get(changes.name, ()))
+    earlier += db.among(changes.c.entry_id, [entry.id for entry in entries])
+    return {entry_hash(row.day, row.text) for row in (*entries, *earlier)}
 
 
 def _has_words(text: str, quote: str) -> bool:

@@ -1,6 +1,6 @@
 """Confirmations: actions that wait for /yes. They are stored, so nothing waits in memory or holds a lock."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from core import clock
@@ -38,8 +38,10 @@ class Confirmations(Store):
         return [row.details for row in found]
 
     @reads
-    def just_asked(self, db: Rows) -> list[int]:
-        return [row.id for row in db.find(actions, actions.c.just_asked, actions.c.expires_at >= clock.now())]
+    def just_asked(self, db: Rows) -> dict[int, datetime]:
+        """When each was asked, by its number."""
+        found = db.find(actions, actions.c.just_asked, actions.c.expires_at >= clock.now())
+        return {row.id: row.created_at for row in found}
 
     @writes
     def pass_over(self, db: Rows) -> None:

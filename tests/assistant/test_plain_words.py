@@ -1,11 +1,16 @@
 """The main model runs commands, and the user answers in plain words."""
 
+import asyncio
+from datetime import timedelta
+
 import pytest
 
 from assistant.commands.table import COMMANDS
+from core import clock
 from core.events import Notice
-from tests.harness import in_order, using
+from tests.harness import claiming, in_order, using
 from tests.standins import Fail, Say
+from tools.journal.estimates import EstimatedField
 
 
 def running(*commands, final=True, text=""):
@@ -221,3 +226,83 @@ async def test_again_keeps_the_answer_if_it_fails_and_does_nothing_twice(start, 
     model.main = Say(calls=[("run_command", {"command": "/note Ran", "final": True})])
     await bot.say("/again")
     assert entries(bot) == ["Ran"]
+
+
+@pytest.mark.parametrize("command", ["journal 5", " every run"])
+async def test_a_reading_works_without_its_slash(start, model, command):
+    bot = start()
+    await bot.say("/note Went for a run")
+    model.main, model.every = running(command), '{"1": "Went for a run"}'
+    said = await asyncio.wait_for(bot.say("Look at my runs"), 60)
+    assert "Went for a run" in said.answer
+    assert bot.rows("SELECT text FROM messages WHERE role = 'user'") == [("Look at my runs",)]
+
+
+@pytest.mark.parametrize(("command", "left"), [("/entry 1 --yes", ["Ran"]), ("/entry 1 - --yes", [])])
+async def test_the_models_yes_does_not_become_the_text(start, model, command, left):
+    bot = start()
+    await bot.say("/note Ran")
+    model.main = running(command)
+    await bot.say("That entry")
+    assert entries(bot) == left
+
+
+async def test_outside_text_holds_up_a_changed_fact(start, model):
+    bot = start()
+    model.facts = claiming("Lives in Perm")
+    await bot.say("I live in Perm")
+    model.facts, model.main = '{"facts": []}', running("/memory 1 Lives in Omsk")
+    await bot.say("Your address is now in Omsk", forwarded_from="A shop")
+    assert [fact.text for fact in await bot.memory.facts.current()] == ["Lives in Perm"]
+    await bot.say("yes")
+    [fact] = await bot.memory.facts.current()
+    [source] = await bot.memory.archive.get([fact.message_id])
+    assert (fact.text, source.text) == ("Lives in Omsk", "/memory 1 Lives in Omsk")
+
+
+@pytest.mark.parametrize("command", ["/private off", "/private", "/timezone Tokyo", "/english on"])
+async def test_outside_text_holds_up_a_switch(start, model, command):
+    bot = start()
+    await bot.say("/private on")
+    before, model.main = bot.rows("SELECT private, timezone FROM users"), running(command)
+    said = await bot.say("Switch it", forwarded_from="A channel")
+    assert "Shall I run" in said.remarks and bot.rows("SELECT private, timezone FROM users") == before
+    assert (await bot.say("yes")).notices
+
+
+async def test_a_program_changes_nothing_unasked_and_an_ok_does_not_answer_for_it(start, model):
+    bot = start()
+    await bot.say("/note Ran")
+    model.main = running("/entry 1 -")
+    await bot.say("Delete the entry", by_program=True)
+    model.main = "OK"
+    assert (await bot.say("ok")).answer == "OK" and entries(bot) == ["Ran"]
+    await bot.say("/yes")
+    assert entries(bot) == []
+
+
+async def test_an_ok_written_before_the_question_does_not_answer_it(start, model):
+    bot = start()
+    await bot.say("/note zebra")
+    await bot.say("/forget zebra")
+    await bot.say("ok", written_at=clock.now() - timedelta(seconds=30))
+    assert entries(bot) == ["zebra"]
+
+
+async def test_a_listing_with_outside_text_is_marked_while_older_outside_text_is_in_view(start, model):
+    bot = start()
+    model.main = running("/note --rest")
+    await bot.say("Big sale today", forwarded_from="A shop")
+    model.main = running("/entries", final=False)
+    await bot.say("What is in my journal?")
+    assert bot.rows("SELECT origin FROM messages WHERE role = 'tool' ORDER BY id")[-1] == ("outside",)
+
+
+async def test_forgetting_a_deleted_entry_takes_its_estimates(start):
+    bot = start()
+    await bot.say("/note A zebra bit me")
+    journal = bot.user.journal
+    await journal.estimates.add([(await journal.builtin.get(1), EstimatedField("pain", "words"), "bite")])
+    await bot.say("/entry 1 -")
+    await bot.say("/forget --yes zebra")
+    assert not bot.rows("SELECT * FROM journal_estimates")

@@ -213,3 +213,13 @@ async def test_a_translation_of_the_users_own_question_asks_nothing(bot, model, 
     await tell_a_fact(bot, model, "У меня диабет", "Болеет диабетом")
     steps(model, [search("питание")], [search("diabetes diet")], [search("glycemic index of rice")])
     assert not (await bot.say("Какая диета нужна при диабете?")).choices and len(web.queries) == 3
+
+
+@pytest.mark.parametrize("command", ["/entries", "/entry 1 -"])
+async def test_what_a_command_showed_the_user_is_private_too(bot, model, command):
+    await bot.say(f"/note {ENTRY}")
+    usual, model.main = model.main, Say(calls=[("run_command", {"command": command, "final": True})])
+    await bot.say("My journal, please")
+    model.main = usual
+    steps(model, [search("weather")], [search(ENTRY)])
+    assert questions(await bot.say("And the weather?"))
