@@ -1,7 +1,7 @@
 """Where a turn is kept: in the archive, or for a private chat in this process's memory alone."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, Protocol
 
@@ -29,8 +29,10 @@ class ConversationStore(Protocol):
     async def steps(self, turn: StoredMessage) -> list[StoredMessage]:
         """What an earlier try at this turn got done."""
 
-    async def add_step(self, turn: StoredMessage, step: Sequence[Message], outside: bool) -> list[int | None]:
-        """Tool calls with their results. Returns their ids in the archive."""
+    async def add_step(
+        self, turn: StoredMessage, step: Sequence[Message], outside: Collection[str]
+    ) -> list[int | None]:
+        """Tool calls and results, with the ids of the calls that brought outside text. Returns their rows."""
 
     async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:
         """`exchange` is the whole turn as the model saw it, and ends with the answer."""
@@ -70,7 +72,9 @@ class StoredConversation(ConversationStore):
     async def steps(self, turn: StoredMessage) -> list[StoredMessage]:
         return [m for m in (await self._archive.turn(turn))[1:] if m.id not in self.replaced]
 
-    async def add_step(self, turn: StoredMessage, step: Sequence[Message], outside: bool) -> list[int | None]:
+    async def add_step(
+        self, turn: StoredMessage, step: Sequence[Message], outside: Collection[str]
+    ) -> list[int | None]:
         await self._drop_old_answer(turn)
         return [*await self._archive.add_step(turn, step, outside)]
 
@@ -138,7 +142,9 @@ class PrivateConversation(ConversationStore):
     async def steps(self, turn: StoredMessage) -> list[StoredMessage]:
         return []
 
-    async def add_step(self, turn: StoredMessage, step: Sequence[Message], outside: bool) -> list[int | None]:
+    async def add_step(
+        self, turn: StoredMessage, step: Sequence[Message], outside: Collection[str]
+    ) -> list[int | None]:
         return [None] * len(step)
 
     async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:

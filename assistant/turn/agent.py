@@ -189,8 +189,8 @@ class Turn:
             replace(self.commands.close_step(step), text="", native=None),
             *(replace(m, text="") if m.call_id in recalls else m for m in step[1:]),
         ]
-        # Only a step that holds outside text is marked, so that the mark leaves the window with that text.
-        outside = any(OUTSIDE in message.text for message in lasting[1:])
+        # Only a result that holds outside text is marked, so that the mark leaves the window with that text.
+        outside = {message.call_id for message in lasting[1:] if OUTSIDE in message.text}
         ids = await self.context.conversation.add_step(self.message, lasting, outside)
         brought_back = results.asked_for(step[0].calls)  # the outward gate has to see their marks
         self.steps += [

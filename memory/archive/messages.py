@@ -149,17 +149,17 @@ class Archive(Store):
 
     @writes
     def add_step(
-        self, db: Rows, turn: StoredMessage, step: Sequence[Message], outside: bool = False
+        self, db: Rows, turn: StoredMessage, step: Sequence[Message], outside: Collection[str] = ()
     ) -> list[int]:
         """Store tool calls together with their results, so that neither is ever found alone."""
-        result_origin = "outside" if outside else "tool"
+        origins = {m.call_id: "outside" if m.call_id in outside else "tool" for m in step if m.role == "tool"}
         return [
             db.add(
                 messages,
                 conversation_id=turn.conversation,
                 turn_id=turn.id,
                 role=message.role,
-                origin=result_origin if message.role == "tool" else "model",
+                origin=origins.get(message.call_id, "model"),
                 text=message.text,
                 calls=[vars(call) for call in message.calls] or None,
                 call_id=message.call_id,

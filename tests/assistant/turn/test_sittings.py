@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from helper.digest import OUTSIDE
-from tests.harness import files_holding, using
+from tests.harness import files_holding, in_order, using
 from tests.standins import Perplexity, Say
 
 FILLER = " The day went by much as the others had." * 20
@@ -225,3 +225,16 @@ async def test_cost_says_where_the_month_went_and_where_it_is_heading(start, tim
     time_machine("2026-04-11T00:00Z")
     line = "Where it went: chat 75%, journal 24%. At this pace the month comes to about $6.00."
     assert line in str(await bot.say("/cost"))
+
+
+async def test_a_receipt_beside_an_old_digest_holds_nothing_up(start, model, time_machine, tmp_path):
+    (tmp_path / "books" / "Herons.txt").write_text("Herons wade in shallow water. " * 40)
+    time_machine("2026-03-01T10:00Z")
+    bot = start()
+    calls = [("run_command", {"command": "/note Saw a heron"}), ("ask_helper", {"task": "Herons"})]
+    model.main = in_order(Say(calls=calls), "They wade.")
+    model.errand = using("search_books", query="herons")
+    await bot.say("Note that I saw a heron. What do my books say?")
+    time_machine("2026-03-02T10:00Z")
+    model.main = using("edit_notes", text="Be brief")
+    assert (await bot.say("Be brief")).answer == "Done: note 1."
