@@ -62,6 +62,7 @@ class Errand:
     written_at: datetime = field(default_factory=lambda: clock.now())  # its "tomorrow" counts from here
     view: HelperView = field(default_factory=HelperView)  # as it was when the helper wrote its latest calls
     held: list[dict[str, Any]] = field(default_factory=list)  # calls that wait for a yes, in the whole turn
+    by_program: bool = False  # asked through MCP, so the user would see no receipt
     links: list[str] = field(default_factory=list)  # that the user gave, or a search returned
     _estimated: float = 0
 

@@ -88,6 +88,7 @@ class Errands:
             written_at=self.message.time,
             view=self.view(),
             held=self._held,
+            by_program=context.incoming.by_program,
         )
 
     def _take(self, digest: Digest) -> str:

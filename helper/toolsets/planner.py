@@ -28,7 +28,9 @@ class PlannerToolset(Toolset):
     async def tools(self) -> list[ToolFunction]:
         self._set_before = await self._planner.reminders.made_by(self.errand.message)
         self._added_before = await self._planner.tasks.made_by(self.errand.message)
-        tools: list[ToolFunction] = [self.list_plans, self.set_reminder, self.cancel_reminder, self.set_task]
+        tools: list[ToolFunction] = [self.list_plans]
+        if not self.errand.by_program:  # the main model can still propose these as commands
+            tools += [self.set_reminder, self.cancel_reminder, self.set_task]
         return [*tools, self.read_calendar, self.add_event] if self.errand.services.calendar else tools
 
     async def guide(self) -> str:

@@ -306,3 +306,12 @@ async def test_forgetting_a_deleted_entry_takes_its_estimates(start):
     await bot.say("/entry 1 -")
     await bot.say("/forget --yes zebra")
     assert not bot.rows("SELECT * FROM journal_estimates")
+
+
+@pytest.mark.parametrize(("by_program", "left"), [(False, 0), (True, 1)])
+async def test_a_program_cannot_cancel_a_reminder_through_the_helper(start, model, by_program, left):
+    bot = start()
+    await bot.say("/remind tomorrow at 9 stretch")
+    model.errand = in_order(Say(calls=[("cancel_reminder", {"number": 1})]), "Done.")
+    await bot.say("/helper cancel my reminder", by_program=by_program)
+    assert str(await bot.say("/reminders")).count("stretch") == left
