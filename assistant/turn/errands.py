@@ -99,7 +99,7 @@ class Errands:
         return digest.text
 
     async def _links(self) -> list[str]:
-        """Those that the user typed or forwarded, newest first, and the pages behind this answer and the last."""
+        """What the user typed or forwarded, newest first, and the pages behind the last two answers."""
         conversation = self.context.conversation
         said = [m.own_words for m in (*self.prompt.stored, self.message) if m.role == "user"]
         said += [m.text.partition("<attached>")[0] for m in conversation.unstored if m.role == "user"]
