@@ -35,14 +35,8 @@ def asks(text: str) -> bool:
 
 def worth_saying(candidates: list[Candidate], question: str) -> list[Candidate]:
     """Clear hits and those of the days asked about, with the messages right beside them."""
-    asking, said = asks(question), stems_of(question)
-    told = sorted((c.score for c in candidates if _tells(c, said, asking)), reverse=True) or [0]
-    best = max([told[0], *(_ASKED_BEFORE * c.score for c in candidates if asking)])
-    if asking and any(c.by_named_speaker or c.in_period for c in candidates):
-        needed = _PLAUSIBLE
-    else:
-        least, lead, enough = _ABOUT_THEIR_LIFE if asking and _PERSONAL.search(question) else _ANY_OTHER
-        needed = min(enough, max(least, sum(told[9:10]) + lead))
+    told, needed = _told(candidates, question), score_needed(candidates, question)
+    best = max(told[0], *(_ASKED_BEFORE * c.score for c in candidates), 0) if asks(question) else told[0]
     bar = max(_PLAUSIBLE, min(RELEVANT, told[0] / 2), needed * 0.75)
     places = {
         (c.message.conversation, (c.message.position or 0) + offset)
@@ -51,6 +45,21 @@ def worth_saying(candidates: list[Candidate], question: str) -> list[Candidate]:
         for offset in (-1, 0, 1)
     }
     return [c for c in candidates if (c.message.conversation, c.message.position) in places]
+
+
+def score_needed(candidates: list[Candidate], question: str) -> float:
+    """What a hit has to reach, among these, for anything to be recalled."""
+    asking = asks(question)
+    if asking and any(c.by_named_speaker or c.in_period for c in candidates):
+        return _PLAUSIBLE
+    least, lead, enough = _ABOUT_THEIR_LIFE if asking and _PERSONAL.search(question) else _ANY_OTHER
+    return min(enough, max(least, sum(_told(candidates, question)[9:10]) + lead))
+
+
+def _told(candidates: list[Candidate], question: str) -> list[float]:
+    """The scores of those that tell something, best first."""
+    asking, said = asks(question), stems_of(question)
+    return sorted((c.score for c in candidates if _tells(c, said, asking)), reverse=True) or [0]
 
 
 def _tells(candidate: Candidate, said: frozenset[str], asking: bool) -> bool:

@@ -18,7 +18,15 @@ from memory.recall.candidates import HITS, Collector, Wanted
 from memory.recall.corrections import Correction, Corrections
 from memory.recall.keys import Keys
 from memory.recall.ranking import Candidate, rank
-from memory.recall.relevance import CLEAR, RELEVANT, asks, beyond_facts, still_news, worth_saying
+from memory.recall.relevance import (
+    CLEAR,
+    RELEVANT,
+    asks,
+    beyond_facts,
+    score_needed,
+    still_news,
+    worth_saying,
+)
 from memory.search.index import Index
 from memory.search.pieces import Query
 from memory.search.terms import stems
@@ -87,7 +95,11 @@ class Recall:
         corrections = await self._corrections.all()
         if only_if_relevant:
             if not worth_saying(candidates, wanted.wordings[-1]):  # facts count here, as keys
-                return Recalled()
+                # One whose message is in view, or was a command, is no key and has only its own score.
+                needed = max(CLEAR, score_needed(candidates, wanted.wordings[-1]))
+                candidates = []
+                if not facts or not (facts := await self.facts_on(wanted.wordings[-1], without, needed)):
+                    return Recalled()
             facts = still_news(facts, question, seen.facts, corrections)
             shown = [*await self.facts.get(seen.facts), *facts[: len(_lines(facts, corrections, budget))]]
             candidates = beyond_facts(candidates, question, shown, corrections)
@@ -109,9 +121,9 @@ class Recall:
         """The first of each that fit, word for word."""
         return await self._quote(ranked, facts, await self._corrections.all(), budget)
 
-    async def facts_on(self, question: str, seen: Seen) -> list[Fact]:
+    async def facts_on(self, question: str, seen: Seen, least: float = RELEVANT) -> list[Fact]:
         query = Query(_shortened(question), 10, without_rows=list(seen.facts))
-        ids = [hit.row for hit in await self.index.search("fact", query) if hit.score >= RELEVANT]
+        ids = [hit.row for hit in await self.index.search("fact", query) if hit.score >= least]
         return sorted(await self.facts.get(ids), key=lambda fact: ids.index(fact.id)) if ids else []
 
     async def expect(self, question: str) -> None:

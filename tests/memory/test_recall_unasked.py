@@ -88,3 +88,11 @@ async def test_an_event_leads_to_its_message_by_its_words_and_its_day(bot):
         0
     ] == message.id
     assert (await search("anything", 500, period=Period(day, day))).messages == [message.id]
+
+
+async def test_a_fact_comes_even_if_its_message_cannot(bot):
+    source, fact = await tell(bot, "Yes, that one", 30, fact="Is allergic to penicillin")
+    search, seen = bot.memory.recall.search, Seen([source.id])
+    found = await search("Am I allergic to penicillin?", 500, seen=seen, only_if_relevant=True)
+    assert found.facts == [fact]
+    assert not (await search("How do I tie a bow tie?", 500, seen=seen, only_if_relevant=True)).text
