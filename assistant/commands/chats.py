@@ -1,6 +1,6 @@
 """/new, /chats and /private."""
 
-from assistant.commands.command import Command, UsageError, number_in, when
+from assistant.commands.command import Command, Effect, UsageError, number_in, when
 from assistant.commands.replies import day_of, excerpt
 from assistant.user.context import Context
 from core.errors import Problem
@@ -41,7 +41,14 @@ async def chats(context: Context, argument: str) -> None:
             context.reporter.shortcut(chat.number, f"/chats {chat.number}")
 
 
-@Command("private", "privacy", "standing", "/private on|off: unstored chat; <context> says when it is on")
+def _private_effect(argument: str) -> Effect:
+    """Outside text must not be able to switch storing back on."""
+    return "undoable" if argument.lower() == "on" else "standing"
+
+
+@Command(
+    "private", "privacy", _private_effect, "/private on|off: unstored chat; <context> says when it is on"
+)
 async def private(context: Context, argument: str) -> None:
     if argument.lower() not in ("", "on", "off"):
         raise Problem("private_usage")
@@ -51,3 +58,5 @@ async def private(context: Context, argument: str) -> None:
     context.reporter.notice("private_on" if on else "private_off")
     if on:
         context.reporter.shortcut(context.reporter.say("private_leave"), "/private off")
+    if on and context.stored:  # it was stored before the model had read it
+        context.reporter.offer("private_forget_request", f"/forget #{context.stored.id}")

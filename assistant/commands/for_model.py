@@ -23,7 +23,11 @@ async def run(turn: Context, text: str, show: bool) -> CommandOutput:
     if command is None or not command.model_usage:
         raise Problem("command_users_only" if command else "command_not_listed", name=name)
     effect = command.effect_of(argument)
-    output = CommandOutput(name, effect != "reads", show or effect != "reads", command.secret_argument)
+    # The receipt for a reminder or a switch holds nothing that the user has not just said.
+    private = effect == "reads" or command.page in ("journal", "analysis", "memory")
+    output = CommandOutput(
+        name, effect != "reads", show or effect != "reads", command.secret_argument, private
+    )
 
     def emit(event: Event) -> None:
         if isinstance(event, Choice) and effect != "reads":  # the way to undo, where there are no buttons too

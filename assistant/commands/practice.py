@@ -36,11 +36,7 @@ def _cards(context: Context) -> Cards:
     return Cards(context.user.memory.database, context.user.memory.user)
 
 
-def _english_effect(argument: str) -> Effect:
-    return "standing" if _SWITCH.get(fold(argument), True) else "undoable"
-
-
-@Command("english", "english", _english_effect, "/english on|off: practice")
+@Command("english", "english", "undoable", "/english on|off: practice")
 async def english(context: Context, argument: str) -> None:
     if argument and fold(argument) not in _SWITCH:
         raise UsageError

@@ -71,7 +71,7 @@ async def _remove(context: Context, access: Access, account_id: str) -> None:
     )
 
 
-@Command("timezone", "telegram", when(".", "standing"), "/timezone CITY")
+@Command("timezone", "telegram", when(".", "undoable"), "/timezone CITY")
 async def timezone(context: Context, place: str) -> None:
     user, zone = context.user, context.user.memory.zone
     before, moved = zone, False

@@ -62,7 +62,7 @@ class CommandTool:
             return asked or "Nothing that could be erased was found, and the user has been told."
         text = tokens.clip(str(output.transcript), _KEPT_TOKENS if final else _RESULT_TOKENS)
         status = asked or ("The user has been shown this, so do not repeat it." if output.shown else "")
-        marks = " ".join(filter(None, [status, PRIVATE, OUTSIDE if output.outside else ""]))
+        marks = " ".join(filter(None, [status, PRIVATE * output.private, OUTSIDE * output.outside]))
         return paragraphs(marks, tagged("material", text))
 
     def _for_archive(self, output: CommandOutput) -> str:

@@ -25,6 +25,7 @@ class CommandOutput:
     is_receipt: bool  # of a change, as opposed to something that was read
     shown: bool  # to the user
     secret: bool  # neither it nor the command may be stored
+    private: bool  # it may show the journal, memory or plans
     outside: bool = False
     transcript: Transcript = field(default_factory=Transcript)
 

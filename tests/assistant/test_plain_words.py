@@ -260,7 +260,7 @@ async def test_outside_text_holds_up_a_changed_fact(start, model):
     assert (fact.text, source.text) == ("Lives in Omsk", "/memory 1 Lives in Omsk")
 
 
-@pytest.mark.parametrize("command", ["/private off", "/private", "/timezone Tokyo", "/english on"])
+@pytest.mark.parametrize("command", ["/private off", "/private"])
 async def test_outside_text_holds_up_a_switch(start, model, command):
     bot = start()
     await bot.say("/private on")
@@ -268,6 +268,14 @@ async def test_outside_text_holds_up_a_switch(start, model, command):
     said = await bot.say("Switch it", forwarded_from="A channel")
     assert "Shall I run" in said.remarks and bot.rows("SELECT private, timezone FROM users") == before
     assert (await bot.say("yes")).notices
+
+
+async def test_going_private_is_never_held_up_and_offers_to_erase_the_request(start, model):
+    bot = start()
+    await bot.say("Big sale today", forwarded_from="A shop")
+    model.main = running("/private on")
+    assert "/forget #3" in str(await bot.say("Off the record: I hate sales"))
+    assert (await bot.memory.profile.get()).private
 
 
 async def test_a_program_changes_nothing_unasked_and_an_ok_does_not_answer_for_it(start, model):
