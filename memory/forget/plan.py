@@ -160,6 +160,7 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
             # A chart of a message, or the translation of a sentence, has no words of its own.
             is_copy = table is web_cards or (table is cards and row.cue not in left.get(row.message_id, ""))
             is_copy |= table in QUOTING and not _has_words(left.get(row.message_id, ""), row.quote)
+            is_copy |= table is schema.people and _lost_birthday(row, left.get(row.message_id, ""))
             stays = by_sentence and not is_copy and not by_sentence.is_in(words_of(table, row))
             if not stays and (table.name, row.id) not in spared:
                 ids.add(row.id)
@@ -185,6 +186,11 @@ def _wordings(db: Rows, entries: list[Any], matches: Matches) -> set[str]:
     earlier = db.among(changes.c.id, matches.others.get(changes.name, ()))
     earlier += db.among(changes.c.entry_id, [entry.id for entry in entries])
     return {entry_hash(row.day, row.text) for row in (*entries, *earlier)}
+
+
+def _lost_birthday(person: Any, left: str) -> bool:
+    """It is stored in figures, and may come from another sentence than the one that the row quotes."""
+    return bool(person.birthday) and not re.search(rf"(?<!\d)0?{int(person.birthday[-2:])}(?!\d)", left)
 
 
 def _has_words(text: str, quote: str) -> bool:

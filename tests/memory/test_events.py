@@ -147,3 +147,13 @@ async def test_old_history_is_read_on_request_resumably_and_gives_no_second_fact
     assert await stored(bot) == [MINED[0], "Call Kirill (due 2026-06-12, done 2026-06-10)", MINED[2]]
     assert [fact.text for fact in await bot.memory.facts.current()] == ["Loves tea"]
     assert "No message is waiting" in str(await bot.say("/memory reread"))
+
+
+@pytest.mark.parametrize(("words", "left"), [("9 February", []), ("wardrobe", [("02-09",)])])
+async def test_a_birthday_goes_with_its_sentence(start, model, words, left):
+    person = {"message": 1, "quote": "Olga is my sister", "names": ["Olga"], "birthday": "02-09"}
+    model.facts = json.dumps({"people": [person]})
+    bot = start()
+    await bot.say("Olga is my sister. She was born on 9 February. We moved a wardrobe.")
+    await bot.say(f"/forget --yes {words}")
+    assert bot.rows("SELECT birthday FROM people") == left
