@@ -22,7 +22,7 @@ _TO_AN_ASSISTANT = 0.75  # of that need: people tell an assistant more in one me
 _SITTING_GAP = timedelta(hours=1)
 _LATE_REPLY = timedelta(hours=20)  # the very next message may be an answer even after a pause
 _SITTING = 0.2  # the best score of the same sitting
-_COVERAGE = 0.7  # the share of the question's words that five messages in a row hold between them
+_COVERAGE = 0.5  # the share of the question's words that five messages in a row hold between them
 _DAY_COVERAGE = 0.8  # in place of neighbours, the share of them in all that was told that day
 _NEAR_PERIOD, _IN_PERIOD = 0.6, 0.5  # said in the days that the question names, or soon after them
 _SPEAKER = 0.25  # said by someone whom the question names
@@ -30,6 +30,7 @@ _ASSISTANT = 0.7  # the assistant writes far more than the user, and must not cr
 _SHORT_ANSWER = 300  # characters; a longer one is weighted down further, as it takes the room of several
 # A question looks like the question, but tells less than a statement, and by itself next to nothing.
 _ENDS_ASKING, _ONLY_ASKS = 0.75, 0.45
+_ASKS_BACK = 0.85  # between people, a question at the end often only passes the turn
 _SHORT_QUESTION = 120  # characters; a longer one tells something on the way
 _STATEMENT = re.compile(r"[.!…:]\s|\n")
 _BREVITY = 0.05  # of two that match alike, the shorter leaves more room
@@ -114,16 +115,18 @@ def rank(candidates: Sequence[Candidate], question: str, zone: ZoneInfo) -> list
     everything = sum(rarity.get(stem, math.log(1 + len(matched))) for stem in asked) or 1
 
     with_assistant = {c.message.conversation for c in candidates if c.message.role == "assistant"}
-    weights = [_weight(candidate) for candidate in candidates]
+    between_people = {c.message.conversation for c in candidates if c.message.role == "other"}
+    between_people -= with_assistant
+    weights = [_weight(c, c.message.conversation in between_people) for c in candidates]
 
     def total(number: int) -> float:
         candidate = candidates[number]
         place = _place(candidate)
         need = min(1, max(0, 2 * (1 - len(candidate.message.text) / _SELF_CONTAINED)))
         need *= _TO_AN_ASSISTANT if place[0] in with_assistant else 1
-        context = need * borrowed_by(place) + (1 - need) * _DAY_COVERAGE * coverage(
-            matched_that_day[days[place]]
-        )
+        context = need * borrowed_by(place)
+        if place[0] not in between_people:  # friends wander over many subjects in a day
+            context += (1 - need) * _DAY_COVERAGE * coverage(matched_that_day[days[place]])
         named = _dated(candidate) + _SPEAKER * candidate.by_named_speaker
         return float(
             ((own[number] + context) * weights[number] + named) / (40 + len(candidate.text)) ** _BREVITY
@@ -144,9 +147,10 @@ def only_asks(text: str) -> bool:
     return text.endswith("?") and len(text) <= _SHORT_QUESTION and not _STATEMENT.search(text)
 
 
-def _weight(candidate: Candidate) -> float:
+def _weight(candidate: Candidate, between_people: bool) -> float:
     text = candidate.message.text
-    asking = _ONLY_ASKS if only_asks(text) else _ENDS_ASKING if text.endswith("?") else 1
+    ends_asking = _ASKS_BACK if between_people else _ENDS_ASKING
+    asking = _ONLY_ASKS if only_asks(text) else ends_asking if text.endswith("?") else 1
     return asking * _by_role(candidate)
 
 
