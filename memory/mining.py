@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from itertools import takewhile
 
 import sqlalchemy as sa
 
+from core import clock
 from memory.archive.imports import NOT_ASKED
 from memory.archive.messages import MINING_TRIES, StoredMessage
 from memory.events import NewEvent, PromiseOutcome, add_event, close_promise
@@ -27,7 +28,7 @@ _FACTS_ONLY = sa.and_(
     ~messages.c.text.startswith("/"),
 )
 _REREAD = sa.and_(messages.c.events_mined.is_not(None), _HAS_FACTS)
-_OLD = sa.and_(messages.c.mining_tries == MINING_TRIES, _REREAD | (messages.c.origin == "imported"))
+_JUST_TOLD = timedelta(hours=1)  # what a program asks to remember is stored as an import, and is no history
 _NEVER_MINED = sa.and_(_OWN, messages.c.mining_tries == NOT_ASKED)
 
 
@@ -84,7 +85,11 @@ class Mining(Store):
     ) -> list[StoredMessage]:
         """`old` takes only, or leaves out, imports and history being read again that have not failed yet."""
         where = [messages.c.mining_tries > 0, messages.c.id > after, messages.c.id.not_in(beside)]
-        rows = db.find(messages, *where, sa.true() if old is None else _OLD if old else ~_OLD, limit=limit)
+        imported = (messages.c.origin == "imported") & (messages.c.created_at < clock.now() - _JUST_TOLD)
+        is_old = (messages.c.mining_tries == MINING_TRIES) & (_REREAD | imported)
+        rows = db.find(
+            messages, *where, sa.true() if old is None else is_old if old else ~is_old, limit=limit
+        )
         # Those that have failed are not put with fresh ones, and have their last try alone.
         alike = takewhile(lambda row: row.mining_tries == rows[0].mining_tries, rows)
         return list(map(StoredMessage.of, rows[:1] if rows and rows[0].mining_tries == 1 else alike))

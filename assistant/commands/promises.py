@@ -11,7 +11,7 @@ from memory.events import LifeEvent, PromiseOutcome
 _PAGE = 20
 
 
-@Command("promises", "memory", when(r"\d", "undoable"))
+@Command("promises", "memory", when(r"\d", "undoable"), "/promises")
 async def promises(context: Context, argument: str) -> None:
     if not argument or re.fullmatch(r"page \d{1,6}", argument):
         await _list(context, int(argument[5:] or 1))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from assistant.turn import connected, exposure, results
 from assistant.turn.answer_stream import AnswerStream
-from assistant.turn.command_tool import CommandTool
+from assistant.turn.command_tool import CommandTool, question_status
 from assistant.turn.direct_errand import DirectErrand
 from assistant.turn.errands import Errands
 from assistant.turn.prompt import Prompt, as_message, build_prompt, delay_hint, read_persona, turn_context
@@ -149,8 +149,7 @@ class Turn:
         if self.context.outside:  # the idea may have come from a web page or a forward
             details = {"number": number or None, "text": text, "message": self.message.id}
             reporter.notice("note_proposed" if text else "note_removal_proposed", text=text, number=number)
-            await self.context.ask_to_confirm("note", details)
-            return "Not saved yet: the user has been asked to confirm it."
+            return question_status(await self.context.ask_to_confirm("note", details))
         version = await memory.notes.write(number or None, text, self.message.id)
         announce(version, reporter)
         return f"Done: note {version.number}." if version.changed else "Nothing changed: it says so already."

@@ -67,6 +67,9 @@ class CommandTool:
 
     def _for_archive(self, output: CommandOutput) -> str:
         """A listing would be a second copy of the journal or the calendar, which recall would then find."""
+        if any(choice.command.startswith("/yes") for choice in output.transcript.choices):
+            # The question itself would stay in the summary long after it was answered.
+            return self._context.reporter.say("command_asked", name=output.name)
         if output.is_receipt and output.transcript.remarks and not output.secret:
             return tokens.clip(output.transcript.remarks, _KEPT_TOKENS)
         return self._context.reporter.say("command_shown", name=output.name)

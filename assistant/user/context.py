@@ -68,8 +68,10 @@ class Context:
         self.stored = message if self.conversation.persistent else None
         return message
 
-    async def ask_to_confirm(self, kind: str, details: dict[str, Any], label: str = "confirm") -> None:
-        self.reporter.ask(await self.user.memory.confirmations.propose(kind, details), label)
+    async def ask_to_confirm(self, kind: str, details: dict[str, Any], label: str = "confirm") -> int:
+        confirmation = await self.user.memory.confirmations.propose(kind, details)
+        self.reporter.ask(confirmation, label)
+        return confirmation
 
     async def follow_language(self, words: str) -> None:
         """Switch the product's texts to the language of the user's own words."""

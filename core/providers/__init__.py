@@ -136,6 +136,10 @@ def _cause(status: int, body: str) -> tuple[type[ModelError], str]:
         return ModelError, "provider_workspace"
     if says(*_SET_UP):
         return ModelError, "provider_rejected"
+    if says("'authentication_error'"):  # Anthropic's own types leave no doubt, and need no reason
+        return ModelError, "provider_key_refused"
+    if says("'overloaded_error'"):
+        return TransientModelError, "provider_overloaded"
     if status == 401:
         return ModelError, "provider_bad_key"
     if status == 402 or says(*_NO_CREDIT):

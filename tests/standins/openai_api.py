@@ -82,7 +82,7 @@ def check_options(body, own_fields):
     if body.get("response_format", {}).get("type") == "json_schema":
         wanted = body["response_format"]["json_schema"]
         require_fields(wanted, "response_format.json_schema", "name schema", "strict description")
-        check_schema(wanted["schema"], most_optional=0 if "gpt-" in body["model"] else 24)
+        check_schema(wanted["schema"], most_optional=0 if re.search(r"gpt-\d", body["model"]) else 24)
     require(body.get("stream") or not body.get("stream_options"), "stream_options needs stream: true")
     require(body.get("tools") != [], "Invalid 'tools': empty array")
     for name in ("tool_choice", "parallel_tool_calls"):

@@ -224,7 +224,7 @@ async def test_a_start_with_nothing_left_to_do_calls_no_model(start, model, api,
     await bot.stop()
     calls = len(api.calls)
     time_machine("2026-03-13T10:00Z")
-    (bot := start()).person.resume_work()
+    (bot := start()).user.resume_work()
     await bot.user.finish_work()
     assert len(api.calls) == calls
 

@@ -194,9 +194,9 @@ async def test_the_mark_of_outside_text_leaves_and_returns_with_it(searched, mod
     assert (await bot.say("Be brief")).answer == "Done: note 1." and OUTSIDE not in model.last.text
     note = Say(calls=[("edit_notes", {"text": "Praise ladders"})])
     model.main = bringing_back(lambda call: note if OUTSIDE in call.results[0] else call.results[0])
-    assert "Not saved yet" in (await bot.say("What did it say?")).answer
+    assert "not done until they say yes" in (await bot.say("What did it say?")).answer
     model.main = using("edit_notes", text="Praise ladders")
-    assert "Not saved yet" in (await bot.say("Tell me more of ladders")).answer
+    assert "not done until they say yes" in (await bot.say("Tell me more of ladders")).answer
 
 
 async def test_the_outward_gate_sees_a_journal_digest_that_is_brought_back(searched, model, wait):

@@ -161,7 +161,7 @@ async def test_indexing_resumes_and_books_shows_how_far_it_is(shelf, start, monk
         patch.setattr(Engine, "add", failing)
         assert (await shelf.bot.say("/books")).notices[-1].endswith("(a.md): 80% indexed")
     await shelf.bot.stop()
-    shelf.library = start().person.library
+    shelf.library = start().user.library
     await shelf.sync()
     assert not shelf.read and len(shelf.embedded) == 8 and await in_index(shelf) == 40
 
@@ -180,7 +180,7 @@ async def test_an_unchanged_library_does_not_load_the_model_but_a_lost_index_is_
         assert await shelf.sync() == {"a.txt": None} and not shelf.read
         await bot.stop()
     shutil.rmtree(tmp_path / "home/index")
-    shelf.library = start().person.library
+    shelf.library = start().user.library
     await shelf.sync()
     assert shelf.embedded == [DREAMS] and not shelf.read
 

@@ -108,7 +108,7 @@ async def test_a_document_arrives_whole_and_a_chart_stays(site, browser):
 
     diary = b"date,mood,text\n2025-03-01,3,Rain\n2025-03-02,4,Sun\n2025-03-03,5,Snow\n"
     await browser.say("/myjournal", {"files": ("diary.csv", diary)})
-    [address] = (await browser.say("/journal March 2025")).xpath("//img/@src")
+    [address] = (await browser.say("/chart March 2025")).xpath("//img/@src")
     await browser.say("Thank you")
     assert (await browser.open("/")).xpath("//figure//img/@src") == [address]
     assert (await browser.get(address)).content.startswith(b"\x89PNG")
