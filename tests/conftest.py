@@ -8,6 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from memory.search import encoder
+from memory.sql import database
 from tests.harness import Bot, Command, Script
 from tests.standins import Anthropic
 
@@ -78,11 +79,38 @@ def encoders():
     return functools.cache(lambda model, cache, load=encoder.Encoder: load(model, cache))
 
 
+@pytest.fixture(scope="session")
+def quick_upgrade():
+    """The migrations run once in a process; each new SQLite database then gets the statements they left."""
+    upgrade = database.upgrade
+    with sa.create_engine("sqlite://", poolclass=sa.NullPool).begin() as connection:
+        upgrade(connection, "head")
+        made = (
+            "SELECT sql FROM sqlite_master WHERE sql IS NOT NULL AND name != 'sqlite_sequence' ORDER BY rowid"
+        )
+        statements = connection.exec_driver_sql(made).scalars().all()
+        statements.append(f"INSERT INTO alembic_version VALUES ('{database.revision_of(connection)}')")
+
+    def quick(connection, revision):
+        if (
+            connection.dialect.name != "sqlite"
+            or revision != "head"
+            or sa.inspect(connection).get_table_names()
+        ):
+            return upgrade(connection, revision)
+        for statement in statements:
+            connection.exec_driver_sql(statement)
+        return None
+
+    return quick
+
+
 @pytest.fixture
-async def start(environment, encoders, monkeypatch):
+async def start(environment, encoders, quick_upgrade, monkeypatch):
     """Starts the product in this process, with these settings on top of the usual ones."""
     monkeypatch.setattr("core.model.RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(encoder, "Encoder", lambda model, cache, *_: encoders(model, cache))
+    monkeypatch.setattr(database, "upgrade", quick_upgrade)
     started = []
 
     def start(**overrides):

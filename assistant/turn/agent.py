@@ -149,7 +149,8 @@ class Turn:
         if self.context.outside:  # the idea may have come from a web page or a forward
             details = {"number": number or None, "text": text, "message": self.message.id}
             reporter.notice("note_proposed" if text else "note_removal_proposed", text=text, number=number)
-            return question_status(await self.context.ask_to_confirm("note", details))
+            confirmation = await self.context.ask_to_confirm("note", details)
+            return f"Not saved by this call. {question_status(confirmation)}"
         version = await memory.notes.write(number or None, text, self.message.id)
         announce(version, reporter)
         return f"Done: note {version.number}." if version.changed else "Nothing changed: it says so already."
