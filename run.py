@@ -10,11 +10,30 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
+UV = "uv==0.14.0"  # its flags change between releases
+
+
+def install(target: str) -> bool:
+    """With uv, which takes seconds where pip takes minutes. It and its cache are deleted afterwards."""
+    pip = [str(PYTHON), "-m", "pip", "install"]
+    wanted = ["--constraint", "constraints.txt", "--editable", target]
+
+    def succeeds(*command: str) -> bool:
+        return not subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+
+    with tempfile.TemporaryDirectory(dir=VENV) as folder:  # on one disk, so that files are linked, not copied
+        uv = [f"{folder}/bin/uv", "pip", "install", "--python", str(PYTHON), "--cache-dir", f"{folder}/cache"]
+        if succeeds(*pip, "--quiet", "--only-binary=uv", "--target", folder, UV) and succeeds(
+            *uv, "--system-certs", "--compile-bytecode", *wanted
+        ):
+            return True
+    return succeeds(*pip, *wanted)  # uv knows nothing of the mirrors and certificates that pip was given
 
 
 def set_up(extra: str) -> None:
@@ -23,16 +42,14 @@ def set_up(extra: str) -> None:
     stamp = VENV / f"installed-{extra or 'zapiski'}"
     if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
         return
-    print("Setting up .venv. This takes a minute or two, once.", file=sys.stderr, flush=True)
+    print("Setting up .venv. This is done once.", file=sys.stderr, flush=True)
     if not (PYTHON.exists() and (VENV / "bin" / "pip").exists()):
         shutil.rmtree(VENV, ignore_errors=True)
         if subprocess.call([sys.executable, "-m", "venv", str(VENV)], stdout=sys.stderr):
             sys.exit(
                 "Python could not make a virtual environment. On Debian or Ubuntu, install python3-venv."
             )
-    target = f".[{extra}]" if extra else "."
-    install = [str(PYTHON), "-m", "pip", "install", "--constraint", "constraints.txt", "--editable", target]
-    if subprocess.call(install, cwd=ROOT, stdin=subprocess.DEVNULL, stdout=sys.stderr):
+    if not install(f".[{extra}]" if extra else "."):
         sys.exit("The installation failed: see the messages above.")
     stamp.write_text(wanted)
 
