@@ -30,7 +30,7 @@ def install(target: str) -> bool:
     with tempfile.TemporaryDirectory(dir=VENV) as folder:  # on one disk, so that files are linked, not copied
         uv = [f"{folder}/bin/uv", "pip", "install", "--python", str(PYTHON), "--cache-dir", f"{folder}/cache"]
         if succeeds(*pip, "--quiet", "--only-binary=uv", "--target", folder, UV) and succeeds(
-            *uv, "--system-certs", "--compile-bytecode", *wanted
+            *uv, "--system-certs", *wanted
         ):
             return True
     return succeeds(*pip, *wanted)  # uv knows nothing of the mirrors and certificates that pip was given
@@ -59,6 +59,8 @@ def main() -> None:
         sys.exit("Zapiski needs Python 3.11 to 3.14.")
     if os.name != "posix":
         sys.exit("Zapiski runs on Linux and macOS. On Windows, use WSL or Docker.")
+    # Compiling every package would take longer than installing it, so a module is compiled on first use.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     arguments = sys.argv[1:]
     if arguments[:1] == ["test"]:
         set_up("test")
