@@ -21,7 +21,7 @@ class ChunkCache(Store):
 
     @writes
     def put(self, db: Rows, key: str, text: str) -> None:
-        db.remove(summaries, summaries.c.created_at < clock.now() - LIFETIME)
+        db.remove(summaries, summaries.c.created_at < clock.surely_ago(LIFETIME))
         db.add(summaries, key=key, text=text)
 
     @writes

@@ -2,14 +2,14 @@
 
 import filecmp
 import re
-import time
 import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from difflib import get_close_matches
 from pathlib import Path
 
+from core import clock
 from core.errors import Problem, file_errors
 from core.texts import Language, say
 
@@ -146,6 +146,7 @@ def _times(folder: Path, pattern: str) -> dict[Path, float]:
 
 
 def _expire(folder: Path, pattern: str, seconds: float) -> None:
+    oldest = clock.surely_ago(timedelta(seconds=seconds)).timestamp()
     for path, changed in _times(folder, pattern).items():
-        if time.time() - changed > seconds:
+        if changed < oldest:
             delete(path)

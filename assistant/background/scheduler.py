@@ -17,7 +17,7 @@ from memory.accounts.users import all_users
 from memory.sql.database import OWNER
 from tools.journal.builtin import drop_old_changes
 from tools.planner.planner import Planner
-from tools.planner.reminders import Reminder, waiting
+from tools.planner.reminders import Reminder, fired_early, waiting
 
 log = logging.getLogger(__name__)
 TICK_SECONDS = 1.0
@@ -45,10 +45,13 @@ class Scheduler:
         self._owner_only = owner_only
         self.writing: dict[int, asyncio.Task[None]] = {}  # briefs and reviews, by number
         self._started = self._caps_checked_at = clock.now()
+        self._offset = clock.offset()
+        self._rewound = False  # the clock may have been set back while nothing was running
 
     async def tick(self) -> bool:
         """Fire all that is due, and start on what is owed. False if something failed."""
         try:
+            await self._follow_clock()
             due, owed = await asyncio.to_thread(self._waiting)
             fired = [await self._fire_for(user_id) for user_id in sorted(due)]
             if due:
@@ -71,6 +74,34 @@ class Scheduler:
 
     async def stop(self) -> None:
         await cancel_all(self.writing.values())
+
+    async def _follow_clock(self) -> None:
+        """Only at a start or a jump: two workers whose clocks differ must not fire and rewind in turn."""
+        offset = clock.offset()
+        if abs(jump := offset - self._offset) > clock.JUMP:
+            await self._report_jump(jump)
+            self._rewound = False
+        self._offset = offset
+        if not self._rewound:
+            early = await asyncio.to_thread(lambda: fired_early(self.backend.database) & self._users())
+            for user_id in sorted(early):
+                await self._rewind_for(user_id)
+            self._rewound = True
+
+    async def _report_jump(self, jump: timedelta) -> None:
+        owner = await self.backend.open_user(OWNER)
+        now = clock.now()
+        times = {"before": now - jump, "after": now}
+        shown = {name: f"{at.astimezone(owner.memory.zone):%Y-%m-%d %H:%M}" for name, at in times.items()}
+        log.warning("The clock has jumped from %s to %s", *shown.values())
+        await self.backend.notify(OWNER, [Notice(self.backend.reporter(owner).say("clock_jumped", **shown))])
+
+    async def _rewind_for(self, user_id: int) -> None:
+        user = await self.backend.open_user(user_id)
+        planner = Planner(user.memory, self.backend.reporter(user))
+        heading = planner.reporter.say("reminders_rewound")
+        if await planner.reminders.rewind(lambda reminders: _listed(planner, heading, reminders)):
+            user.notified.set()
 
     def _users(self) -> set[int]:
         return {OWNER} if self._owner_only else set(all_users(self.backend.database))
@@ -134,4 +165,8 @@ class Scheduler:
 
 def _zone_changed(planner: Planner, reminders: list[Reminder]) -> list[Event]:
     heading = planner.reporter.say("reminders_rezoned", zone=zones.name(planner.zone))
+    return _listed(planner, heading, reminders)
+
+
+def _listed(planner: Planner, heading: str, reminders: list[Reminder]) -> list[Event]:
     return [Notice("\n".join([heading, *map(planner.formatter.line, reminders)]))]

@@ -51,7 +51,7 @@ def keep(
         settings.backup_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         make(settings, database, target, checkpoint)
         if occasion == "daily":  # never at a restore, which may be reading one of them
-            oldest = str(clock.today(settings.timezone) - _KEPT_AFTER_CHANGE)
+            oldest = str(clock.surely_ago(_KEPT_AFTER_CHANGE).astimezone(settings.timezone).date())
             others = [path for path in found(settings, database, "daily") if path != target]
             old = [path for path in found(settings, database, "before-*") if path.name < oldest]
             for path in [*others[settings.backups_kept - 1 :], *old]:
@@ -65,5 +65,9 @@ def backup_lock(settings: Settings) -> FileLock:
 
 
 def found(settings: Settings, database: Database, occasion: str) -> list[Path]:
-    """Newest first. Only this installation's: an empty new one must not push out those of a lost one."""
-    return sorted(settings.backup_folder.glob(f"[0-9]*-{occasion}-{name_of(database)}.tar.gz"), reverse=True)
+    """Newest first. Only this installation's: an empty new one must not push out those of a lost one.
+
+    Those dated in the future, by a clock that was ahead, come last, or they would push out the rest."""
+    paths = settings.backup_folder.glob(f"[0-9]*-{occasion}-{name_of(database)}.tar.gz")
+    future = str(clock.today(settings.timezone) + timedelta(days=2))  # the zone may have been changed
+    return sorted(paths, key=lambda path: (path.name < future, path.name), reverse=True)

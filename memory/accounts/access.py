@@ -113,7 +113,8 @@ class Access(Store):
 
     def _open(self, for_owner: bool | None = None) -> list[sa.ColumnElement[bool]]:
         kind = [] if for_owner is None else [invitations.c.for_owner.is_(for_owner)]
-        return [invitations.c.channel == self._channel, invitations.c.expires_at >= clock.now(), *kind]
+        current = [invitations.c.created_at <= clock.horizon(), invitations.c.expires_at >= clock.now()]
+        return [invitations.c.channel == self._channel, *current, *kind]
 
     def _allowed(self, db: Rows) -> list[Account]:
         return [

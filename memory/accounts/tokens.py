@@ -51,7 +51,7 @@ def holder_of(database: Database, token: str) -> int | None:
         ).first()
     if row is None or row.user_id not in all_users(database):
         return None
-    if row.used_at is None or clock.now() - row.used_at > timedelta(hours=1):
+    if row.used_at is None or abs(clock.now() - row.used_at) > timedelta(hours=1):
         with database.transaction(write=True) as connection:
             Rows(connection, row.user_id).change(mcp_tokens, mcp_tokens.c.id == row.id, used_at=clock.now())
     return int(row.user_id)

@@ -52,4 +52,5 @@ def _issue(db: Rows, kind: Kind) -> str:
 
 def _valid(kind: Kind, secret: str) -> list[sa.ColumnElement[bool]]:
     row = web_passes.c
-    return [row.kind == kind, row.digest == secret_hash(secret), row.expires_at > clock.now()]
+    current = [row.created_at <= clock.horizon(), row.expires_at > clock.now()]
+    return [row.kind == kind, row.digest == secret_hash(secret), *current]

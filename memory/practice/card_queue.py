@@ -88,7 +88,7 @@ class CardQueue(Store):
         found = []
         for queued in db.find(card_queue, order=[card_queue.c.id.desc()]):
             message = db.get(messages, queued.message_id)
-            if message is None or queued.created_at < clock.now() - _LONGEST_WAIT:
+            if message is None or queued.created_at < clock.surely_ago(_LONGEST_WAIT):
                 db.remove(card_queue, card_queue.c.id == queued.id)
                 continue
             here = messages.c.conversation_id == message.conversation_id

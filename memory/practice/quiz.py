@@ -27,7 +27,7 @@ class Question:
 
     @property
     def is_listening(self) -> bool:
-        return self.listening_since is not None and clock.now() - self.listening_since < LISTENING
+        return self.listening_since is not None and abs(clock.now() - self.listening_since) < LISTENING
 
 
 def _current(db: Rows) -> Question | None:

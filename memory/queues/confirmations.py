@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from core import clock
 from memory.sql.schema import actions
-from memory.sql.store import Rows, Store, reads, writes
+from memory.sql.store import Condition, Rows, Store, reads, writes
 
 LIFETIME = timedelta(minutes=30)
 
@@ -16,6 +16,10 @@ class Confirmation(NamedTuple):
     details: dict[str, Any]
 
 
+def _open() -> Condition:
+    return actions.c.expires_at.between(clock.now(), clock.horizon() + LIFETIME)
+
+
 def pass_over(db: Rows) -> None:
     """Something else has been said, so from now on only /yes answers what is waiting."""
     db.change(actions, actions.c.just_asked, just_asked=False)
@@ -24,7 +28,7 @@ def pass_over(db: Rows) -> None:
 class Confirmations(Store):
     @writes
     def propose(self, db: Rows, kind: str, details: dict[str, Any]) -> int:
-        db.remove(actions, actions.c.expires_at < clock.now())
+        db.remove(actions, ~_open())
         return db.add(actions, kind=kind, details=details, just_asked=True, expires_at=clock.now() + LIFETIME)
 
     @writes
@@ -34,13 +38,13 @@ class Confirmations(Store):
 
     @reads
     def waiting(self, db: Rows, kind: str) -> list[dict[str, Any]]:
-        found = db.find(actions, actions.c.kind == kind, actions.c.expires_at >= clock.now())
+        found = db.find(actions, actions.c.kind == kind, _open())
         return [row.details for row in found]
 
     @reads
     def just_asked(self, db: Rows) -> dict[int, datetime]:
         """When each was asked, by its number."""
-        found = db.find(actions, actions.c.just_asked, actions.c.expires_at >= clock.now())
+        found = db.find(actions, actions.c.just_asked, _open())
         return {row.id: row.created_at for row in found}
 
     @writes
@@ -51,7 +55,7 @@ class Confirmations(Store):
     def take(self, db: Rows, number: int | None) -> Confirmation | None:
         """Remove and return that confirmation, or the latest, so that each is acted on once."""
         which = [] if number is None else [actions.c.id == number]
-        row = db.first(actions, actions.c.expires_at >= clock.now(), *which, order=[actions.c.id.desc()])
+        row = db.first(actions, _open(), *which, order=[actions.c.id.desc()])
         if row is None:
             return None
         db.remove(actions, actions.c.id == row.id)

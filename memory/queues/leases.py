@@ -66,7 +66,8 @@ class Leases(Store):
     @writes
     def _claim(self, db: Rows, kind: str, holder: str) -> bool:
         lease = db.first(jobs, jobs.c.kind == kind)
-        if lease and lease.holder != holder and lease.leased_until > clock.now():
+        # One that runs too far ahead was left before the clock was set back.
+        if lease and lease.holder != holder and clock.now() < lease.leased_until <= _expiry() + clock.JUMP:
             return False
         db.remove(jobs, jobs.c.kind == kind)
         db.add(jobs, kind=kind, holder=holder, leased_until=_expiry())

@@ -15,7 +15,7 @@ from core.errors import AbortTurn, Problem
 from core.messages import Usage
 from memory.sql.database import OWNER, Database
 from memory.sql.schema import calls, installation, users
-from memory.sql.store import Rows, Store, reads, writes
+from memory.sql.store import Condition, Rows, Store, reads, writes
 
 WARNING_SHARE = 0.8
 _PACE = timedelta(days=14)  # the spending that a forecast goes by
@@ -55,6 +55,11 @@ class Line:
     calls: int
     usage: Usage
     cost: float
+
+
+def _since(start: datetime) -> Condition:
+    """A call that was dated next year by a wrong clock must not use up every day's cap until then."""
+    return calls.c.created_at.between(start, clock.now() + timedelta(days=1))
 
 
 class Ledger(Store):
@@ -135,7 +140,7 @@ class Ledger(Store):
         """The most expensive first."""
         sums = [sa.func.sum(calls.c[name]) for name in ("cost", *_COUNTS)]
         query = sa.select(calls.c.purpose, sa.func.count(), *sums).group_by(calls.c.purpose)
-        query = query.where(calls.c.user_id == self.user, calls.c.created_at >= since)
+        query = query.where(calls.c.user_id == self.user, _since(since))
         lines = [
             Line(purpose, count, Usage(int(sent), int(read), int(written), int(output)), cost)
             for purpose, count, cost, sent, read, written, output in db.connection.execute(
@@ -151,7 +156,7 @@ class Ledger(Store):
     def _all_caps(self, db: Rows) -> Iterator[CapUsage]:
         caps, (day, month) = self.caps, self.caps.starts()
         for name, cap, start in (("monthly", caps.monthly, month), ("daily", caps.daily, day)):
-            query = sa.select(sa.func.sum(calls.c.cost)).where(calls.c.created_at >= start)
+            query = sa.select(sa.func.sum(calls.c.cost)).where(_since(start))
             yield CapUsage(name, cap, db.connection.scalar(query) or 0, start.date())
         for name, cap, start in (
             ("own_monthly", caps.own_monthly, month),
@@ -161,4 +166,4 @@ class Ledger(Store):
                 yield CapUsage(name, cap, self._own(db, start), start.date())
 
     def _own(self, db: Rows, since: datetime) -> float:
-        return db.value(calls, sa.func.sum(calls.c.cost), calls.c.created_at >= since) or 0
+        return db.value(calls, sa.func.sum(calls.c.cost), _since(since)) or 0

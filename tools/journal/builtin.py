@@ -171,7 +171,7 @@ def _not_empty(text: str) -> str:
 
 
 def _expired() -> Condition:
-    return changes.c.created_at < clock.now() - timedelta(UNDO_DAYS)
+    return changes.c.created_at < clock.surely_ago(timedelta(UNDO_DAYS))
 
 
 def drop_old_changes(database: Database) -> None:

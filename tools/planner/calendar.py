@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
+from core import clock
 from core.decoding import decode
 from core.errors import Problem
 
@@ -159,7 +160,7 @@ class Calendar:
         return dict(response.json())
 
     async def _sign_in(self, client: "httpx.AsyncClient") -> str:
-        if time.time() >= self._expires:
+        if clock.uptime() >= self._expires:
             url, assertion = await asyncio.to_thread(self._assertion)
             grant = {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": assertion}
             response = await client.post(url, data=grant)
@@ -167,7 +168,7 @@ class Calendar:
                 raise Problem("calendar_key_refused", reason=_reason(response))
             granted = response.raise_for_status().json()
             self._token = granted["access_token"]
-            self._expires = time.time() + granted.get("expires_in", _TOKEN_SECONDS) - 60
+            self._expires = clock.uptime() + granted.get("expires_in", _TOKEN_SECONDS) - 60
         return self._token
 
     def _assertion(self) -> tuple[str, str]:

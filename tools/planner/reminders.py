@@ -16,7 +16,7 @@ from memory.queues.notifications import post
 from memory.sql.database import Database
 from memory.sql.schema import users
 from memory.sql.schema.planner import reminders
-from memory.sql.store import Rows, Store, reads, writes
+from memory.sql.store import Condition, Rows, Store, reads, writes
 from tools.planner.grammar import TimePhrase
 from tools.planner.idempotency import ChangeRequest, gist
 from tools.planner.resolve import schedule_of
@@ -123,6 +123,19 @@ class Reminders(Store):
         return bool(moved)
 
     @writes
+    def rewind(self, db: Rows, render: Callable[[list[Reminder]], Sequence[Event]]) -> bool:
+        """Restore what went off while the clock was ahead. True if there was any, which the user is told."""
+        back = []
+        for row in db.find(reminders, *_fired_early()):
+            before = self._of(row)
+            schedule = before.schedule.rewound(clock.now(), self.zone)
+            after = self._save(db, row, schedule, fired_at=None, told_at=None, owed_at=None)
+            back += [after] if schedule != before.schedule else []
+        if back:
+            post(db, render(sorted(back, key=lambda reminder: (reminder.due, reminder.id))))
+        return bool(back)
+
+    @writes
     def fire(self, db: Rows, render: Callable[[Reminder, Reminder], Sequence[Event]]) -> bool:
         """Advance each due reminder, and notify with `render(before, after)`. True if it notified.
 
@@ -137,13 +150,13 @@ class Reminders(Store):
                 self._save(db, row, before.schedule)
                 continue
             owed = None if before.kind == "reminder" else last
-            rest = before.schedule.after(now, self.zone)
+            rest = before.schedule.fired(now, self.zone)
             after = self._save(db, row, rest, fired_at=last, told_at=now, owed_at=owed, previous=None)
             if not owed:
                 post(db, render(before, after))
                 posted = True
         over = (reminders.c.due_at.is_(None), reminders.c.owed_at.is_(None))
-        db.remove(reminders, *over, reminders.c.changed_at < now - _KEPT)
+        db.remove(reminders, *over, reminders.c.changed_at < clock.surely_ago(_KEPT))
         return posted
 
     @writes
@@ -179,6 +192,16 @@ def _row(db: Rows, number: int) -> Any:
     if row is None:
         raise Problem("reminder_unknown", number=number)
     return row
+
+
+def _fired_early() -> list[Condition]:
+    # A clock that reads earlier than the reminder was made, as 1970 after a flat battery, is the wrong one.
+    return [reminders.c.told_at > clock.horizon(), reminders.c.created_at <= clock.horizon()]
+
+
+def fired_early(database: Database) -> set[int]:
+    """The users with a reminder that went off at a time that is yet to come."""
+    return set(database.values(sa.select(reminders.c.user_id).where(*_fired_early())))
 
 
 def waiting(database: Database, default_zone: ZoneInfo) -> tuple[set[int], list[tuple[int, int]]]:
