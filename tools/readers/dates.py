@@ -16,7 +16,12 @@ from tools.readers.numbers import read_number
 LONGEST_DATE = 70  # characters
 UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # The range of Unix times, by ticks in a second. Smaller numbers are other things, like 20260301.
-EPOCH_SIZES = {1: (3 * 10**7, 10**11), 1000: (10**11, 10**13)}
+EPOCH_SIZES = {
+    1: (3 * 10**7, 10**11),
+    10**3: (10**11, 10**13),
+    10**6: (6 * 10**14, 22 * 10**14),  # 1989 to 2039, short of the numbers of bank cards
+    10**9: (6 * 10**17, 22 * 10**17),
+}
 SPREADSHEET_EPOCH = datetime.combine(date(1899, 12, 30), time())
 JULIAN_DAY_OF_UNIX_EPOCH = 2440587.5
 

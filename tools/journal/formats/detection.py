@@ -15,6 +15,7 @@ from tools.journal.files import zip_files
 from tools.journal.formats import apple, dayone, exports, table, workbook
 from tools.journal.formats.folder import read_folder
 from tools.journal.formats.notes import Note
+from tools.journal.formats.records import read_document
 from tools.journal.formats.written_dates import date_in_path
 from tools.readers.dates import reader_for
 from tools.readers.workbooks import DATA_SUFFIXES, OFFICE_SIGNATURE
@@ -66,7 +67,8 @@ class Detector:
             raise Problem("journal_encrypted")
         elif JSON_START.match(text := _text(data)):
             document = exports.parse_json(text)
-            if not (exports.read_export(document, collector) or exports.read_records(document, collector)):
+            day, _ = date_in_path(path) or ("", False)
+            if not (exports.read_export(document, collector) or read_document(document, day, collector)):
                 raise Problem("journal_kind_unsupported")
         elif re.match(r"\s*<[!?a-z]", text, re.IGNORECASE) and self.read_export(data, path, collector):
             pass

@@ -13,6 +13,8 @@ from tools.journal.collector import EntryCollector
 from tools.journal.columns import listed
 from tools.journal.files import OBSIDIAN_SETTINGS, JournalFile
 from tools.journal.formats.notes import Note
+from tools.journal.formats.pages import read_tables_with_pages
+from tools.journal.formats.record_files import read_record_files
 from tools.journal.formats.shapes import Record, record
 from tools.journal.formats.written_dates import date_in_path
 from tools.journal.row_filter import is_trash
@@ -34,9 +36,12 @@ class FolderReader(Protocol):
 def read_folder(files: list[JournalFile], reader: FolderReader, collector: EntryCollector) -> None:
     settings = _obsidian_settings(files)
     files = _journal_part([_with_suffix(file) for file in files], settings)
+    paged = read_tables_with_pages(files, collector)
+    files = [file for file in files if file not in paged]
     kinds = (NOTES, EXPORTS, WHOLE_JOURNALS, DOCUMENTS)
     notes, exports, whole, documents = ([f for f in files if f.path.suffix.lower() in kind] for kind in kinds)
-    if len(alone := notes + exports + whole) == 1 and not documents and not date_in_path(alone[0].path):
+    alone = notes + exports + whole
+    if len(alone) == 1 and not (documents or paged or date_in_path(alone[0].path)):
         reader.read_any(alone[0].read(), alone[0].path, collector)
         return
     undated = _read_notes(notes, _date_order(settings), collector)
@@ -44,7 +49,11 @@ def read_folder(files: list[JournalFile], reader: FolderReader, collector: Entry
         with _part(file, collector) as part:
             if not reader.read_export(file.read(), file.path, part) and not _is_apples_own(file.path):
                 whole.append(file)
-    if collector.latest:
+    is_found = bool(collector.latest)
+    if not is_found or len(whole) > len(notes):  # an entry's attachment may be a note
+        done = read_record_files(whole + undated, collector)
+        whole, undated = ([file for file in group if file not in done] for group in (whole, undated))
+    if is_found:
         _report(undated, "journal_files_undated", collector)
         _report(whole + documents, "journal_files_unread", collector)
         return
