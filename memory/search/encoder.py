@@ -20,15 +20,23 @@ from memory.search.download import download
 from memory.search.weights import Weights
 
 log = logging.getLogger(__name__)
-_GRAPH_VERSION, _TABLE_VERSION = 2, 1
+_GRAPH_VERSION, _TABLE_VERSION = 3, 1
+_INT8_MODELS = {"ibm-granite/granite-embedding-107m-multilingual"}  # measured to keep their recall in 8 bits
 _FILES = ("config.json", "1_Pooling/config.json", "tokenizer.json", "model.safetensors")
 
 
 class Encoder:
     def __init__(
-        self, model: str, cache: Path, on_download: Callable[[int], None] = lambda _: None, mirror: str = ""
+        self,
+        model: str,
+        cache: Path,
+        on_download: Callable[[int], None] = lambda _: None,
+        mirror: str = "",
+        *,
+        fp32: bool = False,
     ) -> None:
         """`model` is a Hugging Face name or a folder. The first use downloads it and builds its graph."""
+        self._int8 = not fp32 and model in _INT8_MODELS and _has_avx2()
         self._model, self._work = model, cache / hashlib.sha256(model.encode()).hexdigest()[:16]
         self._work.mkdir(parents=True, exist_ok=True)
         with self._preparing():
@@ -55,7 +63,7 @@ class Encoder:
             raise Problem("embedding_unusable", model=self._model, reason=str(error)[:200]) from error
 
     def _make_files(self) -> None:
-        graph = self._work / f"graph-{_GRAPH_VERSION}.onnx"
+        graph = self._work / f"graph-{_GRAPH_VERSION}-{'int8' if self._int8 else 'fp32'}.onnx"
         table = self._work / f"tokens-{_TABLE_VERSION}.npy"
         self._graph_file = _made_once(graph, self._folder / "model.safetensors", lambda _: self._graph())
         self._table_file = _made_once(table, self._folder / "tokenizer.json", tokenizer.table_of)
@@ -63,7 +71,11 @@ class Encoder:
     def _graph(self) -> bytes:
         from memory.search.graph import build
 
-        return build(self._weights, self._config, bool(self._pooling.get("pooling_mode_cls_token")))
+        for file in self._work.glob("graph-*"):
+            if not file.name.startswith(f"graph-{_GRAPH_VERSION}-"):
+                file.unlink(missing_ok=True)
+        first_token_only = bool(self._pooling.get("pooling_mode_cls_token"))
+        return build(self._weights, self._config, first_token_only, self._int8)
 
     def load(self) -> tuple[Any, Any]:
         """The tokenizer and the network. A command that embeds nothing never loads them."""
@@ -87,8 +99,12 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # callers run several texts side by side instead
         options.enable_cpu_mem_arena = False
-        processor = ["CPUExecutionProvider"]
-        return to_ids, onnxruntime.InferenceSession(self._graph_file, options, providers=processor)
+        return to_ids, onnxruntime.InferenceSession(
+            self._graph_file,
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # three times as slow as the two nodes it replaces
+        )
 
     def encode(self, text: str) -> NDArray[np.float32]:
         """A vector of length one. Safe to call from several threads."""
@@ -114,6 +130,12 @@ class Encoder:
         with suppress(OSError):  # a file that was cut short does not load, and is made again
             np.save(path, vector)
         return np.asarray(vector)
+
+
+def _has_avx2() -> bool:
+    """With it, 8 bits are measured to be faster. On older processors and on ARM they are not known to be."""
+    extensions = np.show_config("dicts")["SIMD Extensions"]
+    return "X86_V3" in (*extensions.get("baseline", ()), *extensions.get("found", ()))
 
 
 def _made_once(path: Path, source: Path, make: Callable[[Path], bytes]) -> Path:

@@ -3,7 +3,6 @@
 import io
 import json
 from collections.abc import Callable
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +50,7 @@ def load(source: Path, table: Path, limit: int) -> Callable[[str], list[int]]:
 class _WordByWord:
     """The library's tree of a multilingual vocabulary takes 280 MB and a second to build.
 
-    So it is given only the pieces that occur in the word at hand, from which it chooses the same ones.
+    So it is given only the pieces that occur in the words at hand, from which it chooses the same ones.
     A mark such as <s> in the text gets no special treatment.
     """
 
@@ -64,24 +63,35 @@ class _WordByWord:
         self._floor = (str(self._rules.id_to_token(0)), float(table["lowest"]))
         self._start, self._end = self._rules.encode("").ids
         self._room = limit - 2
-        self._remembered = lru_cache(_WORDS_KEPT)(self._split)
+        self._remembered: dict[str, list[int]] = {}
 
     def encode(self, text: str) -> list[int]:
         if self._rules.normalizer:
             text = self._rules.normalizer.normalize_str(text)
+        words = [word for word, _ in self._rules.pre_tokenizer.pre_tokenize_str(text)[: self._room]]
+        if len(self._remembered) > _WORDS_KEPT:
+            self._remembered = {}  # not cleared, as another thread may be reading it
+        known = self._remembered
+        if new := {word for word in words if word not in known and len(word) <= _LONGEST_KEPT}:
+            known |= self._split(new)
         ids: list[int] = []
-        for word, _ in self._rules.pre_tokenizer.pre_tokenize_str(text):
-            ids += self._remembered(word) if len(word) <= _LONGEST_KEPT else self._split(word)
+        for word in words:
+            ids += known.get(word) or self._split({word})[word]
             if len(ids) >= self._room:
                 break
         return [self._start, *ids[: self._room], self._end]
 
-    def _split(self, word: str) -> list[int]:
-        parts = {word[at : at + n] for at in range(len(word)) for n in range(1, self._longest + 1)}
-        candidates = np.array(list(parts - {self._floor[0]}), self._pieces.dtype)
+    def _split(self, words: set[str]) -> dict[str, list[int]]:
+        parts = {
+            word[start:end]
+            for word in words
+            for start in range(len(word))
+            for end in range(start + 1, min(start + self._longest, len(word)) + 1)
+        }
+        candidates = np.array(sorted(parts - {self._floor[0]}), self._pieces.dtype)
         nearest = self._pieces.searchsorted(candidates) % len(self._pieces)
         found = nearest[self._pieces[nearest] == candidates]
         known = zip(self._pieces[found].tolist(), self._scores[found].tolist(), strict=True)
         model: Any = Unigram([self._floor, *known], 0, False)
         ids = [self._unknown, *self._ids[found].tolist()]
-        return [ids[token.id] for token in model.tokenize(word)]
+        return {word: [ids[token.id] for token in model.tokenize(word)] for word in words}

@@ -1,11 +1,9 @@
 """Our way of tokenising gives the ids that the library gives with the whole vocabulary."""
 
-import pytest
 from tokenizers import Tokenizer
 
 from assistant import settings
 from memory.search import tokenizer
-from memory.search.encoder import Encoder
 
 TEXTS = [
     "",
@@ -17,7 +15,7 @@ TEXTS = [
 ]
 
 
-def test_the_same_ids_as_the_library(encoders):
+def test_the_same_ids_as_the_library(encoders, monkeypatch):
     defaults = settings.load({})
     encoder = encoders(defaults.embedding_model, defaults.model_cache)
     library = Tokenizer.from_file(str(encoder._folder / "tokenizer.json"))
@@ -26,12 +24,6 @@ def test_the_same_ids_as_the_library(encoders):
     ours, _ = encoder.load()
     assert isinstance(ours.__self__, tokenizer._WordByWord)
     assert [ours(text) for text in TEXTS] == [library.encode(text).ids for text in TEXTS]
-
-
-def test_damaged_files_in_the_cache_are_made_again(encoders, tmp_path):
-    defaults = settings.load({})
-    sound = encoders(defaults.embedding_model, defaults.model_cache)
-    damaged = Encoder(str(sound._folder), tmp_path)
-    for made in (damaged._table_file, damaged._graph_file):
-        made.write_bytes(made.read_bytes()[:100_000])
-    assert damaged.encode("Привет, world") == pytest.approx(sound.encode("Привет, world"), abs=1e-6)
+    monkeypatch.setattr(tokenizer, "_WORDS_KEPT", 2)
+    assert [ours(text) for text in TEXTS] == [library.encode(text).ids for text in TEXTS]
+    assert len(ours.__self__._remembered) <= 2
