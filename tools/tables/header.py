@@ -11,6 +11,7 @@ from core.errors import Problem
 from tools.readers.dates import is_date
 from tools.readers.numbers import Mark, read_number
 from tools.readers.rows import Row, filled_cells, is_value
+from tools.tables.balances import has_operations, is_balance
 from tools.tables.sheet import BLANKS, Sheet, pack
 from tools.tables.titles import Titles
 
@@ -44,6 +45,7 @@ def sheet_of(rows: Iterable[Row], sheet: Sheet) -> Sheet:
         _join_header_rows(sheet, head[start][0], body)
     # Where most rows are called "… total", they are the data.
     has_totals = sum(is_total(cells) for _, cells in body) <= len(body) * 0.75
+    is_statement = has_operations(body[:FOOTER_ROWS])
     width = len(sheet.header)
     last: list[Row] = []
     too_long = []
@@ -53,7 +55,8 @@ def sheet_of(rows: Iterable[Row], sheet: Sheet) -> Sheet:
         line, cells = row
         # Files that were joined into one repeat the header.
         is_header = first_line and cells[0].strip() == first_line[0] and stripped(row).cells == first_line
-        if titles.takes(row, following) or is_header or (has_totals and totals.takes(cells)):
+        is_aside = titles.takes(row, following) or is_header or (is_statement and is_balance(cells))
+        if is_aside or (has_totals and totals.takes(cells)):
             sheet.aside.append(row)
             continue
         if sheet.separator and 0 < width < len(cells) and any(map(str.strip, cells[width:])):
@@ -98,11 +101,21 @@ def find_header(rows: list[Row]) -> tuple[int, bool]:
             heads_values = any(map(is_value, below))
             if (wider > 0 and heads_values) or (after_gap and wider >= 0 and (wider or heads_values)):
                 header = index
+            if heads_values and len(cells) >= len(below) and _is_empty_section(rows[:index], header):
+                header = index
     if header is not None:
         return header, True
     return next(
         n for n, cells in enumerate(filled) if len(cells) * 2 > usual or any(map(is_value, cells))
     ), False
+
+
+def _is_empty_section(rows: list[Row], header: int) -> bool:
+    """Whether the header has a title above it, and below it only the title of the next section."""
+    titles = [filled_cells(cells) for _, cells in rows[max(header - 1, 0) : header] + rows[header + 1 :]]
+    if not 0 < header < len(rows) - 1 or any(len(title) != 1 for title in titles):
+        return False
+    return rows[-1].line > rows[-2].line + 1 or all(titles[end][0][0].isdecimal() for end in (0, -1))
 
 
 def _join_header_rows(sheet: Sheet, line: int, body: list[Row]) -> None:

@@ -9,6 +9,7 @@ from core.errors import Problem
 from tools.readers.numbers import PLAIN_NUMBER, read_number
 from tools.readers.rows import Row, by_shape, filled_cells, is_value, split_rows
 from tools.tables import limits
+from tools.tables.balances import balance_block
 from tools.tables.header import HEADER_SEARCH_ROWS, are_names, find_header, is_total, sheet_of, stripped
 from tools.tables.sheet import BLANKS, Sheet
 
@@ -35,6 +36,15 @@ def read_delimited(text: str, name: str = "") -> list[Sheet]:
 
 
 def sheets_of(rows: Iterable[Row], name: str, separator: str = "") -> list[Sheet]:
+    rows = iter(rows)
+    head = list(islice(rows, HEADER_SEARCH_ROWS))
+    start = balance_block(head)
+    sheets = _tables(chain(head[start:], rows), name, separator)
+    sheets[0].above[:0] = [stripped(row) for row in head[:start] if filled_cells(row.cells)]
+    return sheets
+
+
+def _tables(rows: Iterable[Row], name: str, separator: str) -> list[Sheet]:
     sheets = [
         sheet_of(table, Sheet(name, separator))
         for strip in _side_by_side(rows)
@@ -137,10 +147,13 @@ class _CurrentTable:
         names = {index: cell for index, cell in enumerate(cells) if cell.lower() not in _PLACEHOLDERS}
         shared = {index for index, name in names.items() if name.casefold() in self.names}
         words = {index for index, name in names.items() if not re.search("[0-9]", name)}
-        if not (is_titled or after_gap):
-            return bool(shared & self.value_columns) or len(words & self.value_columns) > 2
         first = next((row for row in below if any(map(is_value, row))), [])
         values = {index for index, cell in enumerate(first) if is_value(cell)}
+        if not (is_titled or after_gap):
+            # Words where there were figures, and below them figures where there were words.
+            were_words = any(_column(self.body, index) for index in values - self.value_columns)
+            is_swapped = were_words and values <= words and bool(words & self.value_columns)
+            return is_swapped or bool(shared & self.value_columns) or len(words & self.value_columns) > 2
         if not values & names.keys():
             return bool(shared) or (is_titled and len(words & self.value_columns) > 1)
         if shared or len(words & self.value_columns) > 1:

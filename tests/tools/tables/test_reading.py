@@ -430,3 +430,64 @@ def test_titles_within_a_table_become_a_column(read, header, gap, empty):
 def test_a_row_that_lacks_its_figure_is_no_title(read, rows):
     loaded = read(f"item,amount\n{rows}\n")
     assert ("tea", None) in loaded.rows() and loaded.notes == []
+
+
+OPERATIONS = ["03.10.2025,Аптека,-890", "14.10.2025,Кафе,-100", "15.10.2025,Возврат,40"]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [
+        ("Валюта,Входящий остаток,Приход,Расход,Исходящий остаток|RUB,100,0,890,5||{}", ""),
+        ("Выписка|Валюта,Баланс,Приход|RUB,100,5|{}", ""),
+        ("Владелец,Я|Входящий остаток,100|Поступления,0|Списания,890|Исходящий остаток,5|{}", ""),
+        ("Остаток на начало:,100,Остаток на конец:,5||Операции|{}", ""),
+        ("Период,01.10.2025,31.10.2025|Остаток,100,5|{}", ""),
+        ("Description,,Summary|Beginning balance as of 10/01/2025,,9|Credits,,5|Debits,,4||{}", ""),
+        ("{}|,Opening balance,100", "31.10.2025,Closing balance,5"),
+        ("{}", "|Обороты за период,,990|Остаток на конец периода,,5"),
+    ],
+)
+def test_the_balances_of_a_statement_are_not_operations(read, above, below, count):
+    lines = [above.format("Дата,Описание,Сумма"), *OPERATIONS[:count], below]
+    loaded = read("|".join(lines).replace("|", "\n").replace(",", ";"))
+    assert loaded.names == ["t"]
+    assert loaded.rows(columns="Сумма") == [(-890,), (-100,), (40,)][:count]
+    assert len(loaded.rows("t (other lines)")) == len([*filter(None, f"{above}|{below}".split("|"))]) - 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "what,May,June|Opening balance,5,7|Sales,2,3|Closing balance,7,10",
+        "day,what,sum|2025-03-01,Closing balance,5|2025-03-02,Closing balance,6|2025-03-03,Closing balance,7",
+        "day,what,sum|2025-03-01,Чай,5|2025-03-02,Остаток на отпуск,6|2025-03-03,Balance bike,7",
+    ],
+)
+def test_a_balance_may_be_data(read, text):
+    assert len(read(text.replace("|", "\n")).rows()) == 3
+
+
+TRADES, CASH = (
+    "Дата,Бумага,Цена,Сумма|15.10.2025,А,5,50",
+    "Дата,Операция,Валюта,Приход|16.10.2025,Купон,RUB,4",
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        (f"{TRADES}|Бумага,Штук|А,10|Б,3", [("А", 10), ("Б", 3)]),
+        (f"Бумага,Остаток|А,10|Б,3||{CASH}", [(date(2025, 10, 16), "Купон", "RUB", 4)]),
+        (
+            f"Сделки|{TRADES}||Займы|Дата,Кто,Ставка,Долг||Деньги|{CASH}",
+            [(date(2025, 10, 16), "Купон", "RUB", 4)],
+        ),
+        (f"1. Займы|Дата,Кто,Ставка,Долг|2. Сделки|{TRADES}|3. Бумаги|Что,Штук|А,10", [("А", 10)]),
+    ],
+)
+def test_a_report_with_an_empty_section_or_no_gaps(read, text, last):
+    loaded = read(workbook_of(text), "t.xlsx")
+    assert len(loaded.names) == 2 and loaded.rows(loaded.names[1]) == last
+    assert "table_odd_cells" not in loaded.notes
