@@ -12,6 +12,7 @@ from pathlib import Path
 from core.errors import MissingBooksFolder, Problem
 
 READER_VERSION = 1  # raise it when the readers improve, and every book is read again
+_REVISED = {".md": 1, ".markdown": 1}  # added to it; raise one to have only that format read again
 SETTLE_SECONDS = 1.0  # a file that changed more recently may still be growing
 _STALLED_SECONDS = 120  # a file open for writing but unchanged this long is being edited, not copied
 SENT = ".sent/"  # prefixes the key of a book that was sent; no scanned subfolder starts with a dot
@@ -27,14 +28,20 @@ class BookFile:
     changed: int  # in nanoseconds
 
     @property
+    def reader_version(self) -> int:
+        return READER_VERSION + _REVISED.get(self.path.suffix.lower(), 0)
+
+    @property
     def stamp(self) -> str:
         """Differs when the file may have changed."""
-        return f"{READER_VERSION}:{self.size}:{self.changed}"
+        return f"{self.reader_version}:{self.size}:{self.changed}"
 
     def file_hash(self) -> str:
         try:
             with self.path.open("rb") as file:
-                return hashlib.file_digest(file, lambda: hashlib.sha256(b"%d" % READER_VERSION)).hexdigest()
+                return hashlib.file_digest(
+                    file, lambda: hashlib.sha256(b"%d" % self.reader_version)
+                ).hexdigest()
         except OSError:  # reading it as a book will say why
             return ""
 

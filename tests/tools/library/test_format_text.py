@@ -104,3 +104,41 @@ def test_deep_markdown_is_read_whole_or_refused(read_text, tmp_path):
 
 def test_an_opening_rule_is_not_front_matter(read_text):
     assert "First words." in text_of(read_text("---\n\nFirst words.\n\n---\n\nMore.", "book.md"))
+
+
+@pytest.mark.parametrize(
+    ("front", "title", "author"),
+    [
+        ("---\n'title': 'Low Tide'\n\"author\": Ada Moss\nlayout: book\n---", "Low Tide", "Ada Moss"),
+        ('---\n# draft\ntitle: Low Tide # for now\nauthor: "Ada Moss" # alias\n...', "Low Tide", "Ada Moss"),
+        (
+            '---\n\nTitle: >\n  Low\n  Tide\nauthors: ["Moss, Ada", Bo Lind]\n---',
+            "Low Tide",
+            "Moss, Ada, Bo Lind",
+        ),
+        ("---\ntitle: 1984\nauthor:\n  name: Ada Moss\n  layout: x\n---", "1984", "Ada Moss"),
+        ("---\ntitle: Tide: a study\nauthor: [Ada Moss]\nlayout: book\n---", "Tide: a study", "Ada Moss"),
+        ('---\ntitle: Отлив\nauthor: "[[Ада Мосс]]"\n---', "Отлив", "Ада Мосс"),
+        (
+            '+++\ntitle = "Low Tide" # for now\nauthors = ["Ada Moss"]\n[extra]\nlayout = 1\n+++',
+            "Low Tide",
+            "Ada Moss",
+        ),
+    ],
+)
+def test_front_matter_names_the_book_and_stays_out(read_text, front, title, author):
+    book = read_text(f"{front}\n\n{PROSE}\n", "book.md")
+    assert (book.title, book.author, text_of(book)) == (title, author, PROSE)
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "\nNote: found in a loft.\n\n# One\n\nA green kettle sang.\n",
+        "note: found in a loft.\n\nA green kettle sang.\n",
+        "Ada: is that the green kettle?\n\nBo: it is.\n",
+        "\nwarning: a green kettle is hot\n",
+    ],
+)
+def test_text_between_two_rules_stays_though_it_has_a_colon(read_text, opening):
+    assert "green kettle" in text_of(read_text(f"---\n{opening}\n---\n\n{PROSE}", "book.md"))

@@ -18,7 +18,7 @@ from memory.search.pieces import Query
 from tests.tools.library.builders import PICTURE, write_pdf
 from tests.tools.library.shelf import DREAMS, MARKETS, ROULETTE, Shelf, chapters, eventually
 from tools.library import folder, sync
-from tools.library.formats import ocr
+from tools.library.formats import markdown, ocr
 from tools.library.formats.isolated import read_isolated
 
 
@@ -62,6 +62,19 @@ async def test_files_come_move_change_and_go(start, monkeypatch, request, databa
     assert await shelf.sync() == {"copy.txt": None}
     assert await shelf.texts() == [ROULETTE] and await in_index(shelf) == 1
     await shelf.bot.stop()
+
+
+async def test_a_better_reader_of_one_format_embeds_only_what_it_reads_differently(shelf, monkeypatch):
+    shelf.put("a.txt", DREAMS)
+    shelf.put(
+        "b.md", f"---\n\nNote: {ROULETTE}\n\n---\n\n# Hope\n\n{MARKETS}\n\n# Fear\n\nIt sells too soon."
+    )
+    with monkeypatch.context() as earlier:
+        earlier.setattr(folder, "_REVISED", {})
+        earlier.setattr(markdown, "split_front_matter", lambda text: ("", "", text.split("---")[2]))
+        await shelf.sync()
+    await shelf.sync()
+    assert (shelf.read, shelf.embedded) == (["b.md"], [f"Note: {ROULETTE}"])
 
 
 async def test_a_new_name_gives_a_new_title_but_no_embedding(shelf):

@@ -9,14 +9,11 @@ from core.errors import Problem
 from tools.library.document import Document
 from tools.library.formats import limits
 from tools.library.formats.chapters import with_chapters
+from tools.library.formats.front_matter import split_front_matter
 from tools.library.formats.markup import blocks_of
 from tools.library.formats.outline import sections_of
 from tools.library.formats.textfile import load_text
 
-FRONT_MATTER = re.compile(
-    r"\A\s*(?:---|\+\+\+)[ \t]*\n((?:#.*\n|\n)*[\w-]+ *[:=](?s:.*?))\n(?:---|\.\.\.|\+\+\+)[ \t]*$",
-    re.MULTILINE,
-)
 # Common extensions that CommonMark would leave in the text.
 FOOTNOTE_LABEL = re.compile(r"^\[\^[\w-]+\]: *|\[\^[\w-]+\]", re.MULTILINE)
 EMBEDDED_FILE = re.compile(r"!\[\[[^\[\]\n]+\]\]")
@@ -25,15 +22,12 @@ HEADING_ID = re.compile(r"\{#[^{}\n]+\}[ \t]*$", re.MULTILINE)
 
 
 def read(path: Path) -> Document:
-    text, fields = load_text(path), ""
-    if front := FRONT_MATTER.match(text):
-        text, fields = text[front.end() :], front[1]
+    title, author, text = split_front_matter(load_text(path))
     for noise in (FOOTNOTE_LABEL, EMBEDDED_FILE, HEADING_ID):
         text = noise.sub("", text)
     html = _as_html(WIKI_LINK.sub(r"\1", text))
-    title = _field("title", fields)
     blocks = with_chapters(blocks_of(html))
-    return Document(title, _field("authors?", fields), sections_of(blocks, title))
+    return Document(title, author, sections_of(blocks, title))
 
 
 def _as_html(text: str) -> str:
@@ -43,18 +37,3 @@ def _as_html(text: str) -> str:
     if any(token.level >= limits.MARKDOWN_NESTING - 1 for token in tokens):
         raise Problem("book_too_deep", limit=limits.MARKDOWN_NESTING)
     return str(parser.renderer.render(tokens, parser.options, {}))
-
-
-def _field(name: str, fields: str) -> str:
-    """A scalar, a folded scalar or a list, as one line."""
-    found = re.search(rf"^{name} *[:=](.*(?:\n[ \t-].*)*)", fields, re.MULTILINE | re.IGNORECASE)
-    if not found:
-        return ""
-    value = re.sub(r"^[>|][+-]?", "", found[1].strip()).strip()
-    if value.startswith("["):
-        items = value.strip("[]").split(",")
-    elif value.startswith("- "):
-        items = re.findall(r"^\s*- +(?:name: *)?(.*)", value, re.MULTILINE)
-    else:
-        items = [value]
-    return ", ".join(re.sub(r"""^(["'])(.*)\1$""", r"\2", " ".join(item.split())) for item in items)
