@@ -21,9 +21,9 @@ _AT_ONCE = 500
 
 
 async def import_history(
-    user: UserServices, path: Path, me: str, reporter: Reporter, own_bot: str = ""
+    user: UserServices, path: Path, me: str, reporter: Reporter, own_bot: str = "", date_order: str = ""
 ) -> None:
-    state = ImportState(user.memory.zone, me, own_bot)
+    state = ImportState(user.memory.zone, me, own_bot, date_order)
     share = 0.0
 
     def on_progress(fraction: float) -> None:
@@ -41,9 +41,11 @@ async def import_history(
         chats |= {record.chat for record in batch}
         others.update(record.speaker for record in batch if record.role == "other" and not record.forwarded)
         reporter.progress("import_progress", count=total, percent=int(100 * share))
+    for note in state.notes:
+        reporter.tell(note)
     if state.own_chat:
         reporter.notice("import_own_chat", count=state.own_chat)
-    elif not total and not state.without_text:
+    elif not (total or state.without_text or state.notes):
         reason = state.faults[0] if state.faults else ""
         raise Problem("import_unknown_because" if reason else "import_unknown", name=path.name, reason=reason)
     for fault in state.faults:
@@ -61,7 +63,7 @@ def _prepared(records: Iterator[ImportedMessage], state: ImportState) -> Iterato
     """Cleaned like any other message. The same words twice in one second are two messages."""
     repeats, moment = Counter[str](), None
     for record in records:
-        text = without_keys(incoming.storable(record.text)).strip()
+        text = _cleaned(record.text)
         if not text:
             state.without_text += 1
         elif len(text) > incoming.LONGEST_MESSAGE:
@@ -72,12 +74,15 @@ def _prepared(records: Iterator[ImportedMessage], state: ImportState) -> Iterato
             speaker, title = (
                 " ".join(incoming.storable(str(n)).split())[:100] for n in (record.speaker, record.title)
             )
-            record = replace(
-                record, text=text, speaker=speaker, title=title, chat=incoming.storable(record.chat)
-            )
+            chat, raw_text = incoming.storable(record.chat), record.raw_text and _cleaned(record.raw_text)
+            record = replace(record, text=text, raw_text=raw_text, speaker=speaker, title=title, chat=chat)
             key = record.key
             yield replace(record, repeat=repeats[key])
             repeats[key] += 1
+
+
+def _cleaned(text: str) -> str:
+    return without_keys(incoming.storable(text)).strip()
 
 
 async def mining_estimate(user: UserServices) -> tuple[int, float]:

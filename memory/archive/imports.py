@@ -29,12 +29,17 @@ class ImportedMessage:
     given_key: str = ""  # from the source's own id, which outlasts an edit or a renamed contact
     repeat: int = 0  # how many just like it came before it in the file
     edited: datetime | None = None
+    raw_text: str = ""  # with the markup that `text` is rid of; earlier releases stored and hashed this
 
     @property
     def key(self) -> str:
         return self.given_key or text_hash(
-            f"{self.time.timestamp():.0f} {self.repeat} {self.speaker} {self.text}"
+            f"{self.time.timestamp():.0f} {self.repeat} {self.speaker} {self.raw_text or self.text}"
         )
+
+    @property
+    def text_hashes(self) -> set[str]:
+        return {text_hash(text) for text in {self.text, self.raw_text or self.text}}
 
 
 def text_hash(text: str) -> str:
@@ -50,15 +55,18 @@ class Added(NamedTuple):
 class Imports(Store):
     @writes
     def add(self, db: Rows, records: Sequence[ImportedMessage], user_named: bool = False) -> Added:
-        keyed = [(record, record.key, text_hash(record.text)) for record in records]
-        marks = [mark for _, *both in keyed for mark in both]
+        keyed = [(record, record.key, record.text_hashes) for record in records]
+        keys = [key for _, key, _ in keyed]
+        marks = keys + [mark for *_, hashes in keyed for mark in hashes]
         gone = {row.digest for row in db.find(forgotten, forgotten.c.digest.in_(marks), order=())}
-        rows = db.find(messages, messages.c.key.in_(marks[::2]), order=())
+        rows = db.find(messages, messages.c.key.in_(keys), order=())
         stored = {row.key: row for row in rows}
         known = set(stored)
         # A message that has lost a sentence to /forget must not get it back.
         edits = [
-            (record, stored[key]) for record, key, mark in keyed if key in known and not gone & {key, mark}
+            (record, stored[key])
+            for record, key, hashes in keyed
+            if key in known and not gone & {key, *hashes}
         ]
         edited = sum(_follow_edit(db, record, row) for record, row in edits)
         # A later import may be the first to say which speaker is the user.
@@ -81,14 +89,16 @@ class Imports(Store):
             )
         chats: dict[str, list[tuple[ImportedMessage, str]]] = {}
         left_out = 0
-        for record, key, text_mark in keyed:
-            if key not in known and gone & {key, text_mark}:
+        for record, key, hashes in keyed:
+            if key not in known and gone & {key, *hashes}:
                 left_out += 1
             elif key not in known:
                 known.add(key)
                 chats.setdefault(record.chat, []).append((record, key))
         for chat, new in chats.items():
-            _append(db, text_hash(chat), new)
+            new[:] = _without_twins(db, text_hash(chat), new)
+            if new:
+                _append(db, text_hash(chat), new)
         return Added(sum(map(len, chats.values())), left_out, edited)
 
     @reads
@@ -118,6 +128,20 @@ def _follow_edit(db: Rows, record: ImportedMessage, row: Any) -> bool:
     )
     reindex(db, "message", row.id)
     return True
+
+
+def _without_twins(
+    db: Rows, chat: str, records: list[tuple[ImportedMessage, str]]
+) -> list[tuple[ImportedMessage, str]]:
+    """One chat may come in two forms, such as Telegram's JSON and HTML, whose keys have nothing in common."""
+    title = records[0][0].title
+    named = (conversations.c.title == title, conversations.c.import_key != chat)
+    if not title or not (twins := [row.id for row in db.find(conversations, *named)]):
+        return records
+    at_those_times = messages.c.created_at.in_({record.time for record, _ in records})
+    rows = db.find(messages, messages.c.conversation_id.in_(twins), at_those_times, order=())
+    stored = {(row.created_at, fold(row.text)) for row in rows}
+    return [(record, key) for record, key in records if (record.time, fold(record.text)) not in stored]
 
 
 def _append(db: Rows, chat: str, records: list[tuple[ImportedMessage, str]]) -> None:

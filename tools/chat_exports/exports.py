@@ -9,19 +9,23 @@ import ijson
 
 from core.errors import Problem
 from memory.archive.imports import ImportedMessage
-from tools.chat_exports import assistants, telegram
+from tools.chat_exports import telegram
 from tools.chat_exports.lines import NativeReader
 from tools.chat_exports.state import ImportState
 
 _CHATS = ("", "chats.list.item", "left_chats.list.item")
 _MESSAGES = {f"{chat}.messages.item".lstrip(".") for chat in _CHATS}
 _CHAT_FIELDS = {f"{chat}.{name}".lstrip("."): name for chat in _CHATS for name in ("name", "type", "id")}
+_ITEMS = ("item", "conversations.item")
 _ESCAPES = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
 def recognise(head: str) -> bool:
-    """Whether this is one JSON document, a list of objects or Telegram's object, and not JSON Lines."""
-    starts = r'\s*(\[\s*[{\]]|\{\s*"(about|personal_information|chats)"|\{[^{}]*"messages"\s*:\s*\[)'
+    """Whether this is one JSON document, and not JSON Lines."""
+    starts = (
+        r'\s*(\[\s*[{\]]|\{ *\n|\{\s*"(about|personal_information|chats|conversations)"'
+        r'|\{[^{}]*"messages"\s*:\s*\[)'
+    )
     # Values are blanked, since a chat's name can hold braces.
     return bool(re.match(starts, re.sub(r':\s*"(\\.|[^"\\])*"', ":", head)))
 
@@ -48,22 +52,24 @@ def read(file: IO[str], state: ImportState) -> Iterator[ImportedMessage]:
         for prefix, event, value in events:
             if prefix in _CHATS and event == "start_map":
                 chat, number = next(chats), 0
+                if chat.get("is_conversation"):
+                    item = _whole(event, value, events)
+                    with state.at(position := "item 1"):
+                        yield from native.records(item, position)
             elif prefix in _MESSAGES and str(chat.get("id")) == state.own_bot:
                 _whole(event, value, events)
                 state.own_chat += 1
             elif prefix in _MESSAGES:
                 message, number = _whole(event, value, events), number + 1
                 with state.at(position := f"{chat.get('name') or 'chat'}, item {number}"):
-                    yield telegram.record(message, chat, account, state)
-            elif prefix == "item":
+                    if message.get("type") == "unsupported":  # by the version that exported it
+                        state.without_text += 1
+                    else:
+                        yield telegram.record(message, chat, account, state)
+            elif prefix in _ITEMS:
                 item, number = _whole(event, value, events), number + 1
                 with state.at(position := f"item {number}"):
-                    if "mapping" in item:
-                        yield from assistants.chatgpt(item, position, state)
-                    elif "chat_messages" in item:
-                        yield from assistants.claude(item, position, state)
-                    else:
-                        yield native.record(item)
+                    yield from native.records(item, position)
     except ijson.JSONError:
         state.fault(position, Problem("import_cut_short"))
 
@@ -80,6 +86,9 @@ def _headers(file: IO[str]) -> tuple[Iterator[dict[str, Any]], object]:
                 account = value
             elif prefix in _CHATS and event == "start_map":
                 chats.append({})
+            elif prefix in ("mapping", "chat_messages"):  # not Telegram's, but one with an assistant
+                chats[0]["is_conversation"] = True
+                break
             elif prefix in _CHAT_FIELDS:
                 chats[-1][_CHAT_FIELDS[prefix]] = value
     return iter(chats), account

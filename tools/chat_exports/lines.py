@@ -8,6 +8,7 @@ from core.errors import Problem
 from memory.archive.imports import ImportedMessage
 from memory.archive.messages import Speaker
 from memory.search.terms import fold
+from tools.chat_exports import assistants
 from tools.chat_exports.state import ImportState
 
 _ROLES: dict[str, Speaker] = {
@@ -25,7 +26,7 @@ def read(file: IO[str], state: ImportState) -> Iterator[ImportedMessage]:
                     value = json.loads(line, strict=False)
                 except ValueError:
                     raise Problem("import_not_json") from None
-                yield native.record(value)
+                yield from native.records(value, f"line {number}")
 
 
 class NativeReader:
@@ -33,7 +34,16 @@ class NativeReader:
         self._state = state
         self._chat = ""
 
-    def record(self, value: Any) -> ImportedMessage:
+    def records(self, value: Any, position: str) -> Iterator[ImportedMessage]:
+        """An item of a list, or a line, is one message, or a whole conversation with an assistant."""
+        if "mapping" in value:
+            yield from assistants.chatgpt(value, position, self._state)
+        elif "chat_messages" in value:
+            yield from assistants.claude(value, position, self._state)
+        else:
+            yield self._record(value)
+
+    def _record(self, value: Any) -> ImportedMessage:
         fields = {name.strip().lower(): item for name, item in value.items() if item is not None}
         time = self._state.time(fields["time"])
         speaker, text = str(fields["speaker"]).strip(), fields["text"]

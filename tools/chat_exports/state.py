@@ -17,11 +17,13 @@ class ImportState:
     zone: ZoneInfo  # for times that have none
     me: str = ""  # the user's name or id in the file, when they gave it
     own_bot: str = ""  # the chat with this bot is skipped: it may hold private or forgotten text
+    date_order: str = ""  # for a file whose dates do not show it
     own_chat: int = 0  # how many of its messages were skipped
     file: str = ""
     without_text: int = 0
     bad: int = 0
     faults: list[Problem] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)  # on chats that were left out whole
 
     def is_me(self, *names: object) -> bool:
         return bool(self.me) and fold(self.me) in (fold(str(name)) for name in names)

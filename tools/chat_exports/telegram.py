@@ -5,13 +5,13 @@ from typing import Any
 
 from memory.archive.imports import ImportedMessage, text_hash
 from tools.chat_exports.state import ImportState
+from tools.readers.telegram_text import message_text
 
 
 def record(message: Any, chat: dict[str, Any], account: object, state: ImportState) -> ImportedMessage:
     # `date` is the exporting machine's local time, with no zone.
     time = state.time(message.get("date_unixtime") or message["date"])
-    pieces = message.get("text") or ""
-    text = "".join(piece if isinstance(piece, str) else piece["text"] for piece in pieces)
+    text = message_text(message)
     where = f"telegram {chat.get('id') or chat.get('name')}"
     name = message.get("from") or "Deleted account"
     sender = str(message.get("from_id", "")).removeprefix("user")

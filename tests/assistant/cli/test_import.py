@@ -1,6 +1,7 @@
 """Old chats in, and everything out."""
 
 import json
+import re
 import zipfile
 
 import pytest
@@ -11,6 +12,8 @@ from core.events import Reporter
 from core.transcript import Transcript
 from memory.export import Export
 from tests.harness import claiming, files_holding
+from tests.tools.chat_exports.samples import chatgpt, page, post
+from tools.chat_exports import assistants
 
 LINES = [
     {"time": "2024-05-01T09:00:00+03:00", "speaker": "user", "text": "Я переехал в Пермь"},
@@ -284,3 +287,36 @@ async def test_an_edited_message_gets_its_newest_wording(bot):
     await bot.say("/forget --yes Zed")
     await bot.take(saved_message("Meet at noon. Bring Zed.", edited_unixtime="1714560000"))
     assert [text for *_, text in bot.stored()] == ["Meet at noon."]
+
+
+async def test_a_rich_message_is_read_and_one_that_was_not_exported_is_no_fault(bot):
+    export = json.loads(saved_message("", rich_message={"blocks": [{"text": {"text": "Buy tea"}}]}))
+    export["messages"].append({"id": 2, "type": "unsupported"})
+    assert "without text: 1, unreadable: 0" in await bot.take(json.dumps(export))
+    assert [text for *_, text in bot.stored()] == ["Buy tea"]
+
+
+@pytest.mark.parametrize("has_ids", [True, False])
+async def test_what_was_stored_with_its_markers_is_neither_doubled_nor_brought_back(
+    bot, monkeypatch, has_ids
+):
+    def export(**subjects):
+        ids = {"id": "m"} if has_ids else {}
+        ending = "is known \ue200cite\ue202turn0search1\ue201 to doctors."
+        return json.dumps([chatgpt(f"{what} {ending}", chat, **ids) for chat, what in subjects.items()])
+
+    with monkeypatch.context() as earlier:
+        for pattern in ("_MARKER", "_STRAY"):
+            earlier.setattr(assistants, pattern, re.compile("(?!)"))
+        await bot.take(export(a="Tea", b="Gout"))
+    await bot.say("/forget --yes Gout")
+    assert "forgotten: 2" in await bot.take(export(a="Tea", b="Gout", copy="Gout"))
+    assert [text for *_, text in bot.stored()] == ["Tea is known to doctors."]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+async def test_a_chat_exported_as_json_and_as_html_is_stored_once(bot, step):
+    html = page("Сосед", post(1, "Хозяин", "I moved to Perm"), post(9, "Сосед", "I moved to Perm"))
+    for export in [json.dumps(telegram_chat()), html][::step] * 2:
+        await bot.take(export)
+    assert sorted(time[11:] for time, *_ in bot.stored()) == ["06:00", "06:01", "06:02", "06:09"]

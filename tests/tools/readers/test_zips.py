@@ -5,6 +5,7 @@ import pytest
 from core.errors import Problem
 from tests.tools.journal.keeping import saved, zipped
 from tools import chat_exports
+from tools.chat_exports import files
 from tools.chat_exports.state import ImportState
 
 HISTORY = {"chat.jsonl": '{"time": "2026-03-01T09:30", "speaker": "me", "text": "Hello"}\n' * 20_000}
@@ -20,7 +21,7 @@ def with_password(data):
     [(bytes, "unpacks to far more"), (with_password, "has a password"), (lambda data: data[:99], "damaged")],
 )
 def test_a_refused_chat_export_names_the_cause(tmp_path, monkeypatch, change, cause):
-    monkeypatch.setattr(chat_exports, "_MOST_MEGABYTES", 1)
+    monkeypatch.setattr(files, "_MOST_MEGABYTES", 1)
     path = saved(tmp_path, change(zipped(HISTORY)), "export.zip")
     with pytest.raises(Problem, match=cause):
         next(chat_exports.read_history(path, ImportState(ZoneInfo("UTC")), lambda _: None))
