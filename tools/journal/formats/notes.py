@@ -5,7 +5,7 @@ from datetime import UTC
 from pathlib import PurePosixPath
 
 from tools.journal.collector import EntryCollector, quoted
-from tools.journal.columns import DATE_NAMES, DELETED_NAME, best_named, is_named
+from tools.journal.columns import DELETED_NAME, is_named
 from tools.journal.entries import Entry
 from tools.journal.formats.headings import (
     DatedHeading,
@@ -14,7 +14,9 @@ from tools.journal.formats.headings import (
     is_calendar_line,
     with_years,
 )
+from tools.journal.formats.org import Outline, outline, split_drawer
 from tools.journal.formats.properties import fields_in_text, split_properties, without_bookkeeping
+from tools.journal.formats.stated_dates import date_in_properties, date_under_title
 from tools.journal.formats.written_dates import year_in_path
 from tools.journal.row_filter import means_deleted
 from tools.journal.values import clean_text, paragraphs
@@ -34,13 +36,17 @@ class Note:
     def __init__(self, text: str, path: PurePosixPath) -> None:
         whole = unix_lines(text).replace("\0", "").rstrip("\x1a")
         self._path = path
-        self._properties, self._body = split_properties(whole)
+        drawer, rest = split_drawer(whole)
+        properties, self._body = split_properties(rest)
+        self._properties = drawer | properties
         self._is_deleted = any(means_deleted(name, value) for name, value in self._properties.items())
         self._lines = self._body.split("\n")
         self._first_line = whole.count("\n") - len(self._lines) + 2
         self._headings = headings_in(self._body)
-        stated = (name for names in best_named(list(self._properties), DATE_NAMES) for name in names)
-        self._stated_date = next(filter(looks_like_date, map(self._properties.get, stated)), None)
+        self._outline = self._org_outline()
+        if self._outline:
+            self._headings = self._outline.headings
+        self._stated_date = date_in_properties(self._properties) or date_under_title(self._body, path)
 
     @property
     def is_jrnl(self) -> bool:
@@ -80,7 +86,7 @@ class Note:
             return True
         dates = reader_for(self.written_dates, order, collector.zone)
         first = self._headings[0] if self._headings else None
-        # Notion puts "Date: ..." among the properties under a page's title.
+        # "Date: ..." below a title.
         label = first.written if first and first.style == "label" and first.index else None
         if self._is_one_day() and (when := dates.read(self._stated_date or label)):
             self.read_day(when, collector)
@@ -89,16 +95,35 @@ class Note:
         headings = in_sequence(with_years(self._headings, self._lines, year, dates), dates)
         if not any(heading.has_year for heading in headings):
             return False
+        self._read_sections(headings, dates, collector)
+        return True
+
+    def _read_sections(
+        self, headings: list[DatedHeading], dates: DateReader, collector: EntryCollector
+    ) -> None:
+        spare = self._outline.spare_lines if self._outline else set()
+        if self._outline:
+            headings = sorted(headings + self._outline.undated, key=lambda heading: heading.index)
         if opening := quoted(self._opening(headings[0])):
             collector.warn("journal_opening_unread", line=self._first_line + headings[0].index, value=opening)
         for heading, end in zip(headings, [*(h.index for h in headings[1:]), len(self._lines)], strict=True):
-            if not (when := dates.read(heading.written)):
-                collector.warn(
-                    "journal_heading_unread", line=self._first_line + heading.index, value=heading.written
-                )
+            line = self._first_line + heading.index
+            if not heading.day:
+                collector.warn("journal_heading_undated", line=line, value=quoted(heading.rest))
+            elif not (when := dates.read(heading.written)):
+                collector.warn("journal_heading_unread", line=line, value=heading.written)
             elif collector.wants(when.day):
-                collector.entries.append(_entry(when, heading, self._lines[heading.index + 1 : end]))
-        return True
+                lines = [self._lines[index] for index in range(heading.index + 1, end) if index not in spare]
+                collector.entries.append(_entry(when, heading, lines))
+
+    def _org_outline(self) -> Outline | None:
+        """Elsewhere a line that begins with a star is an item of a list."""
+        is_org = self._path.suffix.lower() == ".org" or ":PROPERTIES:" in self._body
+        if not (is_org or self._body.lstrip().startswith("* ")) or not (found := outline(self._lines)):
+            return None
+        first = min(heading.index for heading in found.headings + found.undated)
+        # A diary that opens with a date of another kind is divided by those.
+        return None if self._headings and self._headings[0].index < first else found
 
     def _is_one_day(self) -> bool:
         if self.is_jrnl:
@@ -118,7 +143,9 @@ class Note:
 
     def _opening(self, first: DatedHeading) -> str:
         """The start of what stands above the first date, unless that is only a title."""
-        lines = [line.strip() for line in self._lines[: first.index] if re.search(r"\w", line)]
+        spare = self._outline.spare_lines if self._outline else set()
+        lines = [line for index, line in enumerate(self._lines[: first.index]) if index not in spare]
+        lines = [line.strip() for line in lines if re.search(r"\w", line)]
         lines = [line for line in lines if not line.startswith("#") and not is_calendar_line(line)]
         is_title = len(lines) == 1 and len(lines[0]) <= LONGEST_TITLE and lines[0][-1] not in ".!?…:"
         return lines[0] if lines and not is_title else ""

@@ -12,13 +12,13 @@ from tools.journal.collector import EntryCollector
 from tools.journal.columns import DATE_NAMES, find_name, is_named
 from tools.journal.files import JournalFile
 from tools.journal.formats.markup import parse, text_of
-from tools.journal.formats.records import TEXT_COLUMN, read_rows
+from tools.journal.formats.records import read_rows
+from tools.journal.formats.stated_dates import PAGE_ID
 from tools.journal.values import clean_text
 from tools.readers.dates import is_date
 from tools.readers.rows import by_dates, split_rows
 
 PAGE_SUFFIXES = (".md", ".html")
-PAGE_ID = re.compile(r" ?[0-9a-f]{32}$")
 JOURNAL_NAME = r".*(journal|diary|daily|дневник|журнал).*"
 UNTITLED = ("Untitled", "Без названия")
 MOST_COMPARED = 20  # pages of one title that a row's properties do not tell apart
@@ -88,7 +88,7 @@ def _read(table: JournalFile, files: list[JournalFile], collector: EntryCollecto
             row["date"] = day
         else:
             row["entry title"] = row.pop(title, "")
-        row[TEXT_COLUMN] = matched[line].body if line in matched else ""
+        row["entry text"] = matched[line].body if line in matched else ""
     read_rows(rows, collector, "journal_line_unread")
     return [page.file for page in matched.values()]
 

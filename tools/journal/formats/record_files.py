@@ -8,6 +8,7 @@ from core.errors import JournalTooLarge, Problem
 from tools.journal.collector import EntryCollector
 from tools.journal.files import JournalFile
 from tools.journal.formats.exports import parse_json
+from tools.journal.formats.record_lists import DAY_KEY
 from tools.journal.formats.records import one_record, read_records
 from tools.journal.formats.shapes import Record
 from tools.journal.formats.written_dates import date_in_path
@@ -18,25 +19,33 @@ TAKEOUT_OWN = re.compile(r"(.*/)?(Keep/Labels\.txt|archive_browser\.html)")
 def read_record_files(files: list[JournalFile], collector: EntryCollector) -> set[JournalFile]:
     """Reads them as the rows of one table. Returns the files that this accounts for."""
     found = {file: item for file in files if file.path.suffix.lower() == ".json" and (item := _record(file))}
+    done: set[JournalFile] = set()
+    for is_dated_by_name in (False, True):
+        group = {file: item for file, item in found.items() if (DAY_KEY in item) == is_dated_by_name}
+        if group and _read(group, collector):
+            done.update(group)
+    if not done:
+        return done
+    pages = {file.path.with_suffix(".html") for file in done}  # the same entries, for a browser
+    return done | {file for file in files if file.path in pages or TAKEOUT_OWN.fullmatch(str(file.path))}
+
+
+def _read(items: dict[JournalFile, Record], collector: EntryCollector) -> bool:
     # The same entry may be in an older export and in a newer.
-    distinct = {repr(item): file for file, item in found.items()}
-    if not distinct:
-        return set()
-    in_order, part = list(distinct.values()), collector.part()
+    files, part = list({repr(item): file for file, item in items.items()}.values()), collector.part()
     try:
-        read_records([found[file] for file in in_order], part)
+        read_records([items[file] for file in files], part)
     except (Problem, RecursionError):  # they are not of one kind, so each is read or reported by itself
-        return set()
+        return False
     collector.entries += part.entries
     if part.latest:
         collector.wants(part.latest)
     for warning, rows in part.unread:
         if warning.key == "journal_entry_unread":
-            name = in_order[int(str(warning.values["line"])) - 1].path.name
+            name = files[int(str(warning.values["line"])) - 1].path.name
             warning = Problem("journal_files_undated", count=1, names=name)
         collector.unread.append((warning, rows))
-    pages = {file.path.with_suffix(".html") for file in found}  # the same entries, for a browser
-    return {f for f in files if f in found or f.path in pages or TAKEOUT_OWN.fullmatch(str(f.path))}
+    return True
 
 
 def _record(file: JournalFile) -> Record | None:

@@ -9,7 +9,7 @@ from tools.journal.collector import EntryCollector
 from tools.journal.columns import DATE_NAMES, TEXT_NAMES, choose_columns, find_name, is_named, listed
 from tools.journal.formats.flattening import BODY_NAME, FORMATTED_NAME, flat
 from tools.journal.formats.record_lists import DAY_KEY, has_date, is_one_record, record_lists
-from tools.journal.formats.shapes import Record, record
+from tools.journal.formats.shapes import EDITED_NAME, Record, record
 from tools.journal.formats.table import Cells, JournalTable
 from tools.journal.options import JournalOptions
 from tools.journal.values import paragraphs
@@ -18,9 +18,7 @@ from tools.readers.rows import Row
 
 MOST_COLUMNS = 200
 RARE_COLUMN = "other"  # holds the values of the columns beyond that many
-TEXT_COLUMN = "entry text"
 TITLE_NAME = "title|heading|subject|(entry|note) title|заголовок"
-EDITED_NAME = r"(.* )?(updated?|modified|edited|unixtime)( .*)?"
 # What an app writes in every record for "nothing is set".
 UNSET = {"false": "(is )?(archived|pinned|starred|favou?rite)", "DEFAULT": "color", "message": "type"}
 
@@ -71,10 +69,13 @@ def read_rows(rows: dict[int, dict[str, str]], collector: EntryCollector, warnin
     cells = _cells(rows, keeps=[options.date_column, options.text_column])
     parts = _text_columns(cells, options)
     texts = {number: _text(row, parts) for number, row in rows.items()}
-    kept = [index for index, name in enumerate(cells.names) if name not in parts]
-    names = [*(cells.names[index] for index in kept), TEXT_COLUMN]
-    body = [Row(row.line, [*(row.cells[index] for index in kept), texts[row.line]]) for row in cells.rows]
-    table = JournalTable(names, body, replace(options, text_column=TEXT_COLUMN))
+    text = parts[-1] if parts else ""  # this column takes the whole text
+    kept = {name: index for index, name in enumerate(cells.names) if name == text or name not in parts}
+    body = [
+        Row(row.line, [texts[row.line] if name == text else row.cells[index] for name, index in kept.items()])
+        for row in cells.rows
+    ]
+    table = JournalTable(list(kept), body, replace(options, text_column=text))
     others = [name for name in table.columns.others if not _is_time_of_edit(name, cells)]
     table.columns = replace(table.columns, others=others)
     table.read(collector, warning)
@@ -121,7 +122,7 @@ def _text_columns(cells: Cells, options: JournalOptions) -> list[str]:
             bodies = [name for name in rest if is_named(name, *TEXT_NAMES) or cells.text_length(name) > 40]
         else:
             bodies = list(filter(None, [choose_columns(rest, cells, options).text]))
-    return list(dict.fromkeys([*titles, *bodies, *[TEXT_COLUMN] * (TEXT_COLUMN in names)]))
+    return list(dict.fromkeys([*titles, *bodies]))
 
 
 def _text(row: dict[str, str], columns: list[str]) -> str:

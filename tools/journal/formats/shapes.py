@@ -6,6 +6,7 @@ from typing import Any
 from tools.journal.row_filter import means_deleted
 
 Record = dict[str, Any]
+EDITED_NAME = r"(.* )?(updated?|modified|edited|unixtime|(измен|обнов|редактир)\w+)( .*)?"
 
 
 def record(value: object) -> Record:
