@@ -25,6 +25,7 @@ class Step:
 @dataclass
 class Trace:
     steps: list[Step] = field(default_factory=list)
+    routine: int | None = None  # the one that is being run, with nobody watching
     _began: float = field(default_factory=time.monotonic)
     _calls: dict[int, Step] = field(default_factory=dict)
 
@@ -48,3 +49,8 @@ class Trace:
 
 # Tasks and threads that a turn starts inherit it.
 current: ContextVar[Trace | None] = ContextVar("trace", default=None)
+
+
+def routine() -> int | None:
+    """The number of the routine for which the present work is done."""
+    return running.routine if (running := current.get()) else None

@@ -1,71 +1,110 @@
-"""Writes the morning brief and the weekly review when their time has come."""
+"""Runs a routine whose time has come, by the writer of its kind."""
 
+import asyncio
 import logging
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
 from datetime import timedelta
 
+from assistant.background.run import Run, Writer
 from assistant.commands.planner import BRIEF_TASKS
 from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming
 from assistant.user.services import UserServices
-from core import clock
-from core.errors import Problem
+from core import clock, trace
+from core.errors import DatabaseUnavailable, NotStored, Problem
 from core.events import Choice, Event, Notice, Text
 from core.periods import Period
 from core.prompts import paragraphs
 from tools.planner.agenda import agenda
 from tools.planner.planner import Planner
-from tools.planner.reminders import Reminder
+from tools.planner.reminders import Kind, Outcome, Runs
 
 log = logging.getLogger(__name__)
-REVIEW = "/journal 7"
 _LATE = timedelta(minutes=5)
+_SECONDS_BETWEEN_LOOKS = 1.0
+
+
+async def _brief(run: Run) -> list[Event]:
+    today = clock.today(run.planner.zone)
+    found = await agenda(run.planner, run.user.calendar, Period(today, today), BRIEF_TASKS)
+    return [Notice(paragraphs(run.heading, found.text))]
+
+
+async def _review(run: Run) -> list[Event]:
+    routine = run.routine
+    (await run.user.refresh()).require_storage("routine_private")
+    # With the same key, a finished answer is read back from the archive and not paid for twice.
+    incoming = Incoming("/journal 7", key=f"review {routine.id} {routine.owed_at:%Y-%m-%d %H:%M}")
+    said = await run.backend.take_turn(incoming, run.user.memory.user)
+    if said.failure or not said.answer.strip():
+        again = Choice(run.planner.reporter.say("weekly_now"), "/journal 7")
+        return [Notice(paragraphs(run.heading, said.remarks)), *said.files, again]
+    answer = Text(paragraphs(f"**{run.heading}**", said.answer.strip()))
+    return [answer, *map(Notice, said.notices), *said.files, *said.choices]
+
+
+WRITERS: dict[Kind, Writer] = {
+    "brief": _brief,
+    "review": _review,
+}
 
 
 async def write(backend: Backend, user: UserServices, number: int) -> None:
     """A routine stays owed until its notification is stored, so one cut short by a crash is rerun."""
+    if await user.memory.confirmations.just_asked():  # their next "yes" is meant for that
+        return
     planner = Planner(user.memory, backend.reporter(user))
     async with user.memory.leases.lease(f"routine {number}"):
-        routine = await planner.reminders.get(number)
+        routine = await planner.routines.get(number)
         if routine.owed_at is None:  # another process has written it
             return
-        heading = planner.formatter.title(routine)
+        heading = planner.formatter.heading(routine)
         if clock.now() - routine.owed_at > _LATE:
             late = planner.reporter.say("routine_late", when=planner.formatter.moment(routine.owed_at))
             heading = f"{heading} {late}"
-        try:
-            if routine.kind == "brief":
-                events = await _brief(user, planner, heading)
-            else:
-                events = await _review(backend, user, planner, routine, heading)
-        except Problem:
-            raise  # the database is down, and the scheduler will try again
-        except Exception as error:  # it would fail in the same way every second
-            log.exception("The %s failed", routine.kind)
-            events = [
-                Notice(paragraphs(heading, planner.reporter.say("unexpected", error=type(error).__name__)))
-            ]
-        await planner.reminders.deliver(routine, events)
-    user.notified.set()
+        run = Run(backend, user, planner, routine, heading, deepcopy(routine.runs.state))
+        trace.current.set(trace.Trace(routine=number))
+        events, runs = await _attempt(run)
+        while not await planner.routines.deliver(routine, events, runs, run.unwanted_turn):  # noqa: ASYNC110 (the answer may come to another process)
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+    if events:
+        user.notified.set()
 
 
-async def _brief(user: UserServices, planner: Planner, heading: str) -> list[Event]:
-    today = clock.today(planner.zone)
-    found = await agenda(planner, user.calendar, Period(today, today), BRIEF_TASKS)
-    return [Notice(paragraphs(heading, found.text))]
+async def _attempt(run: Run) -> tuple[Sequence[Event], Runs]:
+    before, say = run.routine.runs, run.planner.reporter.say
+    try:
+        events = await WRITERS[run.routine.kind](run)
+    except DatabaseUnavailable:
+        raise  # the scheduler will try again
+    except Problem as problem:
+        return _not_run(run, problem)
+    except Exception as error:  # it would fail in the same way every second
+        log.exception("A routine of the kind %s failed", run.routine.kind)
+        return _not_run(run, Problem("unexpected", error=type(error).__name__))
+    runs = Runs(before.count + 1, 0, "sent" if events else "quiet", run.state)
+    if run.by_hand and not events:
+        return [Notice(paragraphs(run.heading, say("routine_quiet")))], runs
+    return events, runs
 
 
-async def _review(
-    backend: Backend, user: UserServices, planner: Planner, routine: Reminder, heading: str
-) -> list[Event]:
-    say = planner.reporter.say
-    again = Choice(say("weekly_now"), REVIEW)
-    if not (await user.refresh()).persistent:  # the answer would be stored on its way to the user
-        return [Notice(say("weekly_private")), again]
-    # With the same key, a finished answer is read back from the archive and not paid for twice.
-    incoming = Incoming(REVIEW, key=f"review {routine.id} {routine.owed_at:%Y-%m-%d %H:%M}")
-    said = await backend.take_turn(incoming, user.memory.user)
-    if said.failure or not said.answer.strip():
-        # Not /retry, which by the time this is read may mean another message.
-        return [Notice(paragraphs(heading, said.remarks)), *said.files, again]
-    answer = Text(paragraphs(f"**{heading}**", said.answer.strip()))
-    return [answer, *map(Notice, said.notices), *said.files, *said.choices]
+def _not_run(run: Run, problem: Problem) -> tuple[Sequence[Event], Runs]:
+    """A cap or a private chat is no failure, and is reported once however many runs it costs."""
+    routine, before, reporter = run.routine, run.routine.runs, run.planner.reporter
+    outcome: Outcome = "failed"
+    if isinstance(problem, NotStored) or problem.key.startswith("cap_"):
+        outcome = "private" if isinstance(problem, NotStored) else "capped"
+    runs = replace(before, last=outcome, failures=before.failures + (outcome == "failed"), state=run.state)
+    if outcome == before.last != "failed" and not (run.by_hand or run.salvaged):
+        return [], runs
+    remark = ""
+    choices = [Choice(reporter.say("routine_again"), f"/routine run {routine.id}")]
+    if runs.must_stop and routine.due:
+        remark = reporter.say("routine_stopped", failures=runs.failures)
+        choices.append(Choice(reporter.say("routine_resume"), f"/routine resume {routine.id}"))
+    elif outcome != "failed" and routine.due:
+        remark = reporter.say("routine_skipping")
+    notice = Notice(paragraphs(run.heading, problem.say(reporter.language), remark))
+    return [notice, *run.salvaged, *choices], runs

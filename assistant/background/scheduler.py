@@ -43,7 +43,7 @@ class Scheduler:
     def __init__(self, backend: Backend, owner_only: bool = False) -> None:
         self.backend = backend
         self._owner_only = owner_only
-        self.writing: dict[int, asyncio.Task[None]] = {}  # briefs and reviews, by number
+        self.writing: dict[int, asyncio.Task[None]] = {}  # routines, by number
         self._started = self._caps_checked_at = clock.now()
         self._offset = clock.offset()
         self._rewound = False  # the clock may have been set back while nothing was running
@@ -140,7 +140,7 @@ class Scheduler:
         try:
             await routines.write(self.backend, await self.backend.open_user(user_id), number)
         except Exception:
-            log.exception("A brief or review of user %d could not be written", user_id)
+            log.exception("A routine of user %d could not be written", user_id)
             await asyncio.sleep(_SECONDS_AFTER_FAILURE)
         finally:
             del self.writing[number]

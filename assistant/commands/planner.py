@@ -152,7 +152,7 @@ async def brief(context: Context, argument: str) -> None:
     """With a time it is switched on; with a day or nothing it is shown now."""
     planner, (verb, rest) = _planner(context), _verb(argument)
     if verb in ("on", "off") and not rest:
-        await _switch(context, "brief", _BRIEF if verb == "on" else None)
+        await switch(context, "brief", _BRIEF if verb == "on" else None)
         return
     today = Period(context.today, context.today)
     meant = await dates_of(context).brief(rest if verb == "on" else argument) if argument else today
@@ -160,7 +160,7 @@ async def brief(context: Context, argument: str) -> None:
         phrase = replace(meant, every=meant.every or (1, "week" if meant.weekdays else "day"))
         if not phrase.has_time:
             phrase = replace(phrase, hours=_BRIEF.hours)
-        await _switch(context, "brief", replace(phrase, part=phrase.part or "morning"))
+        await switch(context, "brief", replace(phrase, part=phrase.part or "morning"))
     else:
         plans = await agenda(planner, context.user.calendar, meant, BRIEF_TASKS)
         context.outside |= plans.outside
@@ -179,21 +179,21 @@ async def weekly(context: Context, argument: str) -> None:
             context.reporter.notice("weekly_is_off")
             context.reporter.offer("weekly_offer", "/weekly on")
     elif verb in ("on", "off") and not rest:
-        await _switch(context, "review", _REVIEW if verb == "on" else None)
+        await switch(context, "review", _REVIEW if verb == "on" else None)
     else:
         phrase = await dates_of(context).time(rest if verb == "on" else argument)
         weekdays = phrase.weekdays or _REVIEW.weekdays
         if len(weekdays) > 1 or phrase.every not in (None, _REVIEW.every):
             raise UsageError
         hours = phrase.hours if phrase.has_time else _REVIEW.hours
-        await _switch(context, "review", replace(phrase, every=_REVIEW.every, weekdays=weekdays, hours=hours))
+        await switch(context, "review", replace(phrase, every=_REVIEW.every, weekdays=weekdays, hours=hours))
 
 
 async def _routine(planner: Planner, kind: Kind) -> Reminder | None:
     return next((each for each in await planner.reminders.active() if each.kind == kind), None)
 
 
-async def _switch(context: Context, kind: Kind, phrase: TimePhrase | None) -> None:
+async def switch(context: Context, kind: Kind, phrase: TimePhrase | None) -> None:
     planner = _planner(context)
     if phrase:
         if phrase.shift or phrase.delay:

@@ -14,7 +14,8 @@ from memory.guard import LARGE
 from memory.sql.schema import conversations, erasures, messages, speakers, users
 from memory.sql.store import Condition, Rows, Store, reads, writes
 
-Origin = Literal["typed", "forwarded", "imported", "model", "tool", "outside"]
+# "routine" is a request that was run on a schedule, and "outside" a tool's result with other people's text.
+Origin = Literal["typed", "forwarded", "imported", "routine", "model", "tool", "outside"]
 Speaker = Literal["user", "assistant", "other"]
 MINING_TRIES = 3
 ATTACHED = "[Attached "  # what follows it in a message is not the user's own words
@@ -68,6 +69,8 @@ class StoredMessage:
     def who(self) -> str:
         if self.origin == "forwarded":
             return f"Forwarded from {self.speaker or 'someone'}"
+        if self.origin == "routine":
+            return "Routine"
         if self.speaker and self.role == "user":
             return f"{self.speaker} (user)"
         return self.speaker or self.role.title()
@@ -109,6 +112,19 @@ def add_speakers(db: Rows, names: set[str]) -> None:
         )
 
 
+def drop_turn(db: Rows, message: int) -> None:
+    """The user's message, with all that was said and fetched for it."""
+    if first := db.get(messages, message):
+        turn = (messages.c.conversation_id == first.conversation_id, messages.c.turn_id == first.id)
+        _drop(db, first.conversation_id, db.ids(messages, *turn))
+
+
+def _drop(db: Rows, conversation: int, ids: Collection[int]) -> None:
+    db.remove(messages, messages.c.id.in_(ids))
+    db.add_all(erasures, [{"kind": "message", "row_id": row} for row in ids])
+    db.change(conversations, conversations.c.id == conversation, epoch=new_epoch())
+
+
 def _latest(db: Rows, role: Role) -> Any:
     here = messages.c.conversation_id == (db.first(users).conversation_id or 0)
     said = messages.c.position.is_not(None)
@@ -142,6 +158,7 @@ class Archive(Store):
             text=text,
             key=key or uuid.uuid4().hex,
             mining_tries=MINING_TRIES if origin == "typed" and not text.startswith("/") else 0,
+            indexed=origin == "routine",  # the same words at each run would crowd recall
         )
         db.change(messages, messages.c.id == row, turn_id=row)
         add_speakers(db, {speaker})
@@ -186,9 +203,7 @@ class Archive(Store):
 
     @writes
     def drop_answers(self, db: Rows, turn: StoredMessage, ids: Collection[int]) -> None:
-        db.remove(messages, messages.c.id.in_(ids))
-        db.add_all(erasures, [{"kind": "message", "row_id": row} for row in ids])
-        db.change(conversations, conversations.c.id == turn.conversation, epoch=new_epoch())
+        _drop(db, turn.conversation, ids)
 
     @writes
     def amend_results(self, db: Rows, old: str, new: str) -> None:
@@ -209,6 +224,17 @@ class Archive(Store):
     def with_key(self, db: Rows, key: str) -> StoredMessage | None:
         row = db.first(messages, messages.c.key == key)
         return StoredMessage.of(row) if row else None
+
+    @reads
+    def run_before(self, db: Rows, message: StoredMessage) -> list[StoredMessage]:
+        """The last turn in which this routine's request was answered."""
+        same = (messages.c.origin == "routine", messages.c.text == message.text, messages.c.id < message.id)
+        row = db.first(messages, *same, order=[messages.c.id.desc()])
+        here = (
+            (messages.c.conversation_id == row.conversation_id, messages.c.turn_id == row.id) if row else ()
+        )
+        turn = _load(db, *here) if row else []
+        return turn if turn and turn[-1].is_answer else []
 
     @reads
     def turn(self, db: Rows, first: StoredMessage) -> list[StoredMessage]:
@@ -244,7 +270,8 @@ class Archive(Store):
             case.replace("е", "_").replace("Е", "_") for p in parts for case in (p, p.title(), p.upper())
         }
         holds = sa.or_(sa.false(), *(messages.c.text.ilike(f"%{case}%") for case in cases))
-        return _load(db, messages.c.role.in_(["user", "other"]), ~messages.c.text.startswith("/"), holds)
+        written = (messages.c.role.in_(["user", "other"]), messages.c.origin != "routine")
+        return _load(db, *written, ~messages.c.text.startswith("/"), holds)
 
     @reads
     def titles(self, db: Rows, ids: Collection[int]) -> dict[int, str]:

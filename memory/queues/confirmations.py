@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from core import clock
+from core import clock, trace
 from memory.sql.schema import actions
 from memory.sql.store import Condition, Rows, Store, reads, writes
 
@@ -25,11 +25,22 @@ def pass_over(db: Rows) -> None:
     db.change(actions, actions.c.just_asked, just_asked=False)
 
 
+def just_asked(db: Rows) -> dict[int, datetime]:
+    """When each was asked, by its number."""
+    return {row.id: row.created_at for row in db.find(actions, actions.c.just_asked, _open())}
+
+
+def show(db: Rows, numbers: list[int]) -> None:
+    """A routine's questions can be answered from when its message is sent."""
+    db.change(actions, actions.c.id.in_(numbers), just_asked=False, expires_at=clock.now() + LIFETIME)
+
+
 class Confirmations(Store):
     @writes
     def propose(self, db: Rows, kind: str, details: dict[str, Any]) -> int:
         db.remove(actions, ~_open())
-        return db.add(actions, kind=kind, details=details, just_asked=True, expires_at=clock.now() + LIFETIME)
+        seen = None if trace.routine() else True
+        return db.add(actions, kind=kind, details=details, just_asked=seen, expires_at=clock.now() + LIFETIME)
 
     @writes
     def withdraw(self, db: Rows, kind: str) -> None:
@@ -43,9 +54,7 @@ class Confirmations(Store):
 
     @reads
     def just_asked(self, db: Rows) -> dict[int, datetime]:
-        """When each was asked, by its number."""
-        found = db.find(actions, actions.c.just_asked, _open())
-        return {row.id: row.created_at for row in found}
+        return just_asked(db)
 
     @writes
     def pass_over(self, db: Rows) -> None:
@@ -54,8 +63,8 @@ class Confirmations(Store):
     @writes
     def take(self, db: Rows, number: int | None) -> Confirmation | None:
         """Remove and return that confirmation, or the latest, so that each is acted on once."""
-        which = [] if number is None else [actions.c.id == number]
-        row = db.first(actions, _open(), *which, order=[actions.c.id.desc()])
+        which = actions.c.just_asked.is_not(None) if number is None else actions.c.id == number
+        row = db.first(actions, _open(), which, order=[actions.c.id.desc()])
         if row is None:
             return None
         db.remove(actions, actions.c.id == row.id)

@@ -84,7 +84,7 @@ class Ledger(Store):
             for used in self._all_caps(db):
                 if used.spent + cost > used.cap:
                     raise AbortTurn(f"cap_{used.name}", cap=used.cap, spent=used.spent)
-        call = db.add(calls, model=model, purpose=purpose, cost=cost)
+        call = db.add(calls, model=model, purpose=purpose, cost=cost, routine_id=trace.routine())
         if running := trace.current.get():
             running.begin_call(call, model, purpose)
         return call
@@ -148,6 +148,13 @@ class Ledger(Store):
             )
         ]
         return sorted(lines, key=lambda line: -line.cost)
+
+    @reads
+    def by_routine(self, db: Rows) -> dict[int, float]:
+        """What each has cost since it was made."""
+        query = sa.select(calls.c.routine_id, sa.func.sum(calls.c.cost)).group_by(calls.c.routine_id)
+        query = query.where(calls.c.user_id == self.user, calls.c.routine_id.is_not(None))
+        return dict(db.connection.execute(query).tuples().all())
 
     def _visible_caps(self, db: Rows) -> list[CapUsage]:
         """Only the owner sees the shared caps, which show what others spend."""

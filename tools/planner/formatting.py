@@ -8,7 +8,7 @@ from core import clock
 from core.events import Reporter
 from core.periods import ALL_TIME, Period
 from tools.planner.calendar import CalendarEvent
-from tools.planner.reminders import Reminder
+from tools.planner.reminders import WITH_TEXT, Reminder
 from tools.planner.schedule import Repeat, moment_of
 
 
@@ -84,7 +84,13 @@ class PlanFormatter:
         )
 
     def title(self, reminder: Reminder) -> str:
-        return reminder.text if reminder.kind == "reminder" else self.reporter.say(f"{reminder.kind}_title")
+        return reminder.text if reminder.kind in WITH_TEXT else self.reporter.say(f"{reminder.kind}_title")
+
+    def heading(self, routine: Reminder) -> str:
+        """Of the message that a run sends."""
+        if routine.kind != "request":
+            return self.title(routine)
+        return self.reporter.say("request_heading", number=routine.id, text=one_line(routine.text, 60))
 
     def line(self, reminder: Reminder) -> str:
         return f"{reminder.id}. {one_line(self.title(reminder))} — {self.timing(reminder)}"

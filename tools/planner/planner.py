@@ -17,9 +17,10 @@ from memory.layers import Memory
 from tools.planner.formatting import PlanFormatter, one_line
 from tools.planner.grammar import TimePhrase
 from tools.planner.idempotency import ChangeRequest, checked
-from tools.planner.reminders import Kind, Reminder, Reminders
+from tools.planner.reminders import WITH_TEXT, Kind, Reminder, Reminders
 from tools.planner.reschedule import moved
 from tools.planner.resolve import schedule_of
+from tools.planner.routines import Routines
 from tools.planner.schedule import Schedule
 from tools.planner.tasks import Task, Tasks
 
@@ -33,6 +34,7 @@ class Planner:
         self.zone = memory.zone
         self.reporter = reporter
         self.reminders = Reminders(memory.database, memory.user, memory.zone)
+        self.routines = Routines(memory.database, memory.user, memory.zone)
         self.tasks = Tasks(memory.database, memory.user)
         self.formatter = PlanFormatter(reporter, memory.zone)
         self._confirmations = memory.confirmations
@@ -41,7 +43,7 @@ class Planner:
     async def remind(
         self, text: str, phrase: TimePhrase, request: ChangeRequest, kind: Kind = "reminder"
     ) -> str:
-        text = checked(text) if kind == "reminder" else ""
+        text = checked(text) if kind in WITH_TEXT else ""
         if request.needs_yes(phrase):
             schedule = schedule_of(phrase, request.time, self.zone)
             return await self._ask(Reminder(0, kind, text, True, schedule, self.zone), phrase, request)

@@ -1,8 +1,9 @@
-"""One user's reminders. The morning brief and the weekly review are reminders too, of their own kinds."""
+"""One user's reminders. Routines are reminders too, of their own kinds."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
@@ -22,10 +23,28 @@ from tools.planner.idempotency import ChangeRequest, gist
 from tools.planner.resolve import schedule_of
 from tools.planner.schedule import Schedule
 
-Kind = Literal["reminder", "brief", "review"]
-MOST = 200
+Kind = Literal["reminder", "request", "brief", "review"]
+Outcome = Literal["", "sent", "quiet", "failed", "capped", "private"]
+WITH_TEXT = ("reminder", "request")  # of each other kind a user has one
+MOST, MOST_REQUESTS = 200, 20
+MOST_FAILURES = 3  # in a row, after which a routine is paused
+LEAST_INTERVAL = timedelta(hours=1)  # between two runs that call a model
 _KEPT = timedelta(days=30)  # after it is over, so that it can still be snoozed or restored
 _SCHEDULE = TypeAdapter(Schedule)
+
+
+@dataclass(frozen=True)
+class Runs:
+    """How a routine's runs have gone."""
+
+    count: int = 0  # of those that came to an end
+    failures: int = 0  # since the last of those
+    last: Outcome = ""
+    state: dict[str, Any] = field(default_factory=dict)  # its writer's own
+
+    @property
+    def must_stop(self) -> bool:
+        return self.last == "failed" and self.failures >= MOST_FAILURES
 
 
 @dataclass(frozen=True)
@@ -39,6 +58,8 @@ class Reminder:
     fired_at: datetime | None = None  # the last occurrence
     told_at: datetime | None = None  # when the user was notified, which is later after downtime
     owed_at: datetime | None = None
+    paused: bool = False
+    runs: Runs = field(default_factory=Runs)
 
     @property
     def due(self) -> datetime | None:
@@ -61,16 +82,20 @@ class Reminders(Store):
         if key and (earlier := db.first(reminders, reminders.c.key == key)):
             return self._of(earlier)
         schedule = schedule_of(phrase, request.time, self.zone)
-        if kind != "reminder" and (earlier := db.first(reminders, reminders.c.kind == kind)):
+        _check_interval(kind, schedule, self.zone)
+        if kind not in WITH_TEXT and (earlier := db.first(reminders, reminders.c.kind == kind)):
             return self._save(db, earlier, schedule, key=key, previous=earlier.schedule)
         if db.value(reminders, sa.func.count(), reminders.c.due_at.is_not(None)) >= MOST:
             raise Problem("reminders_too_many", limit=MOST)
+        kept = reminders.c.due_at.is_not(None) | reminders.c.paused.is_(True)
+        if kind == "request" and len(db.ids(reminders, reminders.c.kind == kind, kept)) >= MOST_REQUESTS:
+            raise Problem("routines_too_many", limit=MOST_REQUESTS)
         made = {"kind": kind, "text": text, "outside": request.outside, "message_id": request.message}
-        return self._of(_row(db, db.add(reminders, key=key, **made, **self._timing(schedule))))
+        return self._of(row_of(db, db.add(reminders, key=key, **made, **self._timing(schedule))))
 
     @reads
     def get(self, db: Rows, number: int) -> Reminder:
-        return self._of(_row(db, number))
+        return self._of(row_of(db, number))
 
     @reads
     def active(self, db: Rows) -> list[Reminder]:
@@ -94,17 +119,18 @@ class Reminders(Store):
         self, db: Rows, number: int, key: str | None, how: Callable[[Reminder], Schedule]
     ) -> Reminder | None:
         """None if it is so already. A second delivery of the same request gets the first one's result."""
-        row = _row(db, number)
+        row = row_of(db, number)
         before = self._of(row)
         if key and key == row.change_key:
             return before
         if (schedule := how(before)) == before.schedule:
             return None
+        _check_interval(before.kind, schedule, self.zone)
         return self._save(db, row, schedule, previous=row.schedule, change_key=key)
 
     @writes
     def undo(self, db: Rows, number: int) -> Reminder:
-        row = _row(db, number)
+        row = row_of(db, number)
         if row.previous is None:
             raise Problem("reminder_no_undo", number=number)
         schedule = _SCHEDULE.validate_python(row.previous)
@@ -150,28 +176,24 @@ class Reminders(Store):
                 self._save(db, row, before.schedule)
                 continue
             owed = None if before.kind == "reminder" else last
+            if row.owed_at and abs(last - row.owed_at) < LEAST_INTERVAL:  # the run on its way will do
+                owed = row.owed_at
             rest = before.schedule.fired(now, self.zone)
             after = self._save(db, row, rest, fired_at=last, told_at=now, owed_at=owed, previous=None)
             if not owed:
                 post(db, render(before, after))
                 posted = True
-        over = (reminders.c.due_at.is_(None), reminders.c.owed_at.is_(None))
+        over = (reminders.c.due_at.is_(None), reminders.c.owed_at.is_(None), reminders.c.paused.is_not(True))
         db.remove(reminders, *over, reminders.c.changed_at < clock.surely_ago(_KEPT))
         return posted
-
-    @writes
-    def deliver(self, db: Rows, reminder: Reminder, events: Sequence[Event]) -> None:
-        """Send a brief or a review, unless it is no longer owed."""
-        if db.change(
-            reminders, reminders.c.id == reminder.id, reminders.c.owed_at == reminder.owed_at, owed_at=None
-        ):
-            post(db, events)
 
     def _save(self, db: Rows, row: Any, schedule: Schedule, **values: Any) -> Reminder:
         if schedule.due(self.zone) is None:
             values.setdefault("owed_at", None)
+        elif row.paused:  # it is on again, with a clean record
+            values |= {"paused": False, "runs": row.runs and row.runs | {"failures": 0}}
         db.change(reminders, reminders.c.id == row.id, **self._timing(schedule), **values)
-        return self._of(_row(db, row.id))
+        return self._of(row_of(db, row.id))
 
     def _timing(self, schedule: Schedule) -> dict[str, Any]:
         return {
@@ -184,10 +206,19 @@ class Reminders(Store):
     def _of(self, row: Any) -> Reminder:
         schedule = _SCHEDULE.validate_python(row.schedule)
         moments = (row.fired_at, row.told_at, row.owed_at)
-        return Reminder(row.id, row.kind, row.text, row.outside, schedule, self.zone, *moments)
+        runs = (bool(row.paused), Runs(**(row.runs or {})))
+        return Reminder(row.id, row.kind, row.text, row.outside, schedule, self.zone, *moments, *runs)
 
 
-def _row(db: Rows, number: int) -> Any:
+def _check_interval(kind: Kind, schedule: Schedule, zone: ZoneInfo) -> None:
+    if kind in ("request", "review"):
+        now = clock.now()
+        turns = replace(schedule, once=None).between(now, datetime.max.replace(tzinfo=UTC), zone, 60)
+        if any(later - earlier < LEAST_INTERVAL for earlier, later in pairwise(turns)):
+            raise Problem("routine_too_often")
+
+
+def row_of(db: Rows, number: int) -> Any:
     row = db.get(reminders, number)
     if row is None:
         raise Problem("reminder_unknown", number=number)

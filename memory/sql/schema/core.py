@@ -40,7 +40,7 @@ messages = owned(
     required("turn_id", Id),  # the user's message that began the turn
     optional("position", Integer),  # among the conversation's searchable messages
     required("role", String(16)),  # user, assistant, tool, or other (a third person in an import)
-    required("origin", String(16)),  # typed, forwarded, imported, model, tool, or outside (a tool's web text)
+    required("origin", String(16)),  # one of `archive.messages.Origin`
     required("speaker", Prose, default=""),
     required("text", Prose),
     optional("calls", sa.JSON(none_as_null=True)),
@@ -104,6 +104,7 @@ calls = owned(
     required("settled", Boolean, default=False),
     *(required(name, Integer, default=0) for name in ("input", "cache_read", "cache_write", "output")),
     required("estimate", Integer, default=0),  # our count of the prompt, if the provider reported its own
+    optional("routine_id", Id),  # if it was made for one
     Index("calls_time", "created_at", "cost"),
     Index("calls_model", "user_id", "model"),
     export="spending",
@@ -129,7 +130,8 @@ actions = owned(
     required("kind", String(32)),
     required("details", sa.JSON),
     required("expires_at", UtcDateTime),
-    optional("just_asked", Boolean),  # nothing has been said since, so a plain "yes" answers it
+    # Nothing has been said since, so a plain "yes" answers it. Empty while a routine has yet to show it.
+    optional("just_asked", Boolean),
     Index("actions_user", "user_id"),
 )
 

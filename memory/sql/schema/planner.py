@@ -8,7 +8,7 @@ from memory.sql.schema.base import optional, owned, required
 
 reminders = owned(
     "reminders",
-    required("kind", String(16)),  # reminder, brief or review
+    required("kind", String(16)),  # reminder, or the kind of a routine
     required("text", Prose),
     required("outside", sa.Boolean),  # the text may not be the user's own
     optional("message_id", Id),
@@ -20,7 +20,9 @@ reminders = owned(
     optional("due_at", UtcDateTime),  # empty once it is over or cancelled
     optional("fired_at", UtcDateTime),  # the last occurrence that came due
     optional("told_at", UtcDateTime),  # when the user was notified of it
-    optional("owed_at", UtcDateTime),  # the occurrence of a brief or review that is not written yet
+    optional("owed_at", UtcDateTime),  # the occurrence of a routine that has not been run yet
+    optional("paused", sa.Boolean),  # its schedule waits in `previous`
+    optional("runs", sa.JSON(none_as_null=True)),  # how a routine's runs have gone
     required("changed_at", UtcDateTime),
     Index("reminders_user", "user_id"),
     export="reminders",

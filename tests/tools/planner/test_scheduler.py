@@ -9,6 +9,7 @@ from memory.accounts.users import link_accounts
 from tests.assistant.channels.telegram.people import until
 from tests.standins import Fail, Say
 from tools.planner import reminders
+from tools.planner.routines import Routines
 
 
 def texts(announcements):
@@ -145,7 +146,7 @@ async def test_a_review_cut_short_by_a_crash_is_not_paid_for_twice(
 
     set_clock("2026-01-18 19:00")
     with monkeypatch.context() as patch:
-        patch.setattr(reminders.Reminders, "deliver", hang)
+        patch.setattr(Routines, "deliver", hang)
         scheduler = Scheduler(diarist.runtime.backend)
         await scheduler.tick()
         await asyncio.wait_for(delivering.wait(), 60)
