@@ -1,5 +1,6 @@
 """An entry, and the interface of a journal source."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, time
 from typing import Protocol
@@ -25,10 +26,23 @@ class JournalResult:
     warnings: list[Problem] = field(default_factory=list)  # rows that could not be read
 
 
+@dataclass(frozen=True)
+class JournalCount:
+    days: Counter[date]  # how many entries each has
+    warnings: list[Problem] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, result: JournalResult) -> "JournalCount":
+        return cls(Counter(entry.day for entry in result.entries), result.warnings)
+
+
 def oldest_first(entries: list[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.day, entry.at or time.min))
 
 
 class Source(Protocol):
     def read(self, period: Period) -> JournalResult:
-        """Read the source afresh. Blocks, and raises Problem when it cannot be read."""
+        """Read the source as it is now. Blocks, and raises Problem when it cannot be read."""
+
+    def count(self) -> JournalCount:
+        """Like reading all of it, but the entries of a large file are not held in memory."""

@@ -8,12 +8,12 @@ from core.events import SILENT, Reporter
 from core.periods import ALL_TIME, Period
 from tools.journal.builtin import BuiltinJournal
 from tools.journal.days import ESTIMATED
-from tools.journal.entries import Entry, JournalResult, Source, oldest_first
+from tools.journal.entries import Entry, JournalCount, JournalResult, Source, oldest_first
 from tools.journal.estimates import Estimates, with_estimates
 from tools.journal.mentions import WordMatch, find_mentions
 from tools.journal.search import JournalSearch, by_words
 
-_PATIENCE = 45.0  # seconds that a search waits for new entries to be embedded
+_PATIENCE = 3.0  # seconds that a search waits for new entries to be embedded
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class Journal:
         if estimates:
             entries = with_estimates(entries, await self.estimates.of(period))
         return JournalResult(entries, latest, other.warnings)
+
+    async def count(self) -> JournalCount:
+        own = JournalCount.of(await self.builtin.read(ALL_TIME))
+        other = await asyncio.to_thread(self.source.count)
+        return JournalCount(own.days + other.days, other.warnings)
 
     async def search(self, query: str, limit: int, period: Period, reporter: Reporter) -> list[Entry]:
         """The parts of entries that best match by meaning and by words."""

@@ -2,14 +2,15 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
 
 from core.errors import Problem
-from core.periods import ALL_TIME, Period
+from core.periods import Period
 from tools.files import save_new
-from tools.journal.entries import JournalResult
+from tools.journal.entries import JournalCount, JournalResult, Source
 from tools.journal.options import JournalOptions
 
 
@@ -20,9 +21,13 @@ class UserFolderSource:
     folder: Path
     options: JournalOptions
     zone: tzinfo
+    outline: Path | None = None
 
     def read(self, period: Period) -> JournalResult:
-        return self._read(path, period) if (path := self.path()) else JournalResult([])
+        return self._source(path).read(period) if (path := self.path()) else JournalResult([])
+
+    def count(self) -> JournalCount:
+        return self._source(path).count() if (path := self.path()) else JournalCount(Counter())
 
     def path(self) -> Path | None:
         sent = sorted((self.folder / "sent-journal").glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns)
@@ -33,7 +38,7 @@ class UserFolderSource:
         """The earlier file is deleted only once the new one has proved readable."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.folder) as trial:
-            if not self._read(save_new(Path(trial), name, data), ALL_TIME).entries:
+            if not self._source(save_new(Path(trial), name, data)).count().days:
                 raise Problem("myjournal_no_entries", name=name)
         kept = save_new(self.folder / "sent-journal", name, data)
         for path in set(kept.parent.iterdir()) - {kept}:
@@ -44,13 +49,15 @@ class UserFolderSource:
         sent = self.folder / "sent-journal"
         try:
             shutil.rmtree(sent)
+            if self.outline:
+                self.outline.unlink(missing_ok=True)
         except FileNotFoundError:
             return False
         except OSError as error:
             raise Problem("bad_file", path=sent.name, reason=error.strerror) from error
         return True
 
-    def _read(self, path: Path, period: Period) -> JournalResult:
+    def _source(self, path: Path) -> Source:
         from tools.journal.sources import open_source
 
-        return open_source(str(path), self.options, self.zone).read(period)
+        return open_source(str(path), self.options, self.zone, self.outline)

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
 from tools.readers.dates import is_date, looks_like_date
 from tools.readers.numbers import read_number
 
+LONGEST_STREAMED_ROW = 2_000_000  # characters; a quote that is still open after them was never closed
 _NO_SEPARATOR = "\x1f"  # for a file of one column
 _SEPARATORS = f"\t;|,{_NO_SEPARATOR}"  # the first wins a tie; a comma is the likeliest to be punctuation
 _SEPARATOR_LINE = re.compile(r'\s*"?sep=(.)"?[,;\t]*(?=\n|$)', re.IGNORECASE)
@@ -62,13 +63,36 @@ def by_shape(rows: list[Row], separator: str) -> float:
 def split_rows(text: str, score: Callable[[list[Row], str], float]) -> tuple[Iterator[Row], str]:
     """The rows that are not empty, and the separator: the declared one, or the one that scores best."""
     text = unix_lines(text).rstrip("\x00\x1a")
+    separator, start = find_separator(text, score)
+    return _rows(text, separator, start, 1 + text.count("\n", 0, start)), separator
+
+
+def find_separator(text: str, score: Callable[[list[Row], str], float]) -> tuple[str, int]:
+    """The separator, from the beginning of a text with Unix lines, and where the rows start."""
     if declared := _SEPARATOR_LINE.match(text):
-        return _rows(text, declared[1], declared.end()), declared[1]
-    separator = max(_SEPARATORS, key=lambda each: score(list(islice(_rows(text[:200_000], each), 100)), each))
-    return _rows(text, separator), separator
+        return declared[1], declared.end()
+    sample = text[:200_000]
+    return max(_SEPARATORS, key=lambda each: score(list(islice(_rows(sample, each), 100)), each)), 0
 
 
-def _rows(text: str, separator: str, start: int = 0) -> Iterator[Row]:
+def stream_rows(pieces: Iterable[str], separator: str, line: int) -> Iterator[Row]:
+    """The rows of a text that comes in pieces of whole Unix lines, the first of which is `line`."""
+    held: list[str] = []
+    length = 0
+    for piece in pieces:
+        held.append(piece)
+        if (length := length + len(piece)) > 2 * LONGEST_STREAMED_ROW:
+            text = "".join(held)
+            stop = length - LONGEST_STREAMED_ROW
+            start, line = yield from _rows(text, separator, 0, line, stop)
+            held, length = [text[start:]], length - start
+    yield from _rows("".join(held), separator, 0, line, length)
+
+
+def _rows(
+    text: str, separator: str, start: int = 0, line: int = 1, stop: int | None = None
+) -> Generator[Row, None, tuple[int, int]]:
+    """With `stop`, only the rows that begin before it, and of a limited length. Returns where it ended."""
     # Not the csv module: after a quote that someone left open, it swallows the following rows into
     # one cell. Here quotes count only when they close at the end of a cell.
     ends = re.escape(separator) + r"\n"
@@ -76,8 +100,8 @@ def _rows(text: str, separator: str, start: int = 0) -> Iterator[Row]:
         rf'(?: *"(?P<quoted>(?:[^"]++|"")*+)" *| *"(?P<escaped>(?:[^"\\]++|\\.)*+)" *|(?P<bare>[^{ends}]*+))'
         rf"(?P<end>[{ends}]|\Z)"
     )
-    line, between = 1 + text.count("\n", 0, start), f'"{separator}"'
-    while start < len(text):
+    between = f'"{separator}"'
+    while start < (len(text) if stop is None else stop):
         end = text.find("\n", start)
         row = text[start:] if end < 0 else text[start:end]
         end = start + len(row) + 1
@@ -88,7 +112,8 @@ def _rows(text: str, separator: str, start: int = 0) -> Iterator[Row]:
             cells = row[1:-1].split(between)
         else:
             cells = []
-            for found in cell.finditer(text, start):
+            limit = 0 if stop is None else text.find("\n", start + LONGEST_STREAMED_ROW) + 1
+            for found in cell.finditer(text, start, limit or len(text)):
                 quoted, escaped, bare, after = found.groups()
                 cells.append(bare or (quoted or "").replace('""', '"') or (escaped or "").replace('\\"', '"'))
                 if after != separator:
@@ -98,3 +123,4 @@ def _rows(text: str, separator: str, start: int = 0) -> Iterator[Row]:
             yield Row(line, cells)
         line += text.count("\n", start, end)
         start = end
+    return start, line

@@ -155,10 +155,11 @@ def test_only_the_periods_notes_are_opened_and_changes_are_seen(tmp_path, monkey
     assert source.read(ALL_TIME).entries == []
     folder_of(tmp_path, {f"2026-03-{day}.md": "a" for day in range(10, 20)})
     (tmp_path / "loop").symlink_to(tmp_path)
-    opened, read_bytes = [], Path.read_bytes
-    monkeypatch.setattr(Path, "read_bytes", lambda path: opened.append(path.name) or read_bytes(path))
+    opened, real = [], Path.open
+    monkeypatch.setattr(Path, "open", lambda path, mode: opened.append(path.name) or real(path, mode))
     assert source.read(Period(DAY, DAY)).latest == date(2026, 3, 19)
     assert opened == ["2026-03-14.md"]
+    monkeypatch.undo()
     saved(tmp_path, "b", "2026-03-14.md")
     assert source.read(Period(DAY, DAY)).entries == [Entry(DAY, "b")]
 

@@ -20,13 +20,17 @@ def parse_json(text: str) -> object:
     return values[0] if len(values) == 1 else values
 
 
+def is_dayone(keys: set[str]) -> bool:
+    return "creationDate" in keys and bool(keys & {"uuid", "timeZone", "richText"})
+
+
 def read_export(document: object, collector: EntryCollector) -> bool:
     """False when it is not of an app that we know."""
     entries = records(record(document).get("entries", document)) or [record(document)]
     keys = set[str]().union(*entries)
     if "dayEntries" in record(document):
         daylio.read_backup(record(document), collector)
-    elif "creationDate" in keys and keys & {"uuid", "timeZone", "richText"}:
+    elif is_dayone(keys):
         dayone.read_entries(entries, collector)
     elif keys.intersection(journey.DATE_KEYS):
         journey.read_entries(entries, collector)

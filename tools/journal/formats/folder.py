@@ -2,23 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Protocol
 
 from core.decoding import decode
-from core.errors import JournalTooLarge, Problem
+from core.errors import Problem
 from tools.journal.collector import EntryCollector
 from tools.journal.columns import listed
 from tools.journal.files import OBSIDIAN_SETTINGS, JournalFile
-from tools.journal.formats.notes import Note
+from tools.journal.formats.note_files import read_notes
 from tools.journal.formats.pages import read_tables_with_pages
+from tools.journal.formats.parts import is_declined, part_of
 from tools.journal.formats.record_files import read_record_files
 from tools.journal.formats.shapes import Record, record
 from tools.journal.formats.written_dates import date_in_path
+from tools.journal.outline import Outline
 from tools.journal.row_filter import is_trash
-from tools.readers.dates import EntryTime, reader_for
 
 NOTES = {".md", ".markdown", ".txt", ".text", ".org", ".journal"}
 EXPORTS = {".json", ".html", ".htm", ".doentry", ".daylio"}
@@ -28,9 +29,12 @@ DOCUMENTS = {".doc", ".docx", ".odt", ".rtf", ".pages"}
 
 
 class FolderReader(Protocol):
-    def read_export(self, data: bytes, path: PurePosixPath, collector: EntryCollector) -> bool: ...
+    @property
+    def outline(self) -> Outline: ...
 
-    def read_any(self, data: bytes, path: PurePosixPath, collector: EntryCollector) -> None: ...
+    def read_export_file(self, file: JournalFile, collector: EntryCollector) -> bool: ...
+
+    def read_file(self, file: JournalFile, collector: EntryCollector) -> None: ...
 
 
 def read_folder(files: list[JournalFile], reader: FolderReader, collector: EntryCollector) -> None:
@@ -42,13 +46,13 @@ def read_folder(files: list[JournalFile], reader: FolderReader, collector: Entry
     notes, exports, whole, documents = ([f for f in files if f.path.suffix.lower() in kind] for kind in kinds)
     alone = notes + exports + whole
     if len(alone) == 1 and not (documents or paged or date_in_path(alone[0].path)):
-        reader.read_any(alone[0].read(), alone[0].path, collector)
+        reader.read_file(alone[0], collector)
         return
-    undated = _read_notes(notes, _date_order(settings), collector)
+    undated = read_notes(notes, _date_order(settings), reader.outline, collector)
     for file in exports:
-        with _part(file, collector) as part:
-            if not reader.read_export(file.read(), file.path, part) and not _is_apples_own(file.path):
-                whole.append(file)
+        read = partial(reader.read_export_file, file)
+        if is_declined(file, read, reader.outline, collector) and not _is_apples_own(file.path):
+            whole.append(file)
     is_found = bool(collector.latest)
     if not is_found or len(whole) > len(notes):  # an entry's attachment may be a note
         done = read_record_files(whole + undated, collector)
@@ -67,57 +71,13 @@ def read_folder(files: list[JournalFile], reader: FolderReader, collector: Entry
         raise Problem("journal_no_dates" if undated else "journal_kind_unsupported")
 
 
-def _read_notes(files: list[JournalFile], order: str, collector: EntryCollector) -> list[JournalFile]:
-    """Returns the files that have no date."""
-    order = collector.options.date_order or order
-    names = {file: date_in_path(file.path) or ("", False) for file in files}
-    in_names = reader_for((day for day, _ in names.values()), order, collector.zone)
-    notes: dict[JournalFile, tuple[Note, EntryTime | None]] = {}
-    undated = []
-    for file, (day, is_daily) in names.items():
-        when = in_names.read(day)
-        if is_daily and not when:
-            undated.append(file)
-        elif not (is_daily and when and not collector.wants(when.day)):  # skip days outside the period
-            with _part(file, collector) as part:
-                note = Note(decode(file.read()), file.path)
-                if is_daily and when and not note.is_jrnl:
-                    note.read_day(when, part)
-                else:
-                    notes[file] = note, when
-    order = order or in_names.order
-    with suppress(Problem):  # then each note must settle the order by itself
-        written = (day for note, _ in notes.values() for day in note.written_dates)
-        order = reader_for(written, order, collector.zone).order
-    for file, (note, when) in notes.items():
-        with _part(file, collector) as part:
-            if not note.read(when, order, part):
-                undated.append(file)
-    return undated
-
-
 def _read_whole_journals(files: list[JournalFile], reader: FolderReader, collector: EntryCollector) -> None:
     """An entry that is in two exports, an older and a newer, counts once."""
     for file in files:
-        with _part(file, collector) as part:
-            reader.read_any(file.read(), file.path, part)
+        with part_of(file, collector) as part:
+            reader.read_file(file, part)
             known = set(map(repr, collector.entries))
             part.entries = [entry for entry in part.entries if repr(entry) not in known]
-
-
-@contextmanager
-def _part(file: JournalFile, collector: EntryCollector) -> Iterator[EntryCollector]:
-    """One bad file is reported by its name, and the others are still read."""
-    part = collector.part()
-    try:
-        yield part
-    except JournalTooLarge:
-        raise
-    except Problem as problem:
-        part.unread.append((problem, 1))
-    except OSError as error:
-        part.warn("journal_part_unreadable", reason=error.strerror)
-    collector.merge(part, str(file.path))
 
 
 def _report(files: list[JournalFile], key: str, collector: EntryCollector) -> None:
@@ -172,7 +132,7 @@ def _with_suffix(file: JournalFile) -> JournalFile:
     if re.search(r"[^\W\d]", file.path.suffix):
         return file
     path = file.path.with_name(f"{file.path.name}.txt")
-    return JournalFile(path, file.read) if _is_daily_note(path) else file
+    return JournalFile(path, file.content) if _is_daily_note(path) else file
 
 
 def _is_daily_note(path: PurePosixPath) -> bool:

@@ -1,20 +1,30 @@
 """A journal in rows and columns, as people really save it."""
 
 import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 
 from core.errors import Problem
 from tools.journal.collector import EntryCollector, quoted
-from tools.journal.columns import DATE_NAMES, TEXT_NAMES, choose_columns, find_name, is_named, plain_name
+from tools.journal.columns import (
+    DATE_NAMES,
+    TEXT_NAMES,
+    Columns,
+    choose_columns,
+    find_name,
+    is_named,
+    plain_name,
+)
 from tools.journal.formats import daylio
 from tools.journal.formats.headings import headings_in
 from tools.journal.options import JournalOptions
 from tools.journal.quantities import doubt, is_count
-from tools.journal.row_filter import allowed_values
+from tools.journal.row_filter import People, allowed_values
 from tools.journal.values import ColumnMark, is_guess
-from tools.readers.dates import looks_like_date, reader_for
+from tools.readers.dates import DateReader, looks_like_date, reader_for
 from tools.readers.numbers import MARK_BY_SEPARATOR, proven_marks
 from tools.readers.rows import Row, by_dates, filled_cells, split_rows
 
@@ -24,16 +34,47 @@ NOTION_RELATION = re.compile(r"[0-9a-f]{32}(?:\.md|\?pvs=\d+)\)$")  # long, but 
 SAMPLE_CHARACTERS = 100_000
 
 
+@dataclass(frozen=True)
+class Header:
+    line: int  # 0 if there is none
+    cells: list[str]
+
+    @classmethod
+    def among(cls, rows: list[Row], options: JournalOptions) -> "Header":
+        index = _header_index(rows[:HEADER_SEARCH_ROWS], options)
+        return cls(0, []) if index is None else cls(*rows[index])
+
+    def body(self, rows: Iterable[Row]) -> Iterator[Row]:
+        # Joined files repeat the header.
+        return (row for row in rows if row.line > self.line and row.cells != self.cells)
+
+    def has_spare_separator(self, row: Row) -> bool:
+        has_split_sentence = any(cell.startswith(" ") for cell in row.cells)
+        return row.cells[len(self.cells) :] == [""] and not has_split_sentence
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """How a table writes its dates and numbers."""
+
+    dates: DateReader
+    columns: Columns
+    guessed: dict[str, ColumnMark]  # the decimal marks that nothing proves
+
+
 class JournalTable:
+    """What it decides from `rows` must follow from those that `deciding_rows.py` picks among them."""
+
     def __init__(
         self, names: list[str], rows: list[Row], options: JournalOptions, separator: str = ","
     ) -> None:
         plain = [plain_name(name) for name in names]
         self._is_daylio = daylio.COLUMNS.issubset(plain)
-        if "full date" not in plain and not options.date_column:
-            names, rows = _with_year_in_date(names, rows)
-        self._names, self._rows, self._separator = names, rows, separator
-        self.columns = choose_columns(names, Cells(names, rows), options)
+        self._year = None if "full date" in plain or options.date_column else _year_and_day(names, rows)
+        self.names = [name for index, name in enumerate(names) if not self._year or index != self._year[0]]
+        self.rows, self._separator = list(self.with_year_in_date(rows)), separator
+        self.columns = choose_columns(self.names, Cells(self.names, self.rows), options)
+        self._date_index = self.names.index(self.columns.date)
 
     @classmethod
     def of(cls, rows: list[Row], options: JournalOptions, separator: str = ",") -> "JournalTable":
@@ -41,52 +82,71 @@ class JournalTable:
         return cls(*_names_and_body(rows, options), options, separator)
 
     def read(self, collector: EntryCollector, warning: str = "journal_line_unread") -> None:
-        index, rows = self._names.index(self.columns.date), self._own_rows(collector)
-        # Entries are built only for the period; of the other rows, only the date is read.
-        written = [
-            row.cells[index] if len(row.cells) == len(self._names) else self._record(row)[self.columns.date]
-            for row in rows
-        ]
-        distinct = dict.fromkeys(written)
-        dates = reader_for(distinct, collector.options.date_order, collector.zone)
-        times = {value: dates.read(value) for value in distinct}
-        cells = Cells(self._names, rows)
+        rows = self.own_rows(collector.people)
+        self.add(rows, self.conventions(rows, collector), collector, warning)
+
+    def conventions(self, own_rows: list[Row], collector: EntryCollector) -> Conventions:
+        written = dict.fromkeys(map(self.written_date, own_rows))
+        dates = reader_for(written, collector.options.date_order, collector.zone)
+        cells = Cells(self.names, own_rows)
         proven = {name: proven_marks(cells.samples(name)) for name in self.columns.others}
         guessed = {name: self._usual_mark(name) for name, marks in proven.items() if not marks}
         columns = replace(self.columns, marks={n: marks[0] for n, marks in proven.items() if marks} | guessed)
+        return Conventions(dates, columns, guessed)
+
+    def add(
+        self, rows: Iterable[Row], conventions: Conventions, collector: EntryCollector, warning: str
+    ) -> None:
+        """Entries are built only for the period; of the other rows, only the date is read."""
+        read_date = cache(conventions.dates.read)
         doubts: dict[str, Problem] = {}
-        for row, value in zip(rows, written, strict=True):
-            if not (when := times[value]):
+        for row in rows:
+            if not (when := read_date(value := self.written_date(row))):
                 collector.warn(warning, line=row.line, value=quoted(value))
             elif collector.wants(when.day):
-                entry = columns.entry(when, record := self._record(row))
+                entry = conventions.columns.entry(when, record := self._record(row))
                 collector.entries.append(daylio.from_table(entry) if self._is_daylio else entry)
-                for name, mark in guessed.items():
+                for name, mark in conventions.guessed.items():
                     if name not in doubts and is_guess(cell := record[name].strip(), mark):
                         doubts[name] = doubt(name, cell, entry.fields[name])
         collector.unread += [(problem, 0) for problem in doubts.values()]
 
-    def _own_rows(self, collector: EntryCollector) -> list[Row]:
-        @cache
-        def cells(name: str) -> list[str]:
-            return [self._record(row)[name] for row in self._rows]
+    def own_rows(self, people: People) -> list[Row]:
+        allowed = self.allowed(lambda name: Counter(self.cell(row, name) for row in self.rows), people)
+        return [row for row in self.rows if self.is_allowed(row, allowed)]
 
-        allowed = allowed_values(
-            self._names,
-            lambda name: set(cells(name)),
-            lambda name: sum(map(bool, cells(name))),
-            collector.people,
+    def allowed(self, values: Callable[[str], Counter[str]], people: People) -> dict[str, set[object]]:
+        """`values` counts those of a column."""
+        counts = cache(values)
+        return allowed_values(
+            self.names, counts, lambda name: counts(name).total() - counts(name)[""], people
         )
-        return [
-            row
-            for index, row in enumerate(self._rows)
-            if all(cells(name)[index] in values for name, values in allowed.items())
-        ]
+
+    def is_allowed(self, row: Row, allowed: dict[str, set[object]]) -> bool:
+        return not allowed or all(self.cell(row, name) in values for name, values in allowed.items())
+
+    def cell(self, row: Row, name: str) -> str:
+        return self._record(row)[name]
+
+    def written_date(self, row: Row) -> str:
+        is_even = len(row.cells) == len(self.names)
+        return row.cells[self._date_index] if is_even else self.cell(row, self.columns.date)
+
+    def with_year_in_date(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Joins "2018" to "18 May", which older Daylio exports and some people keep in two columns."""
+        if not self._year:
+            yield from rows
+            return
+        year, day = self._year
+        for row in rows:
+            cells = row.cells + [""] * (len(self.names) + 1 - len(row.cells))
+            cells[day] = f"{cells[day]} {cells[year]}"
+            yield Row(row.line, cells[:year] + cells[year + 1 :])
 
     def _record(self, row: Row) -> dict[str, str]:
         if self.columns.text is None:
-            return dict.fromkeys(self._names, "") | dict(zip(self._names, row.cells, strict=False))
-        return _record(row.cells, self._names, self.columns.text, self._separator)
+            return dict.fromkeys(self.names, "") | dict(zip(self.names, row.cells, strict=False))
+        return _record(row.cells, self.names, self.columns.text, self._separator)
 
     def _usual_mark(self, column: str) -> ColumnMark:
         return "whole" if is_count(column) else MARK_BY_SEPARATOR.get(self._separator)
@@ -112,18 +172,13 @@ def is_table(text: str, options: JournalOptions) -> bool:
     return len(unspaced) * 2 > len(rows)
 
 
-def _with_year_in_date(names: list[str], rows: list[Row]) -> tuple[list[str], list[Row]]:
-    """Joins "2018" to "18 May", which older Daylio exports and some people keep in two columns."""
+def _year_and_day(names: list[str], rows: list[Row]) -> tuple[int, int] | None:
+    """The two columns, if a date is split between them."""
     year = next((index for index, name in enumerate(names) if is_named(name, "year|год")), None)
     day = next((index for index, name in enumerate(names) if is_named(name, "date|дата")), None)
     if year is None or day is None or any(map(looks_like_date, Cells(names, rows).samples(names[day]))):
-        return names, rows
-    joined = []
-    for row in rows:
-        cells = row.cells + [""] * (len(names) - len(row.cells))
-        cells[day] = f"{cells[day]} {cells[year]}"
-        joined.append(Row(row.line, cells[:year] + cells[year + 1 :]))
-    return names[:year] + names[year + 1 :], joined
+        return None
+    return year, day
 
 
 @dataclass(frozen=True)
@@ -147,24 +202,22 @@ class Cells:
         return sum(map(len, worded)) / max(len(samples), 1)
 
 
+def table_width(header: Header, first_rows: list[Row]) -> int:
+    return len(header.cells) or _width_without_header(first_rows)
+
+
 def _names_and_body(rows: list[Row], options: JournalOptions) -> tuple[list[str], list[Row]]:
     """Columns without a name are called by their numbers."""
-    index = _header_index(rows[:HEADER_SEARCH_ROWS], options)
-    if index is None:
+    found = Header.among(rows, options)
+    if not found.line:
         return [str(number + 1) for number in range(_width_without_header(rows))], rows
-    header = [cell.strip() for cell in rows[index].cells]
-    body = [row for row in rows[index + 1 :] if row.cells != rows[index].cells]  # joined files repeat it
-    if body and all(_ends_with_spare_separator(row.cells, header) for row in body):
+    header, body = [cell.strip() for cell in found.cells], list(found.body(rows))
+    if body and all(map(found.has_spare_separator, body)):
         header.append("")
     names: list[str] = []
     for number, name in enumerate(header, 1):
         names.append(f"{name} {number}" if name in names else name or str(number))
     return names, body
-
-
-def _ends_with_spare_separator(cells: list[str], header: list[str]) -> bool:
-    has_split_sentence = any(cell.startswith(" ") for cell in cells)
-    return cells[len(header) :] == [""] and not has_split_sentence
 
 
 def _known_names(row: Row, options: JournalOptions) -> int:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from core.periods import Period
+from core.periods import ALL_TIME, Period
 from tools.journal.collector import EntryCollector
-from tools.journal.entries import JournalResult
+from tools.journal.entries import JournalCount, JournalResult
 from tools.journal.options import JournalOptions
 from tools.journal.sql.connection import read_only
 from tools.journal.sql.dates import DateColumn
@@ -21,6 +21,9 @@ class SqlSource:
     location: str | Path = field(repr=False)  # a server's URL, with its password, or an SQLite file
     options: JournalOptions
     zone: tzinfo
+
+    def count(self) -> JournalCount:
+        return JournalCount.of(self.read(ALL_TIME))
 
     def read(self, period: Period) -> JournalResult:
         with read_only(self.location) as connection:
