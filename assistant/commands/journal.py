@@ -13,7 +13,7 @@ from assistant.turn import attachments
 from assistant.user.context import Context
 from assistant.user.incoming import check
 from core.errors import Problem
-from core.periods import ALL_TIME, Period
+from core.periods import Period
 from core.prompts import paragraphs
 from memory.archive.messages import StoredMessage, attached
 from tools.journal.entries import Entry
@@ -140,12 +140,12 @@ async def myjournal(context: Context, argument: str) -> None:
             raise Problem("myjournal_how")
         context.conversation.require_storage()
         await asyncio.to_thread(source.replace, sent[0].name, sent[0].data)
-    result = await journal.read(ALL_TIME)
-    if entries := result.entries:
-        reporter.notice("myjournal_state", count=len(entries), period=Period(entries[0].day, entries[-1].day))
+    result = await journal.count()
+    if days := result.days:
+        reporter.notice("myjournal_state", count=days.total(), period=Period(min(days), max(days)))
     for warning in result.warnings:
         reporter.tell(warning)
     if isinstance(source, UserFolderSource) and not sent:
         reporter.notice("myjournal_how")
-    elif not entries:
+    elif not days:
         reporter.notice("entries_none")
