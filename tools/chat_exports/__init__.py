@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from pathlib import Path
-from typing import IO
+from typing import IO, TextIO
 
 from core.decoding import encoding_of
 from core.errors import Problem
@@ -50,7 +50,7 @@ def read_history(
 
 
 @contextmanager
-def _text_of(file: ChatFile) -> Iterator[io.TextIOWrapper]:
+def _text_of(file: ChatFile) -> Iterator[TextIO]:
     with file.open() as opened:
         encoding = encoding_of(opened.read(_HEAD))
         opened.seek(0)
