@@ -35,7 +35,7 @@ def read_history(
                         head = text.read(_FORMAT_HEAD).lstrip("\ufeff")
                         text.seek(0)
                         if telegram_html.recognise(head):
-                            chat = chat or telegram_html.Chat(_pages(files), state)
+                            chat = chat or telegram_html.HtmlChat(_pages(files), state)
                             records = chat.read(text)
                         elif whatsapp.recognise(head):
                             records = whatsapp.read(text, file.path, state)

@@ -20,7 +20,7 @@ def recognise(head: str) -> bool:
     return head.lstrip().startswith("<") and "page_wrap" in head
 
 
-class Chat:
+class HtmlChat:
     """All the pages are looked through first, since who writes in a chat tells what kind it is."""
 
     def __init__(self, pages: Iterable[IO[str]], state: ImportState) -> None:
