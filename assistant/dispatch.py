@@ -1,10 +1,11 @@
 """Takes a message from any channel to a command or to a turn, and streams back what happens."""
 
 import asyncio
+import errno
 import logging
 import re
-from collections.abc import AsyncGenerator, Callable
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
 
@@ -17,7 +18,7 @@ from assistant.user.context import Context
 from assistant.user.incoming import Incoming, check, storable
 from assistant.user.services import UserServices
 from core import trace
-from core.errors import Problem
+from core.errors import Problem, StreamCut, TransientModelError
 from core.events import Event, Failure, File, Reporter
 from core.prompts import paragraphs
 from core.redaction import without_keys
@@ -55,27 +56,51 @@ async def _handle(
     context = Context(settings, user, user.private, incoming, Reporter(settings.language, pass_on), for_model)
     trace.current.set(running := trace.Trace())
     try:
-        context.conversation = await user.refresh()
-        context.reporter = replace(context.reporter, language=user.language or settings.language)
-        await _route(context)
-        if context.stored:
-            user.reflecting.start()
-    except Exception as error:
-        if not isinstance(error, Problem):
-            log.exception("A turn failed")
-        problem = error if isinstance(error, Problem) else Problem("unexpected", error=type(error).__name__)
-        emit(Failure(problem.say(context.reporter.language)))
-        if context.stored:
-            context.reporter.offer("retry", "/retry")
+        with _reporting_failure(context):
+            context.conversation = await user.refresh()
+            context.reporter = replace(context.reporter, language=user.language or settings.language)
+            await _route(context)
+            if context.stored:
+                user.reflecting.start()
     finally:
         if context.stored:
             user.indexing.start()
-        with suppress(Problem):  # the answer matters more
+        with _reporting_failure(context), suppress(Problem):  # the answer matters more
             if incoming.by_program:  # the user has not seen what it asked
                 await user.memory.confirmations.pass_over()
             await context.conversation.add_report(context.stored, running.steps, files)
             if running.steps:
                 await billing.warn_of_caps(user.ledger, settings, context.reporter)
+
+
+@contextmanager
+def _reporting_failure(context: Context) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:  # a panic in a native library is not an Exception
+        if isinstance(error, KeyboardInterrupt | GeneratorExit):
+            raise
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        _report(context, error)
+
+
+def _report(context: Context, error: BaseException) -> None:
+    # A stream that is cut is billed, so it is not repeated unasked.
+    outage = isinstance(error, TransientModelError) and not isinstance(error, StreamCut)
+    postponed = context.stored.id if context.stored and context.may_wait and outage else 0
+    context.reporter.emit(Failure(_explain(error).say(context.reporter.language), postponed))
+    if context.stored:
+        context.reporter.offer("retry", f"/retry {context.stored.id}" if context.may_wait else "/again")
+
+
+def _explain(error: BaseException) -> Problem:
+    if isinstance(error, Problem):
+        return error
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return Problem("disk_full")
+    log.error("A turn failed", exc_info=error)
+    return Problem("unexpected", error=type(error).__name__)
 
 
 async def _route(context: Context) -> None:

@@ -1,25 +1,29 @@
 """Kills a real `zapiski serve` at random moments while people write to it, and checks what they receive.
 
 python -m benchmarks.kills [--seed 1] [--messages 200] [--users 5] [--kills 20]
+                           [--mysql URL --redis URL]
 
 Telegram and the model are the tests' stand-ins. Every message carries a tag, and the model repeats the
-tags that it is asked about, so each reply says which messages it answers.
+tags that it is asked about, so each reply says which messages it answers. With --mysql, the address
+of a server, the run makes a database there and drops it afterwards.
 """
 
 import argparse
 import os
 import random
 import re
-import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from collections import Counter
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import sqlalchemy as sa
 
 from benchmarks.common import harness, settings_for, standins, telegram_settings
 
@@ -28,7 +32,9 @@ _TIMEOUT = 300  # seconds
 
 
 class Run:
-    def __init__(self, seed: int, users: int, folder: Path, telegram: Any, api: Any) -> None:
+    def __init__(
+        self, seed: int, users: int, folder: Path, telegram: Any, api: Any, stores: dict[str, str]
+    ) -> None:
         self.random = random.Random(seed)
         self.telegram = telegram
         self.folder = folder
@@ -39,7 +45,9 @@ class Run:
         self._seed = seed
         harness.Script(api).main = self._answer
         bot = telegram_settings(telegram, self.written)
-        self._command = harness.Command(settings_for(api, folder) | bot, folder)
+        self._command = harness.Command(settings_for(api, folder) | bot | stores, folder)
+        url = stores.get("ZAPISKI_DATABASE_URL", f"sqlite:///file:{folder}/home/zapiski.db?mode=ro&uri=true")
+        self._database = sa.create_engine(url, poolclass=sa.NullPool)
 
     def life(self, messages: int, kill: bool) -> None:
         """One process: it starts, is written to, and is killed or left to finish."""
@@ -89,6 +97,7 @@ class Run:
             "turns": len(replies),
             "kills with work in hand": self.busy_kills,
             "unanswered": self.unanswered(),
+            "set aside": (self.folder / "log").read_text().count("was set aside"),
             "out of order": sum(
                 tag < max(tags[: n + 1]) for tags in firsts.values() for n, tag in enumerate(tags)
             ),
@@ -111,10 +120,9 @@ class Run:
     def _answer(self, call: Any) -> Any:
         tags = " ".join(match[0] for match in _TAG.finditer(harness.words_of(call)))
         answer = f"Seen: {tags}."
-        with closing(sqlite3.connect(f"file:{self.folder}/home/zapiski.db?mode=ro", uri=True)) as database:
-            self.repaid += bool(
-                database.execute("SELECT 1 FROM messages WHERE text = ?", [answer]).fetchone()
-            )
+        with self._database.connect() as database:
+            stored = sa.text("SELECT 1 FROM messages WHERE text = :answer")
+            self.repaid += bool(database.scalar(stored, {"answer": answer}))
         self.asked[tags] += 1
         return standins.Say(answer, delay=random.Random(f"{self._seed} {tags}").uniform(0, 0.8))
 
@@ -126,10 +134,28 @@ def _wait(condition: Callable[[], bool]) -> bool:
     return condition()
 
 
+@contextmanager
+def _stores(mysql: str, redis: str) -> Iterator[dict[str, str]]:
+    settings = {"ZAPISKI_REDIS_URL": redis} if redis else {}
+    if not mysql:
+        yield settings
+        return
+    name, server = f"kills_{uuid.uuid4().hex}", sa.create_engine(mysql, poolclass=sa.NullPool)
+    with server.begin() as connection:
+        connection.exec_driver_sql(f"CREATE DATABASE {name}")
+    try:
+        yield settings | {"ZAPISKI_DATABASE_URL": server.url.set(database=name).render_as_string(False)}
+    finally:
+        with server.begin() as connection:
+            connection.exec_driver_sql(f"DROP DATABASE {name}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for name, default in (("seed", 1), ("messages", 200), ("users", 5), ("kills", 20)):
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--mysql", default="")
+    parser.add_argument("--redis", default="")
     options = parser.parse_args()
     lives, started = options.kills + 1, time.monotonic()
     if options.messages < lives:
@@ -138,13 +164,14 @@ def main() -> None:
         tempfile.TemporaryDirectory() as folder,
         standins.Telegram() as telegram,
         standins.Anthropic() as api,
+        _stores(options.mysql, options.redis) as stores,
     ):
         telegram.flood_limit = (7, 4)
         telegram.latency = 0.05
-        run = Run(options.seed, options.users, Path(folder), telegram, api)
+        run = Run(options.seed, options.users, Path(folder), telegram, api, stores)
         for life in range(lives):
             run.life(len(range(life, options.messages, lives)), kill=life < options.kills)
-            print(f"{life + 1} of {lives}: {run.unanswered()} waiting", file=sys.stderr, flush=True)
+            print(f"{life + 1} of {lives}: {run.report()}", file=sys.stderr, flush=True)
         report = run.report()
     for name, count in report.items():
         print(f"{name}: {count}")

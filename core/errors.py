@@ -90,6 +90,10 @@ class StreamCut(TransientModelError):
     """Part of the reply came, and is billed."""
 
 
+class StreamSilent(StreamCut):
+    """The connection stayed open, and nothing more came."""
+
+
 class ModelTimeout(ModelError):
     pass
 

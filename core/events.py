@@ -51,6 +51,7 @@ class Failure:
     """Why the turn has no answer. Any text that came before it is incomplete."""
 
     text: str
+    postponed: int = 0  # the stored message, if it only needs the provider to come back
 
 
 Event = Text | Progress | Notice | Choice | File | Failure

@@ -28,7 +28,7 @@ class Limits:
     steps: int
     seconds: float
     tokens: int  # sent, over all steps
-    call_seconds: float = 300
+    silence_seconds: float = 300  # within one call, which may take any time while it streams
 
 
 async def together(jobs: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
@@ -76,7 +76,7 @@ class Loop:
             request = self._fitted(request, budget)
             try:
                 return request, await self.model.call(
-                    request, self.purpose, self.on_text, self.limits.call_seconds
+                    request, self.purpose, self.on_text, self.limits.silence_seconds
                 )
             except ContextOverflow:
                 if not retries:

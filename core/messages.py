@@ -107,4 +107,4 @@ class Usage:
 @dataclass(frozen=True)
 class Reply:
     message: Message = field(default_factory=lambda: Message("assistant"))
-    stop: Literal["done", "length", "refused"] = "done"
+    stop: Literal["done", "length", "refused", "silent"] = "done"

@@ -8,8 +8,8 @@ from datetime import timedelta
 from typing import Protocol, TypeVar
 
 from core import tokens
-from core.errors import ContextOverflow, ModelTimeout, SchemaUnsupported, TransientModelError
-from core.messages import Reply, Request, Usage
+from core.errors import ContextOverflow, ModelTimeout, SchemaUnsupported, StreamSilent, TransientModelError
+from core.messages import Message, Reply, Request, Usage
 from core.prices import ASSUMED, FREE, HalfPrice, Price
 from core.providers import Endpoint, OnText, Provider
 from core.providers.registry import connect
@@ -176,33 +176,45 @@ class Model:
     async def call(
         self, request: Request, purpose: str, on_text: OnText | None = None, seconds: float | None = None
     ) -> Reply:
-        """`seconds` start when it is this call's turn at the server."""
+        """`seconds` is the longest silence, from when it is this call's turn at the server.
+
+        If the model falls silent after text has been shown, that text is the reply."""
         shared = self._shared
         pieces: list[str] = []
+
+        def collect(piece: str) -> None:
+            if seconds and not silence.expired():
+                silence.reschedule(asyncio.get_running_loop().time() + seconds)
+            if piece:
+                pieces.append(piece)
+                if on_text:
+                    on_text(piece)
+
+        def is_shown() -> bool:
+            return bool(on_text and pieces)
 
         async def attempt() -> Reply:
             if request.schema and shared.takes_schema:
                 try:
-                    return await self._attempt(request, purpose, pieces, on_text)
+                    return await self._attempt(request, purpose, pieces, collect, is_shown)
                 except SchemaUnsupported:
                     shared.takes_schema = False
-            return await self._attempt(replace(request, schema=None), purpose, pieces, on_text)
+            return await self._attempt(replace(request, schema=None), purpose, pieces, collect, is_shown)
 
         try:
-            async with shared.slots if shared.local else nullcontext(), asyncio.timeout(seconds):
+            async with shared.slots if shared.local else nullcontext(), asyncio.timeout(seconds) as silence:
                 # Text that the user has seen cannot be taken back.
-                return await with_retries(attempt, too_late=lambda: bool(on_text and pieces))
-        except TimeoutError:
+                return await with_retries(attempt, too_late=is_shown)
+        except (TimeoutError, StreamSilent) as error:
+            if is_shown():
+                return Reply(Message("assistant", "".join(pieces)), "silent")
+            if isinstance(error, StreamSilent):
+                raise
             raise ModelTimeout("model_too_slow", seconds=round(seconds or 0)) from None
 
     async def _attempt(
-        self, request: Request, purpose: str, pieces: list[str], on_text: OnText | None
+        self, request: Request, purpose: str, pieces: list[str], collect: OnText, is_shown: Callable[[], bool]
     ) -> Reply:
-        def collect(piece: str) -> None:
-            pieces.append(piece)
-            if on_text:
-                on_text(piece)
-
         pieces.clear()
         shared, estimate, usage = self._shared, request.size(), Usage()
         provider = await shared.provider()
@@ -219,7 +231,7 @@ class Model:
                 shared.local = True
                 await shared.ask_context(load=False)
             cut = shared.was_cut(request, usage.prompt)
-            if cut and not (on_text and pieces):
+            if cut and not is_shown():
                 raise ContextOverflow("provider_truncated", vendor=shared.endpoint.vendor, model=model)
             return reply
         except asyncio.CancelledError:

@@ -45,6 +45,9 @@ class ConversationStore(Protocol):
 
     async def last_question(self) -> StoredMessage | None: ...
 
+    async def question(self, number: int) -> StoredMessage | None:
+        """The user's message with this id, in whichever conversation."""
+
     async def reopen(self) -> StoredMessage | None:
         """The last question, to be answered afresh. What is added to its turn replaces the old answer."""
 
@@ -101,6 +104,10 @@ class StoredConversation(ConversationStore):
 
     async def last_question(self) -> StoredMessage | None:
         return await self._archive.latest("user")
+
+    async def question(self, number: int) -> StoredMessage | None:
+        found = await self._archive.get([number])
+        return next((m for m in found if m.role == "user" and m.origin != "imported"), None)
 
     async def reopen(self) -> StoredMessage | None:
         question = await self.last_question()
@@ -163,6 +170,9 @@ class PrivateConversation(ConversationStore):
 
     async def last_question(self) -> None:
         return None
+
+    async def question(self, number: int) -> None:
+        raise NotStored("private_retry")
 
     async def reopen(self) -> StoredMessage | None:
         if self._answered is None:

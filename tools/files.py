@@ -38,8 +38,11 @@ def save_new(folder: Path, name: str, data: bytes) -> Path:
             number += 1
             path = folder / f"{stem} ({number}){dot}{suffixes}"
         draft = path.with_name(f".{path.name}.part")
-        draft.write_bytes(data)
-        return draft.replace(path)
+        try:
+            draft.write_bytes(data)
+            return draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)  # on a full disk, it would take the last of the room
 
 
 def delete(path: Path) -> None:

@@ -3,12 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-from assistant.commands.command import Command, UsageError, on_yes
+from assistant.commands.command import Command, UsageError, number_in, on_yes
+from assistant.commands.replies import excerpt
 from assistant.turn.direct_errand import find_errand
 from assistant.turn.run import answer, converse
 from assistant.user.context import Context
 from core.errors import Problem
-from core.events import SILENT
+from core.events import SILENT, Choice
+from memory.queues.mailbox import Mailbox
+
+_MOST_BUTTONS = 10
 
 
 @on_yes("reading")
@@ -40,11 +44,27 @@ async def helper(context: Context, task: str) -> None:
 
 @Command("retry", "commands")
 async def retry(context: Context, argument: str) -> None:
-    message = await context.conversation.last_question()
-    if message is None or any(step.is_answer for step in await context.conversation.steps(message)):
+    """With a number, an answer that is already stored is shown again: it may never have been delivered."""
+    conversation = context.conversation
+    if argument:
+        message = await conversation.question(number_in(argument))
+    elif message := await conversation.last_question():
+        message = None if any(step.is_answer for step in await conversation.steps(message)) else message
+    if message is None:
         raise Problem("nothing_to_retry")
     context.stored = message
     await answer(context, message)
+
+
+@Command("stop", "commands")
+async def stop(context: Context, argument: str) -> None:
+    if argument:
+        raise UsageError
+    memory, reporter = context.user.memory, context.reporter
+    dropped = await memory.archive.get(await Mailbox(memory.database, memory.user, "telegram").give_up())
+    reporter.notice("waiting_stopped" if dropped else "nothing_waiting")
+    for message in dropped[-_MOST_BUTTONS:]:
+        reporter.emit(Choice(excerpt(message.text, length=30), f"/retry {message.id}"))
 
 
 @Command("again", "commands")

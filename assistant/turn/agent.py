@@ -139,6 +139,8 @@ class Turn:
             context.reporter.notice("private_reminder")
         if reply.stop == "length":
             context.reporter.notice("answer_too_long")
+        if reply.stop == "silent":
+            context.reporter.notice("answer_unfinished")
 
     async def edit_notes(self, text: str = "", number: int = 0) -> str:
         """Save how the user wants you to behave from now on: `text` adds a note, with `number` replaces it,

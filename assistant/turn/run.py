@@ -3,6 +3,7 @@
 from assistant.turn import agent, attachments, no_model
 from assistant.turn.direct_errand import find_errand, says_yes
 from assistant.user.context import Context
+from core.errors import TransientModelError
 from core.periods.period import union
 from helper.errand import CostNeedsConfirmation
 from memory.archive.messages import StoredMessage
@@ -14,6 +15,8 @@ async def converse(context: Context) -> None:
 
 
 async def answer(context: Context, message: StoredMessage, agreed: bool = False) -> None:
+    if context.incoming.behind and context.may_wait:
+        raise TransientModelError("provider_awaited")
     # Worked out from the stored message, so that /retry starts the same errand.
     typed = message.own_words if message.origin == "typed" else ""
     direct = await find_errand(context, typed, context.settings.helper_words)

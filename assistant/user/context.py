@@ -60,6 +60,11 @@ class Context:
         """The day on which the message was written."""
         return self.written_at.astimezone(self.user.memory.zone).date()
 
+    @property
+    def may_wait(self) -> bool:
+        """Whether `/retry N` can finish this turn later. After /again, it would show the old answer."""
+        return self.stored is not None and not self.conversation.replaced
+
     async def store(self) -> StoredMessage:
         incoming = self.incoming
         origin: Origin = "typed" if incoming.forwarded_from is None else "forwarded"

@@ -12,6 +12,7 @@ from core.errors import (
     PermanentModelError,
     SchemaUnsupported,
     StreamCut,
+    StreamSilent,
     ToolsUnsupported,
     TransientModelError,
 )
@@ -80,7 +81,9 @@ class Provider(Protocol):
     async def stream(
         self, model: str, options: dict[str, Any], request: Request, usage: Usage, on_text: OnText
     ) -> Reply:
-        """One attempt. Updates `usage` as it goes, and raises ModelError."""
+        """One attempt. Updates `usage` as it goes, and raises ModelError.
+
+        An empty piece of text is a sign of life, from a model that is thinking or writing a call."""
 
     async def close(self) -> None: ...
 
@@ -164,7 +167,7 @@ def _reason(error: dict[str, Any]) -> str:
 def broken(endpoint: Endpoint, usage: Usage, unanswered: bool = False) -> ModelError:
     """A failed connection. `unanswered` is a request that was sent and timed out, so may be billed."""
     if usage.started:
-        return StreamCut("provider_cut", vendor=endpoint.vendor)
+        return (StreamSilent if unanswered else StreamCut)("provider_cut", vendor=endpoint.vendor)
     usage.started = unanswered
     return TransientModelError("provider_unreachable", vendor=endpoint.vendor)
 

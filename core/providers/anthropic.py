@@ -55,6 +55,7 @@ class AnthropicProvider:
             usage.started = True
             async with stream:
                 async for event in stream:
+                    on_text("")
                     if event.type == "message_start":
                         read_usage(event.message.usage, usage)
                         usage.cache_write_1h = usage.cache_write if request.cache_1h else 0

@@ -58,6 +58,7 @@ class OpenAIProvider:
             usage.started = True
             async with stream:
                 async for chunk in stream:
+                    on_text("")
                     _read_usage(chunk, usage)
                     for choice in chunk.choices or ():
                         finish = choice.finish_reason or finish

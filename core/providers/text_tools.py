@@ -57,7 +57,9 @@ class _Prose:
         self._call_began = False
 
     def add(self, piece: str) -> None:
-        if self._call_began:
+        if not piece:
+            self._on_text(piece)
+        if self._call_began or not piece:
             return
         self._held += piece
         if opening := _OPENING.search(self._held):

@@ -24,7 +24,7 @@ def take(database: Database, file: Path, checkpoint: Callable[[], None]) -> Snap
         sa.URL.create("sqlite", database=str(file)), poolclass=sa.NullPool, hide_parameters=True
     )
     try:
-        with database.engine.connect() as source, engine.connect() as copy:
+        with database.connect() as source, engine.connect() as copy:
             if database.engine.name == "sqlite":
                 source.exec_driver_sql("VACUUM INTO ?", (str(file),))
                 copy.exec_driver_sql("PRAGMA secure_delete=ON")

@@ -1,7 +1,7 @@
 """What a channel has received and not yet answered, and has to send and not yet sent."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
@@ -31,6 +31,20 @@ class Received:
     @classmethod
     def of(cls, row: Any) -> "Received":
         return cls(row.id, row.key, row.payload or {}, row.turn, row.checksum)
+
+    @property
+    def postponed(self) -> "Postponed | None":
+        return Postponed(**fields) if (fields := self.payload.get("postponed")) else None
+
+
+@dataclass(frozen=True)
+class Postponed:
+    """A turn that waits for the provider. Its text is in the archive alone, where /forget finds it."""
+
+    message: int
+    since: float  # Unix time
+    failures: int = 0
+    failed_at: float = 0  # with none, it is due as soon as it is first in line
 
 
 class Mailbox(Store):
@@ -84,8 +98,9 @@ class Mailbox(Store):
         db.change(inbox, self._here, inbox.c.key == key, created_at=clock.now())
 
     @reads
-    def is_archived(self, db: Rows, key: str) -> bool:
-        return db.first(messages, messages.c.key == key) is not None
+    def archived(self, db: Rows, key: str) -> int | None:
+        """The id of the message with this key in the archive."""
+        return next(iter(db.ids(messages, messages.c.key == key)), None)
 
     @writes
     def say_ahead(self, db: Rows, turn: str, text: str, parts: list[Payload]) -> None:
@@ -101,6 +116,36 @@ class Mailbox(Store):
         its_messages = sa.or_(inbox.c.key == turn, inbox.c.turn == turn)
         if db.change(inbox, self._here, its_messages, _UNANSWERED, payload=None):
             self._post(db, parts)
+
+    @writes
+    def postpone(
+        self, db: Rows, turn: str, postponed: Postponed, payload: Payload, parts: list[Payload]
+    ) -> None:
+        """Send the `parts` now, and keep the turn's place in the line for `payload`."""
+        its_messages = sa.or_(inbox.c.key == turn, inbox.c.turn == turn)
+        if not db.change(inbox, self._here, its_messages, _UNANSWERED, payload=None):
+            return
+        line = self._postponed(db)
+        if all(waiting.message != postponed.message for _, waiting in line):
+            db.change(
+                inbox, self._here, inbox.c.key == turn, payload=payload | {"postponed": vars(postponed)}
+            )
+        if line and not postponed.failures:  # the user is here, so see at once whether the provider is back
+            row, first = line[0]
+            due = {"postponed": vars(replace(first, failed_at=0))}
+            db.change(inbox, inbox.c.id == row.id, payload=row.payload | due)
+        self._post(db, parts)
+
+    @writes
+    def give_up(self, db: Rows) -> list[int]:
+        """Drop the postponed turns. Returns their messages."""
+        line = self._postponed(db)
+        db.change(inbox, inbox.c.id.in_([row.id for row, _ in line]), payload=None)
+        return [postponed.message for _, postponed in line]
+
+    def _postponed(self, db: Rows) -> list[tuple[Received, Postponed]]:
+        rows = map(Received.of, db.find(inbox, self._here, _UNANSWERED))
+        return [(row, row.postponed) for row in rows if row.postponed]
 
     @writes
     def take_notifications(self, db: Rows, render: Callable[[list[Event]], list[Payload]]) -> None:

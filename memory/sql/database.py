@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from filelock import FileLock
 from core import clock
 from core.errors import DatabaseDamaged, DatabaseTaken, DatabaseUnavailable, Problem
 from memory.sql import counters, schema
+from memory.sql.stalls import StallWatch
 
 OWNER = 1
 FILE = "zapiski.db"
@@ -28,6 +29,7 @@ class Database:
         address = sa.make_url(url) if url else sa.URL.create("sqlite", database=str(home / FILE))
         self.home = home
         self.engine = _engine(address)
+        self._watch = None if self.engine.name == "sqlite" else StallWatch(self.engine)
         self.shown = address.set(query={}).render_as_string(hide_password=True)
         try:
             with FileLock(home / "migration.lock"):
@@ -76,9 +78,17 @@ class Database:
                 raise DatabaseDamaged("database_damaged", address=self.shown, reason=verdict.splitlines()[-1])
 
     @contextmanager
+    def connect(self) -> Iterator[sa.Connection]:
+        """During a stall it fails at once, or waiting queries would take up all the process's threads."""
+        if self._watch and self._watch.stalled:
+            raise DatabaseUnavailable("database_failed", address=self.shown, reason=Problem("server_silent"))
+        with self._watch.watching() if self._watch else nullcontext(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
     def transaction(self, write: bool) -> Iterator[sa.Connection]:
         try:
-            with self.engine.connect() as connection:
+            with self.connect() as connection:
                 if self.engine.name == "sqlite":
                     # Taking the write lock at once makes a second writer wait instead of failing.
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -108,6 +118,8 @@ class Database:
             raise DatabaseUnavailable("database_failed", address=self.shown, reason="it is busy")
 
     def close(self) -> None:
+        if self._watch:
+            self._watch.close()
         self.engine.dispose()
 
 
@@ -123,7 +135,7 @@ def _engine(url: sa.URL) -> sa.Engine:
         return engine
     if url.drivername in ("mysql", "mariadb"):
         url = url.set(drivername=f"{url.drivername}+pymysql")
-    options: dict[str, Any] = {"connect_timeout": 10}
+    options: dict[str, Any] = {}
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
         url = url.set(drivername="postgresql+psycopg")
         options["client_encoding"] = "utf8"

@@ -14,6 +14,7 @@ class Cable(Server):
         self._target = sa.make_url(url)
         self._port = 0
         self._ends = set()
+        self.frozen = False  # connections stay open and new ones are taken, but nothing passes
 
     def cut(self):
         """Drops every connection and refuses new ones, as a stopped server does."""
@@ -41,14 +42,15 @@ class Cable(Server):
         far_reader, far = await asyncio.open_connection(self._target.host, self._target.port)
         self._ends |= {near, far}
         if listener.is_serving():
-            await asyncio.gather(_carry(near_reader, far), _carry(far_reader, near))
+            await asyncio.gather(self._carry(near_reader, far), self._carry(far_reader, near))
         near.close()
         far.close()
 
-
-async def _carry(reader, writer):
-    with suppress(OSError):
-        while data := await reader.read(2**16):
-            writer.write(data)
-            await writer.drain()
-    writer.close()
+    async def _carry(self, reader, writer):
+        with suppress(OSError):
+            while data := await reader.read(2**16):
+                while self.frozen:
+                    await asyncio.sleep(0.02)
+                writer.write(data)
+                await writer.drain()
+        writer.close()

@@ -1,16 +1,20 @@
 """A server, the disk or the provider fails under a running bot."""
 
 import asyncio
+import errno
 import socket
 import threading
 import time
+from types import SimpleNamespace
 
 import sqlalchemy as sa
 
+from assistant.channels.terminal.output import Status
 from core.errors import DatabaseUnavailable
+from core.events import Notice
 from memory.queues.mailbox import Mailbox
 from memory.search.edge import EdgeVectors
-from tests.assistant.channels.telegram.people import OWNER, ask, press, texts, until
+from tests.assistant.channels.telegram.people import OWNER, ask, texts, until
 from tests.harness import words_of
 from tests.standins import Fail
 
@@ -57,6 +61,46 @@ async def test_mysql_and_redis_stopped_mid_turn_and_idle_overnight(
     await asyncio.sleep(1.5)
     assert str(await bot.say("six")) == "six"
     assert not bot.rows(f"SELECT 1 FROM information_schema.processlist WHERE id = {idle}")
+
+
+async def test_a_frozen_mysql_is_reported_and_a_slow_query_is_left_alone(
+    mysql_url, cable, serving, telegram, model, monkeypatch
+):
+    monkeypatch.setattr("memory.sql.stalls.SLOW_SECONDS", 0.2)
+    monkeypatch.setattr("memory.sql.stalls.CONNECT_SECONDS", 1)
+    sql, model.main = cable(mysql_url), words_of
+    async with serving(ZAPISKI_DATABASE_URL=sql.url) as bot:
+        assert await asyncio.to_thread(bot.rows, "SELECT SLEEP(1.5)") == [(0,)]
+        sql.frozen = True
+        try:
+            assert "Your message is waiting" in await ask(telegram, OWNER, "one")
+        finally:
+            sql.frozen = False
+        assert (await texts(telegram, 2))[1] == "one"
+
+
+async def test_a_document_waits_for_room(serving, telegram, turns, monkeypatch):
+    disk = SimpleNamespace(free=0)
+    monkeypatch.setattr(
+        "assistant.channels.telegram.downloads.shutil", SimpleNamespace(disk_usage=lambda _: disk)
+    )
+    async with serving():
+        document = telegram.upload(b"a,b") | {"file_name": "a.csv"}
+        assert "disk is full" in await ask(telegram, OWNER, document=document) and not turns
+        disk.free = 2**30
+        assert (await texts(telegram, 2))[1] == "OK" and turns[0].attachments[0].data == b"a,b"
+
+
+def test_a_log_on_a_full_disk_stops_nothing(monkeypatch):
+    written = []
+
+    def write(text):
+        written.append(text)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("sys.stderr", SimpleNamespace(write=write, isatty=lambda: False))
+    Status()(Notice("Ready"))
+    assert written == ["Ready"]
 
 
 async def test_a_full_disk(serving, telegram, model):
@@ -120,13 +164,11 @@ async def test_qdrant_unreachable(start, serving, model, monkeypatch, tmp_path):
 async def test_the_provider_down_for_minutes(serving, telegram, model, time_machine):
     model.main = model.facts = Fail(529)
     async with serving() as bot:
-        for minute, text in enumerate(("I moved to Perm", "Are you there?")):
-            time_machine(f"2030-01-01T10:{5 * minute:02}Z")
-            assert "overloaded" in await ask(telegram, OWNER, text)
+        time_machine("2030-01-01T10:00Z")
+        assert "overloaded" in await ask(telegram, OWNER, "I moved to Perm")
         await bot.user.finish_work()
-        time_machine("2030-01-01T10:15Z")
         model.main, model.facts = "Back", '{"facts": []}'
-        press(telegram, OWNER, telegram.sent[-1])
-        assert (await texts(telegram, 3))[2] == "Back"
+        time_machine("2030-01-01T10:15Z")
+        assert (await texts(telegram, 2))[1] == "Back"
         await bot.user.finish_work()
     assert "I moved to Perm" in model.last.text and "I moved to Perm" in model.calls("facts")[-1].text

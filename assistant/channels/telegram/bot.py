@@ -50,6 +50,7 @@ class TelegramChannel:
         self._tasks: dict[int, asyncio.Task[None]] = {}
         self._ready = asyncio.Event()
         self._syncing = asyncio.Lock()
+        self._alone = asyncio.Lock()
         self._pairing = False
         settings, name = backend.settings, backend.database.name
         self._pubsub = PubSub(settings.redis_url, name)
@@ -127,7 +128,7 @@ class TelegramChannel:
             for new in accounts.keys() - self._chats.keys():
                 user = await self._backend.open_user(accounts[new].user)
                 self._chats[new] = Chat(
-                    self._backend, user, self._bot, self._limiter, self._pubsub, accounts[new]
+                    self._backend, user, self._bot, self._limiter, self._pubsub, accounts[new], self._alone
                 )
                 self._tasks[new] = asyncio.create_task(self._chats[new].run())
             ownerless = all(account.user != OWNER for account in accounts.values())

@@ -40,6 +40,7 @@ class Chat:
         bot_limiter: api.RateLimiter,
         pubsub: PubSub,
         account: Account,
+        alone: asyncio.Lock,
     ) -> None:
         self.account = account
         self._backend = backend
@@ -47,7 +48,7 @@ class Chat:
         self._user = user
         self._outbox = Outbox(bot, bot_limiter, int(account.id), user, backend.settings.language)
         self.inbox = Inbox(self._outbox.mailbox, user.memory.profile, self._share)
-        self._turns = TurnRunner(backend, account, self._outbox, self._retrying)
+        self._turns = TurnRunner(backend, account, self._outbox, self._retrying, alone)
         self._woken, self._notified = asyncio.Event(), asyncio.Event()
         self._problems: asyncio.Queue[tuple[Problem, int | None]] = asyncio.Queue()  # with their topics
         self._topic: int | None = None  # of the latest turn

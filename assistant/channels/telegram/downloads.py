@@ -2,8 +2,10 @@
 
 import asyncio
 import io
+import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from aiogram import Bot
 from aiogram.exceptions import TelegramBadRequest, TelegramRetryAfter
@@ -17,8 +19,17 @@ from core.loop import together
 from memory.archive.messages import attached
 
 MOST_MEGABYTES = 20  # all that Telegram lets a bot download
+_SPARE_BYTES = 2**20  # for the database to record it
 _TRIES = 4
 _SECONDS = 180
+
+
+def check_room(home: Path, messages: Sequence[TelegramMessage]) -> None:
+    """A document that cannot be saved waits with Telegram, and its turn is tried again."""
+    sizes = [each.upload.size for each in messages if each.upload and each.upload.kind == "document"]
+    needed = sum(size for size in sizes if size <= MOST_MEGABYTES * 2**20)
+    if needed and shutil.disk_usage(home).free < needed + _SPARE_BYTES:
+        raise Problem("disk_full")
 
 
 async def with_files(

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from assistant.channels.telegram import batching
+from assistant.channels.telegram import api, batching, outages
 from assistant.channels.telegram.messages import Arrival, TelegramMessage
 from assistant.commands.table import COMMANDS
 from assistant.user import incoming
@@ -13,7 +13,7 @@ from core.errors import Problem
 from core.redaction import without_keys
 from core.waiting import wait_for
 from memory.accounts.users import Profile
-from memory.queues.mailbox import Mailbox, Payload, Received
+from memory.queues.mailbox import Mailbox, Payload, Postponed, Received
 
 _LOST = "telegram_lost"  # the excuse that is stored in place of a private message, whose text stays in memory
 SHARE_SECONDS = 0.5  # to wait for a private message from the worker that received it
@@ -28,6 +28,21 @@ class Batch:
     keys: list[str]
     messages: list[TelegramMessage]
     unstored: bool
+    tried: bool  # an earlier try may have ended with the process
+    postponed: Postponed | None
+    behind: bool  # postponed turns have to be answered first
+
+    @property
+    def archive_key(self) -> str:
+        return f"{api.CHANNEL}:{self.keys[0]}"
+
+    @property
+    def command(self) -> str:
+        return next((each.command_name for each in self.messages if each.command), "")
+
+    @property
+    def has_files(self) -> bool:
+        return any(each.upload for each in self.messages)
 
     @property
     def topic(self) -> int | None:
@@ -84,24 +99,34 @@ class Inbox:
             self._unstored.clear()
 
     async def next(self) -> Batch | None:
-        """The next turn's messages, once no more seem to be coming. A turn cut short gets the same again."""
+        """The next turn's messages, once no more seem to be coming. A turn cut short gets the same again.
+
+        New messages go before postponed turns, since they may need no model."""
         shared_by = time.monotonic() + SHARE_SECONDS
         while True:
             async with self._changing:
                 self._arrived.clear()
-                if not (rows := await self._mailbox.unanswered()):
-                    return None
+                unanswered = await self._mailbox.unanswered()
+                first = next((row for row in unanswered if row.postponed), None)
+                if not (rows := [row for row in unanswered if not row.postponed]):
+                    return self._batch([first]) if first and await self._is_due(first) else None
                 messages = [self._message(row) for row in rows]
                 left = shared_by - time.monotonic()
                 if left <= 0 or all(message.excuse != _LOST for message in messages):
                     if rows[0].turn:
-                        return self._batch([row for row in rows if row.turn == rows[0].turn])
+                        return self._batch([row for row in rows if row.turn == rows[0].turn], bool(first))
                     count = batching.first_turn(messages)
                     left = self._last_arrival + batching.seconds_to_wait(messages[-1]) - time.monotonic()
                     if count < len(rows) or left <= 0:
                         await self._begin(rows[:count])
                         continue
             await wait_for(self._arrived, left)
+
+    async def _is_due(self, row: Received) -> bool:
+        """A stored message cannot be answered while the chat is private."""
+        return (
+            bool(row.postponed and outages.is_due(row.postponed)) and not (await self._profile.get()).private
+        )
 
     async def _begin(self, rows: Sequence[Received]) -> None:
         if (message := self._message(rows[0])).command == ("private", ""):  # a rerun must not toggle it back
@@ -112,9 +137,10 @@ class Inbox:
     def _message(self, row: Received) -> TelegramMessage:
         return self._unstored.get(row.key) or TelegramMessage.of(row.payload)
 
-    def _batch(self, rows: Sequence[Received]) -> Batch:
-        keys = [row.key for row in rows]
-        return Batch(rows[0].id, keys, list(map(self._message, rows)), any(k in self._unstored for k in keys))
+    def _batch(self, rows: Sequence[Received], behind: bool = False) -> Batch:
+        first, keys, messages = rows[0], [row.key for row in rows], list(map(self._message, rows))
+        unstored = any(key in self._unstored for key in keys)
+        return Batch(first.id, keys, messages, unstored, "began" in first.payload, first.postponed, behind)
 
     async def _store(self, arrival: Arrival) -> None:
         message, checksum = arrival.message, arrival.message.checksum

@@ -7,22 +7,28 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from assistant.channels.telegram import api, batching, downloads
+from assistant.channels.telegram import api, batching, downloads, outages
+from assistant.channels.telegram.crashes import CrashGuard, is_fatal
 from assistant.channels.telegram.draft import Draft
 from assistant.channels.telegram.formatting import messages_for
 from assistant.channels.telegram.inbox import Batch
+from assistant.channels.telegram.messages import TelegramMessage
 from assistant.channels.telegram.onboarding import Onboarding
 from assistant.channels.telegram.outbox import Outbox
+from assistant.commands.replies import excerpt
 from assistant.commands.table import COMMANDS
 from assistant.user.backend import Backend
 from core.errors import Problem
-from core.events import Choice, Failure, Notice, Reporter
+from core.events import Failure, Notice, Reporter, Text
 from core.loop import together
+from core.prompts import paragraphs
 from core.transcript import Transcript
 from core.waiting import running
 from memory.accounts.access import Account, Welcome
+from memory.archive.messages import Origin, attached
 from memory.queues.leases import Confirm
 from memory.queues.mailbox import Payload
+from memory.queues.tries import Tries
 
 log = logging.getLogger(__name__)
 
@@ -36,12 +42,14 @@ class TurnRunner:
         account: Account,
         outbox: Outbox,
         retrying: Callable[[Callable[[], Awaitable[Any]]], Awaitable[Any]],
+        alone: asyncio.Lock,
     ) -> None:
         self._backend = backend
         self._user = outbox.user
         self._mailbox = outbox.mailbox
         self._outbox = outbox
         self._retrying = retrying
+        self._guard = CrashGuard(Tries(self._mailbox.database, self._mailbox.user), alone)
         self.onboarding = Onboarding(outbox.bot, account, outbox.user)
         self._stoppable: dict[int, asyncio.Task[None]] = {}  # the running turn, by its draft's number
 
@@ -51,10 +59,38 @@ class TurnRunner:
 
     async def answer(self, batch: Batch, confirm: Confirm) -> None:
         private = not (await self._user.refresh()).persistent
-        await self.onboarding.settle_language(batch.messages[0])
-        stage = await self.onboarding.identity.welcome()
         batch = replace(batch, unstored=batch.unstored or private)
-        command = next((each.command_name for each in batch.messages if each.command), "")
+        deaths = await self._guard.deaths(batch)
+        if batch.postponed and not await self._user.memory.archive.get([batch.postponed.message]):
+            await self._mailbox.answer(batch.keys[0], [])  # it has been forgotten meanwhile
+        elif is_fatal(batch, deaths):
+            await self._set_aside(batch)
+        else:
+            async with self._guard.trying(batch, deaths):
+                await self._try(batch, confirm)
+
+    async def _set_aside(self, batch: Batch) -> None:
+        """Its words go to the archive, and its files stay in the chat."""
+        log.warning("A message from %s was set aside: the process kept dying of it", self._outbox.chat_id)
+        transcript, said = Transcript(), batching.join(batch.messages)
+        reporter = Reporter(self._outbox.language, transcript.add)
+        files = [each.upload.name for each in batch.messages if each.upload]
+        notes = [attached(f"file: {name}, which could not be read") for name in files]
+        text = paragraphs(said.text, *said.attached, *notes)
+        if text and not batch.unstored and batch.command != "retry":
+            origin: Origin = "typed" if said.forwarded_from is None else "forwarded"
+            await self._user.memory.archive.begin_turn(
+                text, origin, said.forwarded_from or "", batch.archive_key, said.written_at
+            )
+            self._user.indexing.start()
+        reporter.notice("telegram_set_aside", what=excerpt(", ".join(files) or said.text, length=60))
+        if not files and batch.command in ("", "retry"):
+            await self._offer_retry(batch, reporter)
+        await self._mailbox.answer(batch.keys[0], batch.in_topic(messages_for(transcript)))
+
+    async def _try(self, batch: Batch, confirm: Confirm) -> None:
+        await self.onboarding.settle_language(batch.messages[0])
+        stage, command = await self.onboarding.identity.welcome(), batch.command
         spoken = not command and any(each.upload and each.upload.is_speech for each in batch.messages)
         ahead = partial(self._send_ahead, batch, confirm) if spoken else None
         cancellable = command not in COMMANDS or COMMANDS[command].cancellable
@@ -63,13 +99,32 @@ class TurnRunner:
         stopped: bool | None = False
         if not greeting:
             stopped, _ = await together([self._run_stoppable(batch, draft, stage), draft.run()])
-        if any(isinstance(event, Failure) for event in draft.events):
+        if failure := next((event for event in draft.events if isinstance(event, Failure)), None):
             # If the database is to blame, this fails too, and the whole turn is tried again.
             await self._mailbox.check_writable(batch.keys[0])
+            if failure.postponed and await self._postpone(batch, draft, failure):
+                return
         # From here the turn is never rerun: a command would act twice, or a private answer be paid twice.
         await api.finish_before_stopping(
             self._conclude(batch, draft, stage, greeting, bool(stopped), confirm)
         )
+
+    async def _postpone(self, batch: Batch, draft: Draft, failure: Failure) -> bool:
+        """False if it has waited long enough, and the failure is its answer."""
+        if not (postponed := outages.after_failure(failure.postponed, batch.postponed, batch.behind)):
+            return False
+        retry = f"/retry {postponed.message}"
+        transcript = Transcript(event for event in draft.events if not isinstance(event, Text | Failure))
+        transcript.choices = [choice for choice in transcript.choices if choice.command != retry]
+        # Said once, and again only to someone who asks with a command.
+        if not batch.postponed and (batch.command or not batch.behind):
+            reporter = Reporter(self._outbox.language, transcript.add)
+            reporter.notice("provider_awaited" if batch.behind else "telegram_postponed", reason=failure.text)
+            reporter.offer("telegram_stop_waiting", "/stop")
+        parts = batch.in_topic(await asyncio.to_thread(messages_for, transcript)) if str(transcript) else []
+        payload = TelegramMessage(retry, topic=batch.topic).payload
+        await self._mailbox.postpone(batch.keys[0], postponed, payload, parts)
+        return True
 
     async def _conclude(
         self, batch: Batch, draft: Draft, stage: Welcome, greeting: bool, stopped: bool, confirm: Confirm
@@ -91,8 +146,7 @@ class TurnRunner:
             reporter.notice("telegram_greeting")
         if stopped:
             reporter.notice("telegram_stopped")
-            if await self._can_retry(batch):
-                reporter.emit(Choice(reporter.say("retry"), "/retry"))
+            await self._offer_retry(batch, reporter)
         asked = stage == "due" and await self.onboarding.ask_zone(reporter, alone=greeting)
         return batch.in_topic(await asyncio.to_thread(messages_for, transcript)), asked
 
@@ -121,13 +175,14 @@ class TurnRunner:
             reporter.notice(excuse)
         if not (messages := [each for each in batch.messages if not each.excuse]):
             return
+        downloads.check_room(self._backend.settings.home, messages)
         incoming = await downloads.with_files(self._outbox.bot, batching.join(messages), messages, reporter)
         if not (incoming.attachments or any(each.text for each in messages)):
             return
         if stage == "asked" and not incoming.attachments:
             incoming = await asyncio.to_thread(self.onboarding.read_answer, incoming)
         await self._backend.take_turn(
-            replace(incoming, key=_archive_key(batch)), self._user.memory.user, draft.add
+            replace(incoming, key=batch.archive_key, behind=batch.behind), self._user.memory.user, draft.add
         )
 
     async def _send_ahead(self, batch: Batch, confirm: Confirm, text: str) -> None:
@@ -136,11 +191,10 @@ class TurnRunner:
             await self._mailbox.say_ahead(batch.keys[0], text, parts)
         await self._outbox.flush(confirm, parts if batch.unstored else None)
 
-    async def _can_retry(self, batch: Batch) -> bool:
-        """/retry takes the last message in the archive, which a turn stopped early may not have reached."""
-        retrying = batch.messages[0].command_name == "retry"
-        return retrying or await self._mailbox.is_archived(_archive_key(batch))
-
-
-def _archive_key(batch: Batch) -> str:
-    return f"{api.CHANNEL}:{batch.keys[0]}"
+    async def _offer_retry(self, batch: Batch, reporter: Reporter) -> None:
+        """A turn that was stopped early may not have reached the archive."""
+        if batch.command == "retry":
+            number = batch.messages[0].text.split()[-1]
+            reporter.offer("retry", f"/retry {number}" if number.isdecimal() else "/retry")
+        elif message := await self._mailbox.archived(batch.archive_key):
+            reporter.offer("retry", f"/retry {message}")

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import time
+from contextlib import suppress
 from copy import copy
 
 from assistant.channels.tables import fit_tables
@@ -36,6 +37,11 @@ def print_transcript(transcript: Transcript) -> None:
     print(plain(transcript), file=sys.stderr if transcript.failure else sys.stdout, flush=True)
 
 
+def _log(text: str) -> None:
+    with suppress(OSError):  # a log on a full disk must not stop the work
+        print(printable(text), file=sys.stderr, flush=True)
+
+
 class Status:
     """Shows progress on standard error: in place on a terminal, else as an occasional line."""
 
@@ -47,7 +53,7 @@ class Status:
     def __call__(self, event: Event) -> None:
         if isinstance(event, Notice):
             self.clear()
-            print(printable(event.text), file=sys.stderr, flush=True)
+            _log(event.text)
         self.show_progress(event)
 
     def show_progress(self, event: Event) -> None:
@@ -55,7 +61,7 @@ class Status:
             print(f"\r\x1b[K{printable(event.text)[:78]}", end="", file=sys.stderr, flush=True)
             self._dirty = True
         elif isinstance(event, Progress) and time.monotonic() - self._shown_at >= _QUIET_SECONDS:
-            print(printable(event.text), file=sys.stderr, flush=True)
+            _log(event.text)
             self._shown_at = time.monotonic()
 
     def print(self, text: str) -> None:

@@ -13,7 +13,7 @@ from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming, storable
 from core import clock
 from core.errors import Problem, TooManyTurns
-from core.events import Choice, Event, Failure, Progress, Reporter, Text
+from core.events import Event, Failure, Progress, Reporter, Text
 from core.redaction import without_keys
 from core.texts import Language
 from core.transcript import Transcript
@@ -122,8 +122,10 @@ class WebTurns:
                 await self._backend.take_turn(incoming, user, turn.add)
             except asyncio.CancelledError:
                 reporter.notice("stopped")
-                if turn.command is COMMANDS["retry"] or await views.keyed(turn.key):
-                    turn.add(Choice(reporter.say("retry"), "/retry"))
+                if turn.command is COMMANDS["retry"]:
+                    reporter.offer("retry", incoming.text.strip())
+                elif message := await views.keyed(turn.key):
+                    reporter.offer("retry", f"/retry {message}")
             await self._settle(user, turn, views)
         except Problem as problem:
             turn.add(Failure(problem.say(language)))

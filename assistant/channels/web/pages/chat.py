@@ -48,7 +48,7 @@ async def page(request: PageRequest) -> Response:
         turns=running,
         earlier=said[0].position if has_earlier and said else None,
         is_past=bool(before),
-        unanswered=settled and said and said[-1].role == "user" and request.user.models,
+        unanswered=settled and said and said[-1].role == "user" and request.user.models and said[-1].id,
         view=view,
         private=view.private,
         conversations=await request.user.memory.conversations.all(),
