@@ -129,7 +129,7 @@ async def test_a_long_reply_arrives_whole(serving, telegram, turns):
 
 
 async def test_the_retry_button(serving, telegram, model):
-    model.main = Fail(529)
+    model.main = Fail(400)
     async with serving():
         telegram.write(OWNER, "Hello")
         await replies(telegram, 1)
