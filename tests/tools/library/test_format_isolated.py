@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import sys
+from contextlib import aclosing
 
 import pytest
 
@@ -9,7 +10,7 @@ from core.errors import Problem
 from tests.tools.library.builders import write_pdf
 from tools import sandbox
 from tools.library.formats import limits, read_book
-from tools.library.formats.isolated import read_isolated
+from tools.library.formats.isolated import parser, read_isolated
 
 
 @pytest.fixture
@@ -94,3 +95,27 @@ async def test_cancelling_ends_the_parser_and_what_it_started(with_parser, tmp_p
 
 async def test_a_parser_that_is_told_to_stop_is_no_fault_of_the_file(with_parser):
     assert (await problem_with(with_parser("os.kill(os.getpid(), 15)"))).key == "book_interrupted"
+
+
+async def test_books_in_a_row_share_a_process_until_one_fails_or_it_is_old(with_parser, monkeypatch):
+    good = with_parser(
+        "from tools.library.document import Document, Section;"
+        "path.stem == 'bad' and os.abort(); return Document('', '', [Section(str(os.getpid()), '', 1)])"
+    )
+    bad = write_pdf(good.with_name("bad.pdf"), ["Text."])
+    async with aclosing(parser()) as child:
+
+        async def process():
+            return int((await read_isolated(good, None, child)).sections[0].text)
+
+        monkeypatch.setattr(sandbox, "_REUSE_SECONDS", 600)
+        first = await process()
+        assert await process() == first
+        with pytest.raises(Problem, match=r"bad\.pdf"):
+            await read_isolated(bad, None, child)
+        monkeypatch.setattr(sandbox, "_REUSE_SECONDS", 0)
+        used = {first, await process(), await process()}
+    assert len(used) == 3
+    for pid in used:
+        with pytest.raises(ProcessLookupError):
+            os.kill(pid, 0)
