@@ -2,8 +2,8 @@
 
 import asyncio
 import hashlib
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from assistant import dispatch, models
@@ -14,7 +14,7 @@ from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming
 from assistant.user.services import UserServices
 from core.errors import file_errors
-from core.events import SILENT, Event, Reporter
+from core.events import Event
 from core.prices import load_prices
 from memory.accounts.users import zone_of
 from memory.layers import Memory
@@ -45,7 +45,6 @@ class Runtime:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._unattended = False
-        self._reporter = SILENT
         self.models = models.choose(settings)
         make_home(settings)
         with file_errors(f"ZAPISKI_HOME ({settings.home})"):
@@ -58,15 +57,6 @@ class Runtime:
         self._index = Connection(self.database, self._open_searcher)
         self.users: dict[int, UserServices] = {}
         self.backend = Backend(settings, self.database, self.open_user, self.respond, self.notify)
-
-    @contextmanager
-    def watched_by(self, emit: Callable[[Event], None]) -> Iterator[None]:
-        """For progress that belongs to no turn, such as the search model's download."""
-        before, self._reporter = self._reporter, Reporter(self.settings.language, emit)
-        try:
-            yield
-        finally:
-            self._reporter = before
 
     def leave_unattended(self) -> None:
         """From now on nobody waits for background work to end, so it may be slow and cheap."""
@@ -184,25 +174,18 @@ class Runtime:
         name = hashlib.sha256(f"{INDEX_VERSION} {settings.embedding_model}".encode()).hexdigest()[:12]
 
         def open_engine() -> Searcher:
-            from memory.search.encoder import Encoder
             from memory.search.engine import Engine
+            from memory.search.model import EmbeddingModel
 
-            encoder = Encoder(
-                settings.embedding_model,
-                settings.model_cache,
-                lambda megabytes: self._reporter.progress("embedding_downloading", megabytes=megabytes),
-                settings.hf_endpoint,
-            )
+            model = EmbeddingModel(settings.embedding_model, settings.model_cache, settings.hf_endpoint)
             if settings.qdrant_url:
                 from memory.search.server import ServerVectors
 
-                server = ServerVectors.at(
-                    settings.qdrant_url, settings.qdrant_api_key, prefix, name, encoder.size
-                )
-                return Engine(encoder, server)
+                server = ServerVectors.at(settings.qdrant_url, settings.qdrant_api_key, prefix, name)
+                return Engine(model.get, server)
             from memory.search.edge import EdgeVectors
 
-            return Engine(encoder, EdgeVectors(settings.home / "index", prefix + name, encoder.size))
+            return Engine(model.get, EdgeVectors(settings.home / "index", prefix + name))
 
         return (
             open_engine()

@@ -51,9 +51,7 @@ async def memory_of(encoder: Encoder, records: list[ImportedMessage]) -> AsyncIt
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         database = Database("", home)
-        index = Connection(
-            database, lambda: Engine(encoder, EdgeVectors(home / "index", "index", encoder.size))
-        )
+        index = Connection(database, lambda: Engine(lambda: encoder, EdgeVectors(home / "index", "index")))
         memory = Memory(database, OWNER, LocalCache(home / "locks"), index, ZoneInfo("UTC"))
         for start in range(0, len(records), 500):
             await memory.imports.add(records[start : start + 500])

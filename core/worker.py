@@ -10,10 +10,16 @@ from core.events import SILENT, Reporter
 from core.texts import for_guest
 
 log = logging.getLogger(__name__)
+RETRY_SECONDS = 10.0
 
 
 class Worker:
-    def __init__(self, name: str, job: Callable[[Reporter], Awaitable[None]]) -> None:
+    def __init__(
+        self, name: str, job: Callable[[Reporter], Awaitable[None]], retried: type[Problem] | None = None
+    ) -> None:
+        """After a problem of the `retried` type, the job is run again now and then."""
+        self._retried = retried
+        self._retry: asyncio.TimerHandle | None = None
         self._name = name
         self._job = job
         self._task: asyncio.Task[None] | None = None
@@ -48,16 +54,25 @@ class Worker:
         if self._task:
             self._task.cancel()
             await self.wait()
+        if self._retry:
+            self._retry.cancel()
 
     async def _run(self) -> None:
         while self._requested:
             self._requested = False
+            if self._retry:
+                self._retry.cancel()
             before, self.problem = self.problem, None
             try:
                 await self._job(Reporter(self.language, lambda event: self._reporter.emit(event)))
             except Problem as problem:
                 self.problem = problem
-                if before is None or before.for_log() != problem.for_log():
+                again = self._retried and isinstance(problem, self._retried)
+                if again:
+                    self._retry = asyncio.get_running_loop().call_later(RETRY_SECONDS, self.start)
+                if not before or (
+                    before.key != problem.key if again else before.for_log() != problem.for_log()
+                ):
                     log.warning("%s is put off: %s", self._name, problem.for_log())
             except Exception:
                 log.exception("%s failed", self._name)

@@ -40,7 +40,7 @@ class HelperServices:
     memory: Memory
     journal: Journal
     library: Library
-    sync_library: Callable[[Reporter], Awaitable[None]]
+    sync_library: Callable[[Reporter], Awaitable[object]]
     web: Web | None
     files: Files
     calendar: Calendar | None

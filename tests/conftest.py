@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
+from assistant import settings
 from memory.search import encoder
 from memory.sql import database
 from tests.harness import Bot, Command, Script
@@ -57,8 +58,15 @@ def api():
     assert server.refused == []
 
 
+@pytest.fixture(scope="session")
+def downloaded(encoders):
+    """The product does not wait for the search model, so the tests do."""
+    defaults = settings.load({})
+    encoders(defaults.embedding_model, defaults.model_cache)
+
+
 @pytest.fixture
-def environment(tmp_path, api):
+def environment(tmp_path, api, downloaded):
     """Settings that keep the product on this machine and inside the test's folder."""
     (tmp_path / "books").mkdir(exist_ok=True)
     return {
@@ -111,6 +119,7 @@ async def start(environment, encoders, quick_upgrade, monkeypatch):
     monkeypatch.setattr("core.model.RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(encoder, "Encoder", lambda model, cache, *_: encoders(model, cache))
     monkeypatch.setattr(database, "upgrade", quick_upgrade)
+    monkeypatch.setattr("memory.search.index.PATIENCE_SECONDS", 120)  # so that no result depends on speed
     started = []
 
     def start(**overrides):

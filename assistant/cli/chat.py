@@ -23,9 +23,8 @@ async def chat(runtime: Runtime, as_json: bool, status: Status) -> None:
         return
     from assistant.channels.terminal import interactive
 
-    with runtime.watched_by(lambda event: None):
-        async with delivering_reminders(backend):
-            await interactive.chat(backend, runtime.watched_by)
+    async with delivering_reminders(backend):
+        await interactive.chat(backend)
     user = await backend.open_user(OWNER)
     planner = Planner(user.memory, backend.reporter(user))
     if await planner.reminders.active() and (warning := planner.warn_if_undelivered()):

@@ -2,8 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -26,10 +26,13 @@ from core.events import Reporter
 from core.periods import Period, parse_period
 from memory.accounts.users import link_accounts
 from memory.export import Export, copy_sent
+from memory.search.vectors import IndexPaused
 from memory.sql.database import OWNER
 from tools.journal.journal import heading
 
 _PASSAGES = 10
+_WORTH_A_NOTICE = 2000  # pieces to embed, which take ten seconds or more
+_RECALL_WAIT_SECONDS = 10.0
 
 
 @asynccontextmanager
@@ -38,8 +41,7 @@ async def open_subcommands(settings: Settings) -> AsyncIterator["Subcommands"]:
     runtime = Runtime(settings)
     try:
         user = await runtime.open_user(OWNER)
-        with runtime.watched_by(status):
-            yield Subcommands(runtime, user, status, runtime.backend.reporter(user, status))
+        yield Subcommands(runtime, user, status, runtime.backend.reporter(user, status))
     finally:
         status.clear()
         await runtime.close()
@@ -68,7 +70,7 @@ class Subcommands:
         if sys.stdout.isatty():
             from assistant.channels.terminal import interactive
 
-            answered = await interactive.show_turn(self.runtime.backend, self.runtime.watched_by, incoming)
+            answered = await interactive.show_turn(self.runtime.backend, incoming)
         else:
             transcript = await pipe.take_turn(self.runtime.backend, incoming, self.status)
             answered = not transcript.failure
@@ -99,9 +101,8 @@ class Subcommands:
             _, helper = await self.owner.open_models()
         elif deep:
             self.reporter.notice("recall_no_helper")
-        await memory.index.catch_up("fact", self.reporter)
-        await memory.index.catch_up("event", self.reporter)
-        await memory.index.catch_up("message", self.reporter)
+        if shortfall := await memory.index.freshen(self.reporter, _RECALL_WAIT_SECONDS):
+            self.reporter.tell(shortfall)
 
         async def show(question: str) -> None:
             question = storable(question)
@@ -131,7 +132,13 @@ class Subcommands:
         reporter = Reporter(self.reporter.language, self.status.print_notices)
         own_bot = self.runtime.settings.telegram_bot_token.partition(":")[0]
         await import_chats.import_history(user, file, me, reporter, own_bot)
-        await user.memory.index.catch_up("message", self.reporter)
+        index = user.memory.index
+        with self._telling_pauses():
+            await index.catch_up("message", reporter=self.reporter, vectors=False)
+            if await index.waiting("message") > _WORTH_A_NOTICE:
+                self.reporter.notice("import_searchable")
+            await index.wait_for_model(self.reporter)
+            await index.catch_up("message", reporter=self.reporter)
         if not facts:
             return
         count, cost = await import_chats.mining_estimate(user)
@@ -164,17 +171,36 @@ class Subcommands:
             raise Problem("user_not_listed", account=account)
         return self.runtime.user(users[account])
 
+    @contextmanager
+    def _telling_pauses(self) -> Iterator[None]:
+        try:
+            yield
+        except IndexPaused as problem:
+            self.reporter.notice("index_put_off", reason=problem)
+
+    async def _sync_books(self, wait_for_model: bool) -> None:
+        library = self.owner.library
+        with self._telling_pauses():
+            try:
+                await library.sync(self.reporter)
+            except IndexPaused as problem:
+                if not (wait_for_model and problem.values.get("running")):
+                    raise
+                await library.index.wait_for_model(self.reporter)
+                await library.sync(self.reporter)
+        library.index.tell_if_rebuilt(self.reporter)
+
     async def list_books(self, sync: bool) -> None:
         library = self.owner.library
         if sync:
-            await library.sync(self.reporter)
+            await self._sync_books(wait_for_model=True)
         books = await library.catalogue.books()
         empty = self.reporter.say("library_empty" if sync else "library_not_synced", folder=library.folder)
         self.status.print(list_books(books, self.reporter) or empty)
 
     async def search_books(self, query: str, as_json: bool, within: dict[str, str]) -> None:
         library = self.owner.library
-        await library.sync(self.reporter)
+        await self._sync_books(wait_for_model=False)
         passages = await library.search(storable(query), _PASSAGES, None, **within)
         self.status.clear()
         for passage in passages:

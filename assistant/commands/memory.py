@@ -95,7 +95,8 @@ async def _start_rereading(context: Context, details: dict[str, Any]) -> None:
 
 async def _search_facts(context: Context, query: str) -> None:
     memory = context.user.memory
-    await memory.index.catch_up("fact", context.reporter)
+    if shortfall := await memory.index.freshen(context.reporter):
+        context.reporter.tell(shortfall)
     ids = [hit.row for hit in await memory.index.search("fact", Query(query[:1000], _PAGE))][: _PAGE // 2]
     _show_facts(
         context, sorted(await memory.facts.get(ids), key=lambda fact: ids.index(fact.id)), "nothing_found"

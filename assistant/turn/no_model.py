@@ -8,6 +8,7 @@ from core.periods import Period
 from memory.archive.messages import StoredMessage
 from memory.recall.relevance import CLEAR
 from memory.recall.search import Seen
+from memory.search import index
 from tools.journal.journal import heading, why_empty
 
 _MEMORY_TOKENS, _ENTRIES_TOKENS = 600, 6000
@@ -24,8 +25,14 @@ async def matches(context: Context, query: str, unasked: StoredMessage | None = 
             reporter.notice(key, found=found, **values)
         return bool(found)
 
+    def tell(shortfall: Problem | None) -> None:
+        if shortfall and unasked:
+            context.tell_once(shortfall.key, **shortfall.values)
+        elif shortfall:
+            reporter.tell(shortfall)
+
     async def in_memory() -> bool:
-        await user.memory.index.catch_up("message", reporter)
+        tell(await user.memory.index.freshen(reporter))
         seen = Seen([unasked.id] if unasked else [])
         recalled = await user.memory.recall.search(
             query, _MEMORY_TOKENS, seen=seen, only_if_relevant=bool(unasked), today=context.today
@@ -49,7 +56,7 @@ async def matches(context: Context, query: str, unasked: StoredMessage | None = 
         return True
 
     async def in_books() -> bool:
-        await user.sync_library(reporter)
+        tell(await user.sync_library(reporter, index.PATIENCE_SECONDS))
         passages = await user.library.search(query[:2000], _SHOWN, CLEAR if unasked else None)
         return show("found_in_books", "\n\n".join(f"{each.source}:\n{each.text}" for each in passages))
 

@@ -72,7 +72,7 @@ class TurnRecall:
         before = "\n".join(message.text[: 300 if message.role == "user" else 120] for message in said[-4:])
         lately = await self._lately()
         try:
-            await memory.index.check(reporter, warm_up=False)
+            shortfall = await memory.index.before_turn(reporter)
             found = await memory.recall.search(
                 self.message.text,
                 AUTOMATIC_RECALL,
@@ -86,6 +86,10 @@ class TurnRecall:
             self.context.tell_once("recall_off", reason=problem)
             return
         self.context.user.told.discard("recall_off")
+        if shortfall:
+            self.context.tell_once(shortfall.key, **shortfall.values)
+        else:
+            self.context.user.told -= {"index_paused", "index_behind"}
         self.unasked = self._use(found)
         both = [[*found.messages, *lately.messages], [*found.facts, *lately.facts]]
         if any(both):

@@ -1,6 +1,8 @@
 """All that belongs to one user while the process runs, and the work done for them after a reply."""
 
 import asyncio
+import math
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +23,8 @@ from helper.extraction.old_history import OldHistory
 from helper.extraction.summary import prepare, summarise
 from memory.conversation_store import ConversationStore, PrivateConversation, StoredConversation
 from memory.layers import Memory
+from memory.search import index
+from memory.search.vectors import IndexPaused
 from memory.spending.ledger import Ledger
 from tools.files import Files
 from tools.journal.journal import Journal
@@ -29,7 +33,8 @@ from tools.mcp.servers import Servers
 from tools.planner.calendar import Calendar
 from tools.web import Web
 
-_BOOKS_WAIT_SECONDS = 90.0  # how long a question waits for new books to be indexed
+_BOOKS_WAIT_SECONDS = 90.0  # how long a question waits for new books to be read
+_POLL_SECONDS = 0.1
 
 
 @dataclass
@@ -55,11 +60,12 @@ class UserServices:
         self.private = PrivateConversation(self.memory)
         self.conversation: ConversationStore = self.private  # until `refresh` has read the profile
         # Separate, so that a slow model never holds up the index, nor a thick book either of them.
-        self.indexing = Worker("Indexing", self._index)
+        self.indexing = self.memory.index.newest
         self.reflecting = Worker("Work on facts and the summary", self._reflect)
-        self.library_sync = Worker("Reading the books", self.library.sync)
+        self.library_sync = Worker("Reading the books", self.library.sync, retried=IndexPaused)
         self.old_history = Worker("Work on old history", self._mine_old_history)
-        self.workers = (self.old_history, self.reflecting, self.indexing, self.library_sync)
+        self._backlogs = (self.memory.index.older, self.memory.index.journal)
+        self.workers = (self.old_history, self.reflecting, self.indexing, self.library_sync, *self._backlogs)
         self.notified = asyncio.Event()  # set after posting a notification, to wake the channel
 
     async def refresh(self) -> ConversationStore:
@@ -106,21 +112,34 @@ class UserServices:
         self.reflecting.start()
 
     async def finish_work(self, reporter: Reporter = SILENT) -> None:
-        for worker in self.workers:
-            if worker is not self.old_history:  # which may take days
-                await worker.wait(reporter)
+        """Old history may take days, and a backlog gets only a moment: the next start goes on with both."""
+        await self.reflecting.wait(reporter)
+        await self.indexing.wait(reporter)
+        deadline = time.monotonic() + index.PATIENCE_SECONDS
+        await self._wait_for_books(reporter, math.inf)
+        for worker in self._backlogs:
+            await worker.wait(reporter, max(0, deadline - time.monotonic()))
+        self.memory.index.tell_if_rebuilt(reporter)
 
-    async def sync_library(self, reporter: Reporter) -> None:
+    async def sync_library(self, reporter: Reporter, seconds: float = _BOOKS_WAIT_SECONDS) -> Problem | None:
+        """Returns what a search of the books will lack, if anything."""
         self.library_sync.start()
-        if not await self.library_sync.wait(reporter, _BOOKS_WAIT_SECONDS):
-            reporter.notice("library_still_indexing")
-        elif self.library_sync.problem:
-            raise self.library_sync.problem
+        if not await self._wait_for_books(reporter, seconds):
+            return Problem("library_still_indexing")
+        problem = self.library_sync.problem
+        if problem and not isinstance(problem, IndexPaused):
+            raise problem
+        count = await self.memory.index.waiting("passage")
+        return Problem("library_behind", count=count) if count else None
 
-    async def _index(self, reporter: Reporter) -> None:
-        await self.memory.index.catch_up("fact", reporter)
-        await self.memory.index.catch_up("event", reporter)
-        await self.memory.index.catch_up("message", reporter)
+    async def _wait_for_books(self, reporter: Reporter, seconds: float) -> bool:
+        """Up to `seconds` for their words, and a moment for their vectors. False if words are missing."""
+        asked = time.monotonic()
+        while not await self.library_sync.wait(reporter, _POLL_SECONDS):
+            waited, searchable = time.monotonic() - asked, self.library.activity.searchable_as_of >= asked
+            if waited > (index.PATIENCE_SECONDS if searchable else seconds):
+                return searchable
+        return True
 
     async def _reflect(self, reporter: Reporter) -> None:
         if not self.models:

@@ -42,6 +42,7 @@ async def fill(api: Provider, folder: Path, data: Path, size: int) -> None:
 
     async with running(api, folder) as bot:
         await bot.memory.index.check()
+        await bot.memory.index.expect()
         for start in range(0, size, 500):
             await bot.memory.imports.add(records[start : start + 500])
         with patch.object(Encoder, "encode", cheaply):

@@ -127,6 +127,7 @@ async def longest_stall(api: Provider, folder: Path, book: Path) -> tuple[float,
     """The latest that a timer fired, in milliseconds, and the passages and seconds that the book took."""
     async with running(api, folder) as bot:
         await bot.memory.index.check()
+        await bot.memory.index.expect()
         gc.freeze()  # as `serve` does once it has started
         shutil.copy(book, folder / "books")
         longest, started = 0.0, time.perf_counter()

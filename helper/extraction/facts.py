@@ -163,7 +163,7 @@ async def _known_facts(memory: Memory, messages: list[StoredMessage]) -> list[Fa
     if len(_fitting(facts, KNOWN_TOKENS)) < len(facts):
         scores: dict[int, float] = {}
         with suppress(Problem):
-            await memory.index.catch_up("fact")
+            await memory.index.freshen()
             for message in messages:
                 for hit in (await memory.index.search("fact", Query(message.text[:2000], 15)))[:15]:
                     scores[hit.row] = max(hit.score + 1, scores.get(hit.row, 0))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from memory.archive.messages import MINING_TRIES, Speaker, add_speakers, new_epoch, next_position
-from memory.search.index import reindex
+from memory.search.backlog import reindex
 from memory.search.terms import fold
 from memory.sql.schema import conversations, forgotten, messages
 from memory.sql.store import Rows, Store, reads, writes

@@ -13,7 +13,7 @@ from memory.archive.messages import new_epoch
 from memory.backup.reapply_forget import forget_again, forgotten_files
 from memory.backup.snapshot import count_messages
 from memory.backup.tables import LEFT_OUT, LOCAL, batches, insert
-from memory.search.index import TABLES
+from memory.search.backlog import TABLES, searchable
 from memory.sql import counters, schema
 from memory.sql.database import OWNER, Database
 from memory.sql.schema import calls, conversations, erasures, forgotten, identities, installation, users
@@ -120,8 +120,7 @@ def _merge(
 def _follow_index(live: sa.Connection, copy: sa.Connection) -> None:
     """The index stays, so that only the difference has to be embedded or erased."""
     for kind, table in TABLES.items():
-        searchable = [table.c.position.is_not(None)] if table is schema.messages else []
-        query = sa.select(table.c.id, table.c.created_at, table.c.user_id).where(*searchable)
+        query = sa.select(table.c.id, table.c.created_at, table.c.user_id).where(*searchable(table))
         there, coming = set(live.execute(query.where(table.c.indexed)).all()), set(copy.execute(query).all())
         for row in there - coming:
             Rows(live, row.user_id).add(erasures, kind=kind, row_id=row.id)

@@ -9,7 +9,8 @@ import sqlalchemy as sa
 # revoked session in again nor sends anything twice.
 LOCAL = frozenset(
     {"mcp_servers", "mcp_tokens", "web_passes", "invitations", "bots"}  # keys, and ways in
-    | {"inbox", "outbox", "announcements", "jobs", "erasures", "mining_batches"}  # work under way
+    | {"inbox", "outbox", "announcements", "jobs", "mining_batches"}  # work under way
+    | {"erasures", "unembedded"}  # what the index is owed
 )
 TRANSIENT = frozenset({"actions", "entry_changes", "summaries", "traces"})  # a restore empties them
 LEFT_OUT = LOCAL | TRANSIENT

@@ -12,7 +12,7 @@ from memory.archive.imports import text_hash
 from memory.archive.messages import new_epoch
 from memory.forget.matcher import TextMatcher
 from memory.forget.plan import ForgetPlan, Matches, find, make_plan, with_quotations
-from memory.search.index import reindex
+from memory.search.backlog import reindex
 from memory.sql import schema
 from memory.sql.schema import conversations, facts, messages, summaries, traces
 from memory.sql.schema.core import removals

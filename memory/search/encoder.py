@@ -14,15 +14,14 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from core.errors import Problem
 from memory.search import tokenizer
-from memory.search.download import download
+from memory.search.download import EMBEDDING_FILES, download, find_model, work_folder
+from memory.search.vectors import IndexPaused
 from memory.search.weights import Weights
 
 log = logging.getLogger(__name__)
 _GRAPH_VERSION, _TABLE_VERSION = 3, 1
 _INT8_MODELS = {"ibm-granite/granite-embedding-107m-multilingual"}  # measured to keep their recall in 8 bits
-_FILES = ("config.json", "1_Pooling/config.json", "tokenizer.json", "model.safetensors")
 
 
 class Encoder:
@@ -37,10 +36,11 @@ class Encoder:
     ) -> None:
         """`model` is a Hugging Face name or a folder. The first use downloads it and builds its graph."""
         self._int8 = not fp32 and model in _INT8_MODELS and _has_avx2()
-        self._model, self._work = model, cache / hashlib.sha256(model.encode()).hexdigest()[:16]
+        self._model, self._work = model, work_folder(model, cache)
         self._work.mkdir(parents=True, exist_ok=True)
         with self._preparing():
-            self._folder = folder = _locate(model, self._work, on_download, mirror)
+            folder = find_model(model, self._work) or download(model, EMBEDDING_FILES, on_download, mirror)
+            self._folder = folder
             self._config = json.loads((folder / "config.json").read_bytes())
             if self._config["model_type"] not in ("bert", "xlm-roberta"):
                 raise ValueError("only BERT and XLM-RoBERTa models are supported")
@@ -60,7 +60,7 @@ class Encoder:
             with FileLock(self._work / "lock"):
                 yield
         except (OSError, ValueError, KeyError) as error:
-            raise Problem("embedding_unusable", model=self._model, reason=str(error)[:200]) from error
+            raise IndexPaused("embedding_unusable", model=self._model, reason=str(error)[:200]) from error
 
     def _make_files(self) -> None:
         graph = self._work / f"graph-{_GRAPH_VERSION}-{'int8' if self._int8 else 'fp32'}.onnx"
@@ -149,16 +149,3 @@ def _made_once(path: Path, source: Path, make: Callable[[Path], bytes]) -> Path:
             os.fsync(file.fileno())
         draft.replace(path)
     return path
-
-
-def _locate(model: str, work: Path, on_download: Callable[[int], None], mirror: str) -> Path:
-    if Path(model).is_dir():
-        return Path(model)
-    pointer = work / "folder"  # lets later starts skip the network and the hub's imports
-    if pointer.exists():
-        folder = Path(pointer.read_text(encoding="utf-8"))
-        if all((folder / name).exists() for name in _FILES):
-            return folder
-    folder = download(model, _FILES, on_download, mirror)
-    pointer.write_text(str(folder), encoding="utf-8")
-    return folder

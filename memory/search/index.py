@@ -2,36 +2,37 @@
 
 import asyncio
 import logging
-import re
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 import sqlalchemy as sa
 
 from core.errors import IndexUnavailable, Problem
 from core.events import SILENT, Reporter
-from memory.search.pieces import Hit, Piece, Query, Searcher, spans
-from memory.search.vectors import Kind
+from core.worker import Worker
+from memory.queues.leases import LeaseLost, Leases
+from memory.search.backlog import TABLES, Backlog, searchable
+from memory.search.pieces import Hit, Piece, Query, Searcher
+from memory.search.vectors import IndexPaused, Kind
 from memory.sql import schema
 from memory.sql.database import Database
-from memory.sql.store import Condition, Rows, Store, reads, writes
+from memory.sql.store import Store
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-TABLES: dict[Kind, sa.Table] = {
-    "message": schema.messages,
-    "fact": schema.facts,
-    "passage": schema.passages,
-    "entry": schema.journal_pieces,
-    "event": schema.events,
-}
+REMEMBERED: tuple[Kind, ...] = ("fact", "event", "message")
+PATIENCE_SECONDS = 2.0  # how long a search, or a command that is ending, waits for a backlog
+FEW = 16  # rows or pieces: as many as a turn leaves, and no backlog yet
 # The assistant writes far more than the user. On one shelf its text would fill every list of hits.
 _SHELVES: dict[Kind, tuple[Kind, ...]] = {"message": ("message", "answer")}
-_ROWS_AT_ONCE, _PIECES_AT_ONCE = 128, 32
-_BARE_COMMAND = re.compile(r"/\w+[\s\d]*")  # such as /journal 5, which says nothing worth finding
+_WORDS_AT_ONCE, _VECTORS_AT_ONCE, _ENTRIES_AT_ONCE = 500, 256, 32
 _REST_SECONDS = 20  # after a failure, so that a dead server does not slow every step of a turn
+_STALLED_SECONDS = 20  # without a further megabyte of the model
+_POLL_SECONDS = 0.25
 
 
 class Connection:
@@ -45,12 +46,15 @@ class Connection:
         self._failure: tuple[float, Problem] | None = None
         # Each caller holds a thread that SQL needs too, so users with books to index take turns.
         self.bulk = asyncio.Lock()
+        self.rebuilds = 0  # how often this process has found the index lost
 
     async def use(self, operation: Callable[[Searcher], T]) -> T:
         if self._failure and time.monotonic() < self._failure[0]:
             raise self._failure[1].with_traceback(None)
         try:
             return await asyncio.to_thread(lambda: operation(self._opened()))
+        except IndexPaused:  # which takes no time to find out, and stops only some of the operations
+            raise
         except Exception as error:  # Edge and the server's client have no common error type
             log.debug("The search index failed", exc_info=True)
             problem = (
@@ -61,10 +65,11 @@ class Connection:
             self._failure = (time.monotonic() + _REST_SECONDS, problem)
             raise problem from error.__cause__
 
-    async def reconcile(self) -> bool:
+    async def reconcile(self) -> None:
         """If this is not the index that the rows were put in, mark them all to be indexed again."""
         identity = await self.use(lambda searcher: searcher.identity())
-        return await asyncio.to_thread(self._adopt, identity)
+        if await asyncio.to_thread(self._adopt, identity):
+            self.rebuilds += 1
 
     def close(self) -> None:
         with self._opening:
@@ -85,23 +90,27 @@ class Connection:
         with self._database.transaction(write=True) as connection:
             change = schema.installation.update().where(known == before).values(index_identity=identity)
             if connection.execute(change).rowcount:
+                connection.execute(schema.unembedded.delete())
                 for table in TABLES.values():
-                    searchable = [table.c.position.is_not(None)] if table is schema.messages else []
-                    connection.execute(
-                        table.update().where(table.c.indexed, *searchable).values(indexed=False)
-                    )
+                    marked = table.update().where(table.c.indexed, *searchable(table))
+                    connection.execute(marked.values(indexed=False))
         return before is not None
 
 
-def reindex(db: Rows, kind: Kind, row: int) -> None:
-    """For a row whose text has changed. It is marked as waiting once its old points are erased."""
-    db.add(schema.erasures, kind=kind, row_id=row)
-
-
 class Index(Store):
+    """Text is searchable by its words first. Its vector follows, when there is time and a model."""
+
     def __init__(self, database: Database, user: int, connection: Connection) -> None:
         super().__init__(database, user)
         self._connection = connection
+        self._backlog = Backlog(database, user)
+        self._leases = Leases(database, user)
+        self._rebuilds_told = connection.rebuilds
+        self._entries: dict[int, Piece] = {}
+        # Separate, so that what was just said never waits behind a backlog.
+        self.newest = Worker("Indexing", self._add_newest, retried=IndexPaused)
+        self.older = Worker("Indexing the backlog", partial(self._drain, REMEMBERED), retried=IndexPaused)
+        self.journal = Worker("Indexing the journal", self._add_entries, retried=IndexPaused)
 
     async def search(self, kind: Kind, query: Query, most: int | None = None) -> list[Hit]:
         """Each language and way of matching gives `query.limit` hits, and each shelf `most` of them."""
@@ -118,111 +127,179 @@ class Index(Store):
     async def likeness(self, texts: list[str], others: list[str]) -> list[list[float]]:
         return await self._connection.use(lambda searcher: searcher.likeness(texts, others))
 
-    async def remove(self, kind: Kind, rows: Sequence[int]) -> None:
-        def remove(searcher: Searcher) -> None:
-            for shelf in _SHELVES.get(kind, (kind,)):
-                searcher.remove(self.user, shelf, list(rows))
-
-        if rows:
-            await self._connection.use(remove)
-
     async def erase_forgotten(self) -> None:
-        while erasures := await self._erasures():
-            for kind in TABLES:
-                await self.remove(kind, [row.row_id for row in erasures if row.kind == kind])
-            await self._erased(erasures)
+        def remove(kind: Kind, rows: list[int], searcher: Searcher) -> None:
+            for shelf in _SHELVES.get(kind, (kind,)):
+                searcher.remove(self.user, shelf, rows)
 
-    async def check(self, reporter: Reporter = SILENT, warm_up: bool = True) -> None:
+        while erasures := await self._backlog.erasures():
+            for kind in TABLES:
+                if rows := [each.row_id for each in erasures if each.kind == kind]:
+                    await self._connection.use(partial(remove, kind, rows))
+            await self._backlog.erased(erasures)
+
+    async def check(self, reporter: Reporter = SILENT) -> None:
         """Open the index, and notice if it was lost or its model changed."""
-        if warm_up:
-            await self._connection.use(lambda searcher: searcher.warm_up())
-        if await self._connection.reconcile():
+        await self._connection.reconcile()
+        self.tell_if_rebuilt(reporter)
+
+    def tell_if_rebuilt(self, reporter: Reporter) -> None:
+        """It may have been found out in the background, with nobody to tell."""
+        if reporter is not SILENT and self._rebuilds_told < self._connection.rebuilds:
+            self._rebuilds_told = self._connection.rebuilds
             reporter.notice("index_rebuilding")
 
-    async def expect(self, question: str) -> None:
-        """Have the question embedded while the caller does something else."""
+    async def expect(self, question: str = "") -> None:
+        """Load the model, and have the question embedded while the caller does something else."""
         await self._connection.use(lambda searcher: searcher.warm_up(question))
 
-    async def catch_up(self, kind: Kind, reporter: Reporter = SILENT) -> None:
-        """Index the rows that are not yet in. It can be stopped anywhere and run again."""
+    async def obstacle(self) -> IndexPaused | None:
+        """Why nothing can be embedded just now."""
+        try:
+            await self._connection.use(lambda searcher: searcher.check_ready())
+        except IndexPaused as problem:
+            return problem
+        return None
+
+    async def wait_for_model(self, reporter: Reporter) -> None:
+        """For a command whose very job is to index. It gives up on a download that fails or stalls."""
+        last, deadline = None, 0.0
+        while (problem := await self.obstacle()) and problem.values.get("running"):
+            if (megabytes := problem.values.get("megabytes", 0)) != last:
+                last, deadline = megabytes, time.monotonic() + _STALLED_SECONDS
+                reporter.progress("embedding_downloading", megabytes=megabytes)
+            elif time.monotonic() > deadline:
+                return
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def waiting(self, *kinds: Kind) -> int:
+        """How many rows and pieces cannot yet be found by meaning."""
+        return sum(await self._backlog.size(kinds))
+
+    async def freshen(self, reporter: Reporter = SILENT, seconds: float | None = None) -> Problem | None:
+        """Before a search: give the indexing a moment. Returns what the search will lack, if anything."""
         await self.check(reporter)
+        deadline = time.monotonic() + (PATIENCE_SECONDS if seconds is None else seconds)
+        if await self.waiting(*REMEMBERED):
+            self.newest.start()
+            for worker in (self.newest, self.older):
+                await worker.wait(reporter, max(0, deadline - time.monotonic()))
+        return await self._shortfall()
+
+    async def before_turn(self, reporter: Reporter) -> Problem | None:
+        """Like `freshen`, but it waits only for words, and not for those of the turn's own message."""
+        await self.check(reporter)
+        deadline = time.monotonic() + PATIENCE_SECONDS / 4
+        with suppress(IndexPaused):
+            while (await self._backlog.size(REMEMBERED))[0] > 1 and time.monotonic() < deadline:
+                await self._step(REMEMBERED, vectors=False)
+        return await self._shortfall(beyond=FEW)
+
+    async def _shortfall(self, beyond: int = 0) -> Problem | None:
+        """What a search will lack: up to `beyond` waiting rows and pieces count as nothing."""
+        count = await self.waiting(*REMEMBERED)
+        if obstacle := await self.obstacle():
+            return Problem("index_paused", reason=obstacle, count=count)
+        return Problem("index_behind", count=count) if count > beyond else None
+
+    async def catch_up(self, *kinds: Kind, reporter: Reporter = SILENT, vectors: bool = True) -> None:
+        """Index all that is not yet in. It can be stopped anywhere and run again."""
+        await self.check(reporter)
+        await self._drain(kinds, reporter, vectors)
+
+    async def add_words(
+        self, kind: Kind, limit: int = _WORDS_AT_ONCE, book: int | None = None, said: bool = False
+    ) -> bool:
+        """Make a batch of rows searchable by their words. False if none was waiting."""
+        batch = await self._backlog.lacking_words(kind, limit, book, said)
+        for start in range(0, len(batch.pieces), _WORDS_AT_ONCE):
+            await self._add(batch.pieces[start : start + _WORDS_AT_ONCE], vectors=False)
+        if batch.rows and not await self._backlog.words_added(kind, batch):
+            await self.erase_forgotten()
+        return bool(batch.rows)
+
+    async def add_vectors(
+        self, kind: Kind, limit: int = _VECTORS_AT_ONCE, book: int | None = None, said: bool = False
+    ) -> bool:
+        """Embed a batch of pieces. False if none was waiting."""
+        batch = await self._backlog.lacking_vectors(kind, limit, book, said)
+        if said:
+            await self._add(batch.pieces)
+        elif batch.pieces:
+            async with self._connection.bulk:
+                await self._add(batch.pieces)
+        if batch.queued and not await self._backlog.vectors_added(kind, batch):
+            await self.erase_forgotten()
+        return bool(batch.queued)
+
+    def queue_entries(self, pieces: list[Piece]) -> dict[int, Piece]:
+        """For the `journal` worker, as their text is not in SQL. Returns a live view of what is left."""
+        self._entries = {piece.row: piece for piece in pieces}
+        return self._entries
+
+    async def _add_entries(self, reporter: Reporter) -> None:
+        total = len(self._entries)
+        while batch := list(self._entries.values())[-_ENTRIES_AT_ONCE:]:
+            if (total := max(total, len(self._entries))) > FEW:
+                reporter.progress("indexing_entry", percent=100 - 100 * len(self._entries) // total)
+            async with self._connection.bulk:
+                await self._add([("entry", piece) for piece in batch])
+            if not await self._backlog.given_added("entry", [piece.row for piece in batch]):
+                await self.erase_forgotten()
+            for piece in batch:
+                self._entries.pop(piece.row, None)
+
+    async def _add_newest(self, reporter: Reporter) -> None:
+        await self.check()
         await self.erase_forgotten()
-        total, done = await self.waiting(kind), 0
-        while rows := await self._next_rows(TABLES[kind]):
-            pieces = [(_shelf(kind, row), piece) for row in rows for piece in _pieces(kind, row)]
-            for start in range(0, len(pieces), _PIECES_AT_ONCE):
-                if total > _PIECES_AT_ONCE or len(pieces) > _PIECES_AT_ONCE:
-                    share = (done + len(rows) * start / len(pieces)) / max(total, done + len(rows))
-                    reporter.progress(f"indexing_{kind}", percent=int(100 * share))
-                await self._add(pieces[start : start + _PIECES_AT_ONCE])
-            # Rows that were forgotten while they were being embedded must not stay in the index.
-            await self.remove(kind, await self._mark_unchanged(TABLES[kind], rows))
-            done += len(rows)
+        for kind in REMEMBERED:
+            await self.add_words(kind, FEW, said=True)
+        try:
+            for kind in reversed(REMEMBERED):
+                await self.add_vectors(kind, FEW, said=True)
+        finally:  # words need no model
+            if await self.waiting(*REMEMBERED):
+                self.older.start()
 
-    async def add_some(self, kind: Kind, *where: Condition) -> None:
-        """A few seconds' worth of `catch_up`, for a caller that has other things to look after."""
-        rows = await self._next_rows(TABLES[kind], *where, limit=_PIECES_AT_ONCE)
-        async with self._connection.bulk:
-            await self._add([(_shelf(kind, row), piece) for row in rows for piece in _pieces(kind, row)])
-        await self.remove(kind, await self._mark(TABLES[kind], [row.id for row in rows]))
+    async def _drain(self, kinds: Sequence[Kind], reporter: Reporter, vectors: bool = True) -> None:
+        total, working = 0, False
 
-    async def add_given(self, kind: Kind, pieces: list[Piece]) -> None:
-        """For rows whose text is not in SQL."""
-        async with self._connection.bulk:
-            await self._add([(kind, piece) for piece in pieces])
-        await self.remove(kind, await self._mark(TABLES[kind], [piece.row for piece in pieces]))
+        async def left() -> bool:
+            nonlocal total
+            words, pieces = await self._backlog.size(kinds)
+            if (total := max(total, words + pieces)) > 2 * FEW and words:
+                reporter.progress("indexing_words", count=words)
+            elif total > 2 * FEW and pieces and vectors:
+                reporter.progress("indexing_meaning", percent=100 - 100 * pieces // total)
+            return bool(words or (vectors and pieces))
 
-    async def _add(self, pieces: list[tuple[Kind, Piece]]) -> None:
+        async def work(_: object) -> None:
+            nonlocal working
+            working = True
+            while await left():
+                until = time.monotonic() + 1  # counting takes longer than a batch of words
+                while await self._step(kinds, vectors) and time.monotonic() < until:
+                    pass
+
+        await self.erase_forgotten()
+        while not working and await left():
+            with suppress(LeaseLost):  # else two processes would embed the same pieces
+                await self._leases.run_if_free("indexing", work)
+            # Whoever has the lease may have been killed, and words should not wait until it expires.
+            if not working and not await self._step(kinds, vectors=False):
+                await asyncio.sleep(_POLL_SECONDS)
+
+    async def _step(self, kinds: Sequence[Kind], vectors: bool) -> bool:
+        """A batch of each kind: of words while any are missing, and then of vectors."""
+        if any([await self.add_words(kind) for kind in kinds]):
+            return True
+        return vectors and any([await self.add_vectors(kind) for kind in kinds])
+
+    async def _add(self, pieces: list[tuple[Kind, Piece]], vectors: bool = True) -> None:
         def add(searcher: Searcher) -> None:
             for shelf in {shelf for shelf, _ in pieces}:
-                searcher.add(self.user, shelf, [piece for its_shelf, piece in pieces if its_shelf == shelf])
+                own = [piece for its_shelf, piece in pieces if its_shelf == shelf]
+                (searcher.add if vectors else searcher.add_words)(self.user, shelf, own)
 
-        await self._connection.use(add)
-
-    @reads
-    def waiting(self, db: Rows, kind: Kind) -> int:
-        return int(db.value(TABLES[kind], sa.func.count(), TABLES[kind].c.indexed == sa.false()))
-
-    @reads
-    def _erasures(self, db: Rows) -> Sequence[Any]:
-        return db.find(schema.erasures, limit=_ROWS_AT_ONCE)
-
-    @writes
-    def _erased(self, db: Rows, erasures: Sequence[Any]) -> None:
-        db.remove(schema.erasures, schema.erasures.c.id.in_([row.id for row in erasures]))
-        table, reworded = schema.messages, [row.row_id for row in erasures if row.kind == "message"]
-        db.change(table, table.c.id.in_(reworded), table.c.position.is_not(None), indexed=False)
-
-    @reads
-    def _next_rows(
-        self, db: Rows, table: sa.Table, *where: Condition, limit: int = _ROWS_AT_ONCE
-    ) -> Sequence[Any]:
-        return db.find(table, table.c.indexed == sa.false(), *where, limit=limit)
-
-    @writes
-    def _mark_unchanged(self, db: Rows, table: sa.Table, rows: Sequence[Any]) -> list[int]:
-        """Mark the rows as indexed. Returns those that have since gone or been reworded."""
-        ids = [row.id for row in rows]
-        now = db.by_id(table.c.text, ids)
-        same = [row.id for row in rows if now.get(row.id) == row.text]
-        db.change(table, table.c.id.in_(same), indexed=True)
-        return sorted(set(ids) - set(same))
-
-    @writes
-    def _mark(self, db: Rows, table: sa.Table, ids: list[int]) -> list[int]:
-        """Mark the rows as indexed. Returns those that no longer exist."""
-        db.change(table, table.c.id.in_(ids), indexed=True)
-        return sorted(set(ids) - set(db.ids(table, table.c.id.in_(ids))))
-
-
-def _shelf(kind: Kind, row: Any) -> Kind:
-    return "answer" if kind == "message" and row.role == "assistant" else kind
-
-
-def _pieces(kind: Kind, row: Any) -> list[Piece]:
-    if _BARE_COMMAND.fullmatch(row.text):
-        return []
-    label = row.speaker if kind == "message" else row.subject if kind == "fact" else ""
-    prefix = f"{label}: " if label else ""
-    time = row.created_at.timestamp()
-    return [Piece(row.id, start, prefix + row.text[start:end], time) for start, end in spans(row.text)]
+        if pieces:
+            await self._connection.use(add)

@@ -73,7 +73,7 @@ class _Host:
             try:
                 if name != self._name:
                     raise Problem("index_other_settings")
-                if method == "add":  # JSON has made lists of the named tuples
+                if method in ("add", "add_words"):  # JSON has made lists of the named tuples
                     arguments[-1] = [Piece(*piece) for piece in arguments[-1]]
                 elif method == "search":
                     arguments[-1] = Query(*arguments[-1])
@@ -134,6 +134,8 @@ class SharedSearcher:
 
     identity = partialmethod(_call, "identity")
     warm_up = partialmethod(_call, "warm_up")
+    check_ready = partialmethod(_call, "check_ready")
+    add_words = partialmethod(_call, "add_words")
     add = partialmethod(_call, "add")
     remove = partialmethod(_call, "remove")
     likeness = partialmethod(_call, "likeness")

@@ -47,6 +47,12 @@ class Searcher(Protocol):
     def warm_up(self, question: str = "") -> None:
         """Load the model now, and not when it is first needed. Start on a question that is soon to come."""
 
+    def check_ready(self) -> None:
+        """Raises IndexPaused if `add` would, for want of the model or of room on the disk."""
+
+    def add_words(self, user: int, kind: Kind, pieces: list[Piece]) -> None:
+        """Needs no model. A piece that is in already stays as it is."""
+
     def add(self, user: int, kind: Kind, pieces: list[Piece]) -> None: ...
 
     def remove(self, user: int, kind: Kind, rows: list[int]) -> None: ...

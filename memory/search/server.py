@@ -1,7 +1,7 @@
 """A Qdrant server, through qdrant-client."""
 
 import uuid
-from typing import cast
+from typing import Any, cast
 
 from qdrant_client import QdrantClient, models
 
@@ -9,27 +9,28 @@ from memory.search.vectors import IDENTITY_POINT, Dense, Point, Sparse, Where
 
 
 class ServerVectors:
-    def __init__(self, client: QdrantClient, prefix: str, name: str, size: int) -> None:
+    def __init__(self, client: QdrantClient, prefix: str, name: str) -> None:
         """Uses the collection `prefix + name`. Others with that prefix were made by another model."""
         self._client = client
         self._prefix = prefix
         self._collection = prefix + name
-        self._size = size
+        self._dense = False  # whether it is known to have a place for dense vectors
 
     @classmethod
-    def at(cls, url: str, key: str, prefix: str, name: str, size: int) -> "ServerVectors":
+    def at(cls, url: str, key: str, prefix: str, name: str) -> "ServerVectors":
         port = 443 if url.lower().startswith("https:") else 6333  # if the URL has none
         client = QdrantClient(url=url, port=port, api_key=key or None, timeout=10, check_compatibility=False)
-        return cls(client, prefix, name, size)
+        return cls(client, prefix, name)
 
     def identity(self) -> str:
         if not self._client.collection_exists(self._collection):
             for other in self._client.get_collections().collections:
                 if other.name.startswith(self._prefix) and other.name != self._collection:
                     self._client.delete_collection(other.name)
+            self._dense = False
             self._client.create_collection(
                 self._collection,
-                vectors_config={"dense": models.VectorParams(size=self._size, distance=models.Distance.DOT)},
+                vectors_config={},
                 sparse_vectors_config={"words": models.SparseVectorParams(modifier=models.Modifier.IDF)},
             )
         for marker in self._client.retrieve(self._collection, [IDENTITY_POINT]):
@@ -48,16 +49,19 @@ class ServerVectors:
         self._client.upsert(self._collection, [point])
         return identity
 
+    def check_room(self) -> None:
+        """The server's disk is its own concern."""
+
+    def insert(self, points: list[Point]) -> None:
+        converted = list(map(_point, points))
+        self._client.upsert(self._collection, converted, update_mode=models.UpdateMode.INSERT_ONLY)
+
     def upsert(self, points: list[Point]) -> None:
-        converted = [
-            models.PointStruct(
-                id=point.id,
-                vector={"dense": point.dense, "words": _sparse(point.sparse)},
-                payload=point.payload,
-            )
-            for point in points
-        ]
-        self._client.upsert(self._collection, converted)
+        if not self._has_dense():
+            dense = models.DenseVectorConfig(size=len(points[0].dense or ()), distance=models.Distance.DOT)
+            config = models.DenseVectorNameConfig(dense=dense)
+            self._client.create_vector_name(self._collection, "dense", config)
+        self._client.upsert(self._collection, list(map(_point, points)))
 
     def delete(self, where: Where) -> None:
         self._client.delete(self._collection, _filter(where))
@@ -77,8 +81,11 @@ class ServerVectors:
         return {int(point.id): point.score for point in found.points}
 
     def sample(self, where: Where, limit: int) -> list[Dense]:
+        if not self._has_dense():
+            return []
+        embedded = models.Filter(must=[_filter(where), models.HasVectorCondition(has_vector="dense")])
         records, _ = self._client.scroll(
-            self._collection, _filter(where), limit=limit, with_payload=False, with_vectors=["dense"]
+            self._collection, embedded, limit=limit, with_payload=False, with_vectors=["dense"]
         )
         return [cast(dict[str, Dense], record.vector)["dense"] for record in records]
 
@@ -87,6 +94,17 @@ class ServerVectors:
 
     def close(self) -> None:
         self._client.close()
+
+    def _has_dense(self) -> bool:
+        if not self._dense:
+            self._dense = bool(self._client.get_collection(self._collection).config.params.vectors)
+        return self._dense
+
+
+def _point(point: Point) -> models.PointStruct:
+    vectors: dict[str, Any] = {"dense": point.dense} if point.dense else {}
+    vectors["words"] = _sparse(point.sparse)
+    return models.PointStruct(id=point.id, vector=vectors, payload=point.payload)
 
 
 def _sparse(terms: Sparse) -> models.SparseVector:

@@ -241,7 +241,7 @@ def open_vectors(request, tmp_path):
         if opened:
             opened.pop().close()
         if request.param == "edge":
-            opened.append(EdgeVectors(tmp_path, name, 2))
+            opened.append(EdgeVectors(tmp_path, name))
         else:
             from qdrant_client import QdrantClient
 
@@ -252,7 +252,7 @@ def open_vectors(request, tmp_path):
                 if request.param == "qdrant"
                 else {"path": str(tmp_path)}
             )
-            opened.append(ServerVectors(QdrantClient(**where), prefix, name, 2))
+            opened.append(ServerVectors(QdrantClient(**where), prefix, name))
         return opened[0]
 
     yield open_vectors
@@ -295,6 +295,21 @@ def test_vectors(open_vectors):
     assert vectors.identity() != identity and vectors.count(mine) == 0
 
 
+@pytest.mark.filterwarnings("ignore:Payload indexes have no effect", "ignore:Local mode performs exact")
+def test_words_come_before_vectors(open_vectors):
+    vectors, mine = open_vectors("a"), Where("1:message")
+    vectors.identity()
+    bare = [Point(n, None, {7: 1.0}, "1:message", "en", n, 100) for n in (1, 2)]
+    vectors.insert(bare)
+    assert set(vectors.nearest({7: 1.0}, mine, 9)) == {1, 2} and vectors.sample(mine, 9) == []
+    vectors = open_vectors("a")
+    vectors.upsert([Point(2, [0, 1], {7: 1.0}, "1:message", "en", 2, 100)])
+    vectors.insert(bare)  # as a second process might, which must not cost the vector
+    vectors = open_vectors("a")
+    assert vectors.nearest([0.0, 1.0], mine, 9) == {2: 1} and vectors.sample(mine, 1) == [[0, 1]]
+    assert set(vectors.nearest({7: 1.0}, mine, 9)) == {1, 2}
+
+
 def test_an_embedded_index_without_sections_is_kept(tmp_path):
     """Made as the first release made it."""
     (tmp_path / "a").mkdir()
@@ -307,14 +322,15 @@ def test_an_embedded_index_without_sections_is_kept(tmp_path):
     for field, kind in fields.items():
         shard.update(edge.UpdateOperation.create_field_index(field, kind))
     places = dict(enumerate(itertools.product(("1:message", "1:passage", "2:message"), ("en", "ru")), 1))
+    vectors = {"dense": [1, 0], "words": edge.SparseVector([7], [1.0])}
     points = [
-        edge.Point(n, {"dense": [1, 0]}, {"shelf": shelf, "language": language, "row": n, "time": 0.0})
+        edge.Point(n, vectors, {"shelf": shelf, "language": language, "row": n, "time": 0.0})
         for n, (shelf, language) in places.items()
     ]
     shard.update(edge.UpdateOperation.upsert_points([edge.Point(0, {}, {"identity": "old"}), *points]))
     shard.close()
     for _ in range(2):
-        with contextlib.closing(EdgeVectors(tmp_path, "a", 2)) as vectors:
+        with contextlib.closing(EdgeVectors(tmp_path, "a")) as vectors:
             assert vectors.identity() == "old"
             for number, place in places.items():
                 assert vectors.nearest([1.0, 0.0], Where(*place), 9) == {number: 1}

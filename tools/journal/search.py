@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -20,7 +19,6 @@ from memory.sql.store import Rows, Store, batches, writes
 from tools.journal.entries import Entry
 from tools.journal.quantities import QUANTITY
 
-_BATCH = 16
 _MOST_REPEATS = 3  # a field's value that comes more often is a label, such as a mood, and not prose
 
 
@@ -36,18 +34,17 @@ class JournalSearch(Store):
         self._index = index
 
     async def sync(self, entries: list[Entry], seconds: float, reporter: Reporter) -> IndexedEntries:
-        """Drop deleted entries from the index, and embed new ones, newest first, for up to `seconds`."""
-        await self._index.check(reporter, warm_up=False)
+        """Drop deleted entries from the index. New ones are embedded in the background, newest first,
+        and waited for up to `seconds`."""
+        await self._index.check(reporter)
         indexed = await self._register(await asyncio.to_thread(_pieces, entries))
         await self._index.erase_forgotten()
-        total, deadline = len(indexed.waiting), time.monotonic() + seconds
-        while indexed.waiting and time.monotonic() < deadline:
-            if total > _BATCH:
-                reporter.progress("indexing_entry", percent=100 - 100 * len(indexed.waiting) // total)
-            batch = [(row, indexed.pieces[row]) for row in indexed.waiting[-_BATCH:]]
-            await self._index.add_given("entry", [Piece(row, 0, e.text, _timestamp(e)) for row, e in batch])
-            del indexed.waiting[-_BATCH:]
-        return indexed
+        new = [(row, indexed.pieces[row]) for row in indexed.waiting]
+        left = self._index.queue_entries([Piece(row, 0, e.text, _timestamp(e)) for row, e in new])
+        if seconds and left:
+            self._index.journal.start()
+            await self._index.journal.wait(reporter, seconds)
+        return replace(indexed, waiting=list(left))
 
     async def search(self, indexed: IndexedEntries, query: str, limit: int, period: Period) -> list[Entry]:
         """Best first. What is not yet embedded is searched by words, and takes every second place."""

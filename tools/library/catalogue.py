@@ -14,7 +14,7 @@ from core import clock
 from core.errors import Problem
 from core.events import Notice
 from memory.queues import notifications
-from memory.sql.schema import books, erasures, passages
+from memory.sql.schema import books, erasures, passages, unembedded
 from memory.sql.schema.library import wordings
 from memory.sql.store import Condition, Rows, Store, batches, reads, writes
 from tools.library.document import Document, Section
@@ -38,7 +38,7 @@ class Book:
     title: str
     author: str
     length: int | None  # in passages; None until the file has been read
-    waiting: int  # passages that are not in the index yet
+    waiting: int  # passages that have no vector yet
     problem: Problem | None
     copy_of: int | None
     found: datetime
@@ -276,7 +276,11 @@ def _books(db: Rows) -> list[Book]:
         passages.c.indexed == sa.false(),
         passages.c.book_id == books.c.id,
     )
-    rows = db.find(books, _LISTED, columns=[*books.c, waiting.scalar_subquery().label("waiting")])
+    queued = sa.select(sa.func.count()).where(
+        unembedded.c.user_id == books.c.user_id, unembedded.c.book_id == books.c.id
+    )
+    left = waiting.scalar_subquery() + queued.scalar_subquery()
+    rows = db.find(books, _LISTED, columns=[*books.c, left.label("waiting")])
     paths = {row.id: row.path.removeprefix(SENT) for row in rows}
 
     def problem(row: Any) -> Problem | None:
@@ -294,7 +298,7 @@ def _books(db: Rows) -> list[Book]:
             title=row.title,
             author=row.author,
             length=row.length,
-            waiting=row.waiting,
+            waiting=min(row.waiting, row.length or 0),
             problem=None if row.length else problem(row),
             copy_of=row.copy_of,
             found=row.created_at,

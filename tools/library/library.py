@@ -21,7 +21,7 @@ from tools.library.changes import list_files
 from tools.library.folder import SENT, Folders
 from tools.library.names import select
 from tools.library.phrases import has_phrase, phrase_of
-from tools.library.sync import LibrarySync
+from tools.library.sync import Activity, LibrarySync
 
 _CANDIDATES = 30
 _RARE_PHRASE = 5  # passages; a phrase that is in more of them is an idiom, not a quotation
@@ -41,15 +41,6 @@ class _Match(NamedTuple):
     hit: Hit
     first: bool
     quoted: bool
-
-
-@dataclass
-class Activity:
-    """The state of this process's sync, for the book watcher to show."""
-
-    started: asyncio.Event = field(default_factory=asyncio.Event)
-    running: bool = False
-    progress: Progress | None = None
 
 
 @dataclass(frozen=True)
@@ -86,9 +77,8 @@ class Library:
         try:
             async with self.leases.lease("books"):
                 await self._retry_recoverable()
-                await LibrarySync(
-                    self.folders, self.catalogue, self.index, Reporter(reporter.language, emit)
-                ).run()
+                watched = Reporter(reporter.language, emit)
+                await LibrarySync(self.folders, self.catalogue, self.index, watched, self.activity).run()
         finally:
             self.activity.running = False
 

@@ -6,14 +6,14 @@ import logging
 import os
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from core.errors import Problem
-from core.events import Reporter
+from core.events import Progress, Reporter
 from memory.search.index import Index
 from memory.search.terms import words
-from memory.sql.schema import passages
+from memory.search.vectors import IndexPaused
 from tools.library.catalogue import Book, Catalogue, Exclusion
 from tools.library.changes import FolderChanges, find_changes, is_current
 from tools.library.document import Document, Section
@@ -32,6 +32,16 @@ _QUICK_BYTES = 5_000_000  # a larger file may be a scan, which can take an hour
 
 
 @dataclass
+class Activity:
+    """The state of this process's sync, for those who watch it or wait for it."""
+
+    started: asyncio.Event = field(default_factory=asyncio.Event)
+    running: bool = False
+    progress: Progress | None = None
+    searchable_as_of: float = 0  # what was in the folders at this monotonic time can be found by its words
+
+
+@dataclass
 class LibrarySync:
     """One run, under the user's lease."""
 
@@ -39,14 +49,17 @@ class LibrarySync:
     catalogue: Catalogue
     index: Index
     reporter: Reporter
+    activity: Activity
+    _paused: IndexPaused | None = None
 
     async def run(self) -> None:
         last_work = time.monotonic()
         while True:
+            scanned = time.monotonic()
             changes = await find_changes(self.folders, self.catalogue)
             for book, file in changes.moved:
                 await self._retitle(book, file)
-            if await self._work(changes):
+            if await self._work(changes, scanned):
                 last_work = time.monotonic()
             elif changes.copying and time.monotonic() - last_work < COPY_SECONDS:
                 self.reporter.progress("shelving_copying", name=changes.copying[0].removeprefix(SENT))
@@ -55,31 +68,47 @@ class LibrarySync:
                 break
         if changes.problem:
             self.reporter.tell(changes.problem)
+        if self._paused:
+            raise self._paused
 
-    async def _work(self, changes: FolderChanges) -> bool:
+    async def _work(self, changes: FolderChanges, scanned: float) -> bool:
         """Reads and indexes until the next scan is due. False if there was nothing to do."""
         until, worked = time.monotonic() + _RESCAN_SECONDS, False
         await self.index.erase_forgotten()
         if any(book.length for book in await self.catalogue.books()):
-            await self.index.check(self.reporter, warm_up=False)
+            await self.index.check()
         while not worked or time.monotonic() < until:
             books = await self.catalogue.books()
-            left = [b for b in books if (is_current(b, changes.files) if b.unread else b.waiting)]
+            if any(book.waiting for book in books) and await self._add_words():
+                worked = True
+                continue
+            unread = [book for book in books if book.unread and is_current(book, changes.files)]
+            left = unread + [book for book in books if book.waiting and not self._paused]
             if not left:
                 break
-            book = min(batches(left)[-1], key=_priority)  # a book just sent does not wait for a backlog
+            # A book just sent does not wait for a backlog, and no quick reading waits for vectors.
+            quick = [book for book in unread if size_in(book.stamp) < _QUICK_BYTES]
+            book = min(batches(quick or left)[-1], key=_priority)
             worked = True
             if book.unread:
                 self.reporter.progress("shelving_reading", name=book.path, left=len(left))
                 if not await self._read(book, changes.files[book.key], books):
                     break
             else:
+                if not unread and not changes.copying:
+                    self.activity.searchable_as_of = scanned
                 self.reporter.progress(
                     "shelving_indexing", name=book.title, percent=book.percent, left=len(left)
                 )
-                await self.index.check(self.reporter)
-                await self.index.add_some("passage", passages.c.book_id == book.id)
+                try:
+                    await self.index.add_vectors("passage", book=book.id)
+                except IndexPaused as problem:  # the other books can still be read
+                    self._paused = problem
         return worked
+
+    async def _add_words(self) -> bool:
+        await self.index.check()
+        return await self.index.add_words("passage")
 
     async def _read(self, book: Book, file: BookFile, books: list[Book]) -> bool:
         """False if the file changed meanwhile, so that what was read may be half of it."""

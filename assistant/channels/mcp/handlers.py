@@ -23,7 +23,7 @@ from tools.journal.journal import heading, why_empty
 RESULT_TOKENS = 6000
 LONGEST_MEMORY, _LONGEST_QUERY = 4000, 2000  # characters
 _PASSAGES = 8
-_INDEX_SECONDS = 20.0  # seconds
+_INDEX_SECONDS = 5.0
 _CHAT = "MCP"
 
 
@@ -36,10 +36,9 @@ class McpHandlers:
     async def recall(self, query: str, period: str) -> str:
         query, memory = _checked(query)[:_LONGEST_QUERY], self.user.memory
         days = parse_period(period, clock.today(memory.zone)) if period.strip() else None
-        self.user.indexing.start()
-        complete = await self.user.indexing.wait(self.reporter, _INDEX_SECONDS)
+        shortfall = await memory.index.freshen(self.reporter, _INDEX_SECONDS)
         found = await memory.recall.search(query, ASKED_RECALL, period=days)
-        remark = "" if complete else self.reporter.say("mcp_still_indexing")
+        remark = shortfall.say(self.reporter.language) if shortfall else ""
         return paragraphs(found.text or self.reporter.say("nothing_found"), remark)
 
     async def remember(self, text: str) -> str:
@@ -64,12 +63,14 @@ class McpHandlers:
         query, library, seen = _checked(query)[:_LONGEST_QUERY], self.user.library, Transcript()
         if await library.is_empty():
             raise Problem("library_empty", folder=library.folder)
-        await self.user.sync_library(
+        shortfall = await self.user.sync_library(
             Reporter(
                 self.reporter.language,
                 lambda e: (seen.add if isinstance(e, Notice) else self.reporter.emit)(e),
             )
         )
+        if shortfall:
+            seen.add(Notice(shortfall.say(self.reporter.language)))
         passages = await library.search(query, _PASSAGES, book=book, author=author)
         found = tokens.take([f"[{passage.source}]\n{passage.text}" for passage in passages], RESULT_TOKENS)
         return paragraphs(*found or [self.reporter.say("nothing_found")], seen.remarks)

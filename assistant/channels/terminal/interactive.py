@@ -3,8 +3,7 @@
 import asyncio
 import re
 import signal
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import WordCompleter
@@ -16,7 +15,7 @@ from rich.text import Text
 from assistant.channels.terminal.output import printable
 from assistant.channels.terminal.render import live_turn
 from assistant.commands.table import COMMANDS
-from assistant.user.backend import Backend, Emit
+from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming
 from core.errors import Problem
 from core.transcript import Transcript
@@ -26,10 +25,9 @@ from memory.sql.database import OWNER
 
 _POLL_SECONDS = 1
 # While it is entered, progress that belongs to no turn goes to the given function.
-WatchedBy = Callable[[Emit], AbstractContextManager[None]]
 
 
-async def chat(backend: Backend, watched_by: WatchedBy) -> None:
+async def chat(backend: Backend) -> None:
     console, user = Console(highlight=False), await backend.open_user(OWNER)
     reporter = backend.reporter(user)
     if user.models:
@@ -58,7 +56,7 @@ async def chat(backend: Backend, watched_by: WatchedBy) -> None:
         if text.strip().lower() in ("/quit", "/exit"):
             return
         if text.strip() and not await _interruptible(
-            asyncio.create_task(show_turn(backend, watched_by, Incoming(text), console))
+            asyncio.create_task(show_turn(backend, Incoming(text), console))
         ):
             console.print(Text(say("stopped"), style="dim"))
 
@@ -96,9 +94,7 @@ async def _interruptible(task: asyncio.Task[bool]) -> bool:
     return not task.cancelled()
 
 
-async def show_turn(
-    backend: Backend, watched_by: WatchedBy, incoming: Incoming, console: Console | None = None
-) -> bool:
+async def show_turn(backend: Backend, incoming: Incoming, console: Console | None = None) -> bool:
     """Stream one turn to the screen. False if it failed."""
-    with live_turn(console) as view, watched_by(view.show_progress):
+    with live_turn(console) as view:
         return not (await backend.take_turn(incoming, OWNER, view.add)).failure

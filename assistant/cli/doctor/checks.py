@@ -24,7 +24,7 @@ from core.messages import Message, Request
 from core.periods import ALL_TIME
 from core.prices import ASSUMED
 from core.prompts import prompt
-from memory.search.index import TABLES
+from memory.search.backlog import TABLES
 from memory.sql.database import OWNER
 from tools.library.folder import scan
 from tools.speech.hosted import HostedSpeech
@@ -155,11 +155,14 @@ async def _index(runtime: Runtime) -> Findings:
     index = runtime.user().memory.index
     try:
         await index.check()
+        if obstacle := await index.obstacle():
+            raise obstacle
+        await index.expect()
     except IndexUnavailable as problem:
         hint = "qdrant" if runtime.settings.qdrant_url else "index_remove"
         yield _found("fail", hint, reason=problem, path=runtime.settings.home / "index")
         return
-    waiting = sum([await index.waiting(kind) for kind in TABLES])
+    waiting = await index.waiting(*TABLES)
     yield _found("note", "index_behind", count=waiting) if waiting else _found("ok", "index")
 
 

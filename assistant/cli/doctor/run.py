@@ -49,10 +49,11 @@ async def examine(settings: Settings) -> bool:
         await check("telegram", checks.check_telegram(settings, runtime))
         await check("web", checks.check_web(settings))
         if runtime:
-            with runtime.watched_by(status):
-                for part, findings in checks.WITH_RUNTIME.items():
-                    if part != "models" or usable is settings:
-                        await check(part, findings(runtime))
+            with suppress(Problem):  # the check of the index will say why
+                await runtime.user().memory.index.wait_for_model(Reporter(reporter.language, status))
+            for part, findings in checks.WITH_RUNTIME.items():
+                if part != "models" or usable is settings:
+                    await check(part, findings(runtime))
             await check("persona", checks.check_persona(settings))
         else:
             print(reporter.say("doctor_rest_skipped"))

@@ -21,6 +21,7 @@ from memory.sql.schema.core import (
     speakers,
     summaries,
     traces,
+    unembedded,
     users,
 )
 from memory.sql.schema.journal import entry_changes, journal_estimates, journal_pieces
@@ -59,6 +60,7 @@ __all__ = [
     "speakers",
     "summaries",
     "traces",
+    "unembedded",
     "users",
     "web",
 ]

@@ -140,6 +140,18 @@ erasures = owned(
     "erasures", required("kind", String(16)), required("row_id", Id), Index("erasures_user", "user_id")
 )
 
+# Pieces of text that the index has by their words, and that wait for their vectors.
+unembedded = owned(
+    "unembedded",
+    required("kind", String(16)),
+    required("row_id", Id),
+    required("start", Integer),  # within the row's text
+    required("priority", Integer),  # the highest goes first
+    optional("book_id", Id),  # of a passage
+    Index("unembedded_order", "user_id", "kind", "priority", "row_id"),
+    Index("unembedded_book", "user_id", "book_id"),
+)
+
 # Hashes of forgotten messages, so that an import does not bring them back.
 forgotten = owned(
     "forgotten",

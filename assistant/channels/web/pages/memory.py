@@ -49,11 +49,10 @@ async def notes(request: PageRequest) -> Response:
 
 async def search(request: PageRequest) -> Response:
     memory, query = request.user.memory, request.query("q")
-    facts, messages, problem = [], [], None
+    facts, messages, problem, shortfall = [], [], None, None
     if query:
         try:
-            await memory.index.catch_up("fact")
-            await memory.index.catch_up("message")
+            shortfall = await memory.index.freshen()
             found = await memory.recall.search(query, _SEARCH_TOKENS)
         except Problem as error:
             problem = error
@@ -61,7 +60,9 @@ async def search(request: PageRequest) -> Response:
             facts = sorted(await memory.facts.get(found.facts), key=lambda f: found.facts.index(f.id))
             messages = await memory.archive.get(found.messages)
             messages.sort(key=lambda message: found.messages.index(message.id))
-    return await request.page("search.html", query=query, facts=facts, messages=messages, problem=problem)
+    return await request.page(
+        "search.html", query=query, facts=facts, messages=messages, problem=problem, shortfall=shortfall
+    )
 
 
 async def message(request: PageRequest) -> Response:
