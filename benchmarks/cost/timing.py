@@ -132,7 +132,7 @@ async def longest_stall(api: Provider, folder: Path, book: Path) -> tuple[float,
         shutil.copy(book, folder / "books")
         longest, started = 0.0, time.perf_counter()
         bot.user.library_sync.start()
-        indexing = asyncio.create_task(bot.user.finish_work())
+        indexing = asyncio.create_task(bot.user.library_sync.wait())
         while not indexing.done():
             before = time.perf_counter()
             await asyncio.sleep(_TICK)
