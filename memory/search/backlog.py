@@ -21,7 +21,7 @@ TABLES: dict[Kind, sa.Table] = {
     "entry": schema.journal_pieces,
     "event": schema.events,
 }
-_BARE_COMMAND = re.compile(r"/\w+[\s\d]*")  # such as /journal 5, which says nothing worth finding
+_BARE_COMMAND = re.compile(r"/\w++[\s\d]*")  # such as /journal 5, which says nothing worth finding
 _SAID, _IMPORTED, _TAIL = 2, 1, 0  # priorities
 _HEAD = 16_000  # characters; the rest of a longer message lets all others pass
 _CHARACTERS_AT_ONCE = 40_000  # to embed: a second or two

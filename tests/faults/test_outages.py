@@ -154,7 +154,7 @@ async def test_qdrant_unreachable(start, serving, model, monkeypatch, tmp_path):
     bot.runtime._index.close()
     monkeypatch.setattr(
         "memory.search.server.ServerVectors.at",
-        lambda *given: EdgeVectors(tmp_path / "index", "back", given[-1]),
+        lambda *_: EdgeVectors(tmp_path / "index", "back"),
     )
     await bot.say("Hello again")
     assert await bot.memory.index.waiting("message") == 0

@@ -162,6 +162,7 @@ async def test_a_subfolder_that_cannot_be_listed_keeps_its_books(shelf, monkeypa
 
 
 async def test_indexing_resumes_and_books_shows_how_far_it_is(shelf, start, monkeypatch):
+    monkeypatch.setattr("memory.search.backlog._CHARACTERS_AT_ONCE", 32 * len("Rain."))
     shelf.put("a.md", chapters({f"Day {n}": "Rain." for n in range(40)}))
     add = Engine.add
 
