@@ -135,12 +135,17 @@ def recall(query: tuple[str, ...], budget: int | None, deep: bool, as_json: bool
 @main.command("import")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--me", metavar="NAME", default="", help="Which speaker is you, when the file does not say.")
+@click.option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy", "ymd"], case_sensitive=False),
+    help="For WhatsApp dates such as 03/04/25, when the file does not show it.",
+)
 @click.option("--facts", is_flag=True, help="Also have the helper look for facts. The cost is shown first.")
 @click.option("--yes", is_flag=True, help="Accept that cost.")
 @_USER
-def import_history(file: Path, me: str, facts: bool, yes: bool, user: str) -> None:
-    """Bring in old chats: a Telegram Desktop, ChatGPT or Claude export, or JSON Lines."""
-    _run(lambda cli: cli.import_history(file, me, facts, yes, user))
+def import_history(file: Path, me: str, date_order: str | None, facts: bool, yes: bool, user: str) -> None:
+    """Bring in old chats: a Telegram Desktop, WhatsApp, ChatGPT or Claude export, or JSON Lines."""
+    _run(lambda cli: cli.import_history(file, me, date_order or "", facts, yes, user))
 
 
 @main.command()

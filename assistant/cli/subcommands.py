@@ -125,13 +125,15 @@ class Subcommands:
             async for line in pipe.input_lines():
                 await show(line)
 
-    async def import_history(self, file: Path, me: str, facts: bool, yes: bool, account: str) -> None:
+    async def import_history(
+        self, file: Path, me: str, date_order: str, facts: bool, yes: bool, account: str
+    ) -> None:
         from assistant.cli import import_chats
 
         user = self._user_of(account)
         reporter = Reporter(self.reporter.language, self.status.print_notices)
         own_bot = self.runtime.settings.telegram_bot_token.partition(":")[0]
-        await import_chats.import_history(user, file, me, reporter, own_bot)
+        await import_chats.import_history(user, file, me, reporter, own_bot, date_order)
         index = user.memory.index
         with self._telling_pauses():
             await index.catch_up("message", reporter=self.reporter, vectors=False)

@@ -320,3 +320,11 @@ async def test_a_chat_exported_as_json_and_as_html_is_stored_once(bot, step):
     for export in [json.dumps(telegram_chat()), html][::step] * 2:
         await bot.take(export)
     assert sorted(time[11:] for time, *_ in bot.stored()) == ["06:00", "06:01", "06:02", "06:09"]
+
+
+def test_the_order_of_day_and_month_can_be_given(command, tmp_path):
+    (tmp_path / "chat.txt").write_text("3/4/25, 7:05 PM - Olya: Hello\n")
+    assert "--date-order mdy" in command.run("import", "chat.txt", status=1).stderr
+    command.run("import", "chat.txt", "--date-order", "mdy")
+    command.run("export", "out")
+    assert json.loads((tmp_path / "out/messages.jsonl").read_text())["time"].startswith("2025-03-04T19:05")
