@@ -21,14 +21,15 @@ from numpy.typing import NDArray
 
 from assistant import settings
 from benchmarks.recall_data import diary, xquad
-from benchmarks.recall_store import RememberingEncoder, memory_of
+from benchmarks.recall_store import memory_of
 from memory.search.encoder import Encoder
 from tools.library.catalogue import Catalogue
 from tools.library.folder import Folders
 from tools.library.library import Library
 
 PAGE = 1800  # characters
-SYSTEMS = ("Zapiski", "llama-index")
+# The peer runs the model at full precision on ONNX Runtime, or on torch, or with Zapiski's 8-bit encoder.
+SYSTEMS = ("Zapiski", "llama-index", "llama-index-torch", "llama-index-int8")
 _LONGEST_QUERY = 200
 
 
@@ -41,7 +42,7 @@ class System(Protocol):
 
 
 class Ours:
-    """The whole way: files in a folder, a parser's process for each, SQL and the index on disk."""
+    """The whole way: files in a folder, the parser's process, SQL and the index on disk."""
 
     def __init__(self, library: Library) -> None:
         self.library = library
@@ -60,9 +61,9 @@ class Ours:
 class Weighing(Encoder):
     """With `random`, a passage gets a random vector, so that a large library is built in minutes."""
 
-    def __init__(self, random: bool) -> None:
+    def __init__(self, random: bool, fp32: bool) -> None:
         defaults = settings.load({})
-        super().__init__(defaults.embedding_model, defaults.model_cache)
+        super().__init__(defaults.embedding_model, defaults.model_cache, fp32=fp32)
         self._random = random
         self.calls = 0
 
@@ -77,9 +78,10 @@ class Weighing(Encoder):
 @asynccontextmanager
 async def opened(name: str, encoder: Encoder) -> AsyncIterator[System]:
     if name != "Zapiski":
-        from benchmarks.books_baseline import Baseline
+        from benchmarks.books_baseline import Baseline, OurEmbedding, own_embedding
 
-        yield Baseline(encoder)
+        on_torch = name == "llama-index-torch"
+        yield Baseline(own_embedding(str(encoder._folder)) if on_torch else OurEmbedding(encoder))
         return
     async with memory_of(encoder, []) as memory:
         books = memory.database.home / "books"
@@ -107,7 +109,7 @@ def memory() -> str:
 
 async def measure_sizes(name: str, options: argparse.Namespace) -> None:
     texts = ["\n\n".join(diary(options.data, language)) for language in ("en", "ru")]
-    encoder = Weighing(options.random_vectors)
+    encoder = Weighing(options.random_vectors, fp32=name == "llama-index")
     asked = [(xquad(options.data, language)) for language in ("ru", "en")]
     queries = [asked[n % 2][n % len(asked[0])][1][0] for n in range(options.queries)]
     async with opened(name, encoder) as system:
@@ -148,9 +150,10 @@ def sizes_alone(name: str, options: argparse.Namespace) -> None:
 
 async def measure_xquad(options: argparse.Namespace) -> None:
     """Each paragraph is a section for us and a document for the baseline, and each gets five hits."""
-    encoder, sets = RememberingEncoder(), {lang: xquad(options.data, lang) for lang in ("ru", "en")}
+    sets = {lang: xquad(options.data, lang) for lang in ("ru", "en")}
+    encoders = {name: Weighing(random=False, fp32=name == "llama-index") for name in options.systems}
     for language, paragraphs in sets.items():
-        for name in SYSTEMS:
+        for name, encoder in encoders.items():
             async with opened(name, encoder) as system:
                 await system.add({"XQuAD": [record.text for record, _ in paragraphs]})
                 for asked_in, its in sets.items():
@@ -175,7 +178,7 @@ def main() -> None:
     parser.add_argument("--queries", type=int, default=60, help="to time at each size")
     parser.add_argument("--every", type=int, default=1, help="ask only every Nth XQuAD question")
     parser.add_argument("--random-vectors", action="store_true", help="for query time and memory at scale")
-    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS, help="for `sizes`")
+    parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS[:2])
     options = parser.parse_args()
     if "sizes" in options.parts:
         print(f"Books of {options.pages} pages{', random vectors' * options.random_vectors}", flush=True)
