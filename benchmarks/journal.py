@@ -11,7 +11,6 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -35,7 +34,7 @@ class Run:
     main: int
     helper: int
     dollars: float
-    seconds: float
+    cpu_seconds: float
     megabytes: float
 
 
@@ -56,7 +55,7 @@ def respond(call: Any) -> str:
     return "word " * 300 if "ask_helper" in call.tools else '{"facts": []}'
 
 
-def ask(api: Any, home: Path, journal: Path, days: int) -> Run:
+def ask(api: Any, home: Path, journal: Path, days: int, is_new_chat: bool = True) -> Run:
     environment = {
         "PATH": os.environ["PATH"],
         "HOME": os.environ["HOME"],
@@ -67,26 +66,26 @@ def ask(api: Any, home: Path, journal: Path, days: int) -> Run:
         "ANTHROPIC_BASE_URL": api.url,
     }
 
-    def start(text: str) -> tuple[float, resource.struct_rusage]:
-        began = time.monotonic()
+    def start(text: str) -> resource.struct_rusage:
         command = [sys.executable, "-m", "assistant", "ask", text]
         process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         assert not process.returncode
-        return time.monotonic() - began, usage
+        return usage
 
-    start("/new")
+    if is_new_chat or not home.exists():
+        start("/new")
     with closing(sqlite3.connect(home / "zapiski.db")) as database:
         [before] = database.execute("SELECT coalesce(max(id), 0) FROM calls").fetchone()
-        seconds, usage = start(f"/journal --yes {days} how did I sleep?")
+        usage = start(f"/journal --yes {days} how did I sleep?")
         query = "SELECT purpose, input + cache_read + cache_write, output, cost FROM calls WHERE id > ?"
         calls = database.execute(query, [before]).fetchall()
     return Run(
         sum(sent for purpose, sent, _, _ in calls if purpose == "chat"),
         sum(sent + written for purpose, sent, written, _ in calls if purpose != "chat"),
         sum(cost for *_, cost in calls),
-        seconds,
+        usage.ru_utime + usage.ru_stime,
         usage.ru_maxrss / 1024,
     )
 
@@ -96,7 +95,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     texts = diary(parser.parse_args().data, "en")
     today = clock.today(ZoneInfo("UTC"))
-    print("| Days | Rows | Main in | Helper | $ | Seconds | Peak MB | Helper again | Naive in | $ |")
+    print("| Days | Rows | Main in | Helper | $ | CPU s | Peak MB | Helper again | Naive in | $ |")
     with tempfile.TemporaryDirectory() as scratch, Anthropic() as api:
         api.respond, api.token_ratio, folder = respond, RATIO, Path(scratch)
         price = load_prices(folder / "none")["anthropic:claude-opus-5-5"]
@@ -111,7 +110,7 @@ def main() -> None:
             dollars = price.of(Usage(input=naive, output=round(300 * RATIO)))
             print(
                 f"| {days:,} | {rows:,} | {first.main:,} | {first.helper:,} | {first.dollars:.3f} "
-                f"| {first.seconds:.1f} | {first.megabytes:.0f} | {again.helper:,} "
+                f"| {first.cpu_seconds:.1f} | {first.megabytes:.0f} | {again.helper:,} "
                 f"| {naive:,} | {dollars:.2f} |",
                 flush=True,
             )

@@ -58,7 +58,7 @@ def change(journal: Path, today: date) -> None:
 
 def measure(api: Any, small: Path, large: Path, today: date) -> None:
     def run(journal: Path) -> Run:
-        return ask(api, journal.with_name(f"{journal.name}.home"), journal, 5)
+        return ask(api, journal.with_name(f"{journal.name}.home"), journal, 5, is_new_chat=False)
 
     time.sleep(SETTLED_SECONDS)
     _, first = run(small), run(large)
@@ -66,11 +66,11 @@ def measure(api: Any, small: Path, large: Path, today: date) -> None:
     assert all(one.main == other.main for one, other in pairs), "the main model was sent different entries"
     change(large, today)
     changed = run(large)
-    base, again = (statistics.median(each.seconds for each in runs) for runs in zip(*pairs, strict=True))
+    base, again = (statistics.median(each.cpu_seconds for each in runs) for runs in zip(*pairs, strict=True))
     peak = max(each.megabytes for each in (first, changed, *(pair[1] for pair in pairs)))
     print(
-        f"| {large.name} | {base:.1f} | {first.seconds:.1f} | {again:.1f} | {again / base:.2f} "
-        f"| {changed.seconds:.1f} | {pairs[0][0].megabytes:.0f} | {peak:.0f} |",
+        f"| {large.name} | {base:.1f} | {first.cpu_seconds:.1f} | {again:.1f} | {again / base:.2f} "
+        f"| {changed.cpu_seconds:.1f} | {pairs[0][0].megabytes:.0f} | {peak:.0f} |",
         flush=True,
     )
 
@@ -80,7 +80,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     texts = diary(parser.parse_args().data, "en")
     today = clock.today(ZoneInfo("UTC"))
-    print("| Journal | Small, s | First, s | Again, s | Ratio | After a change, s | Small, MB | Peak MB |")
+    print(
+        "| Journal | Small, CPU s | First, s | Again, s | Ratio | After a change, s | Small, MB | Peak MB |"
+    )
     with tempfile.TemporaryDirectory() as scratch, standins.Anthropic() as api:
         api.respond, api.token_ratio, folder = respond, RATIO, Path(scratch)
         write_csv(folder / "small.csv", islice(entries(texts, today, 1), SMALL), 1)

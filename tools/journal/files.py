@@ -32,7 +32,7 @@ class Content(Protocol):
 
 @dataclass(frozen=True)
 class OnDisk:
-    location: Path
+    location: Path | os.DirEntry[str]  # the second asks for the file's status only once
 
     def size(self) -> int:
         return self.location.stat().st_size
@@ -49,7 +49,7 @@ class OnDisk:
 
     def open(self) -> IO[bytes]:
         journal_limits().spend(self.size())
-        return self.location.open("rb")
+        return Path(self.location).open("rb")
 
 
 @dataclass(eq=False)
@@ -126,12 +126,12 @@ def _walk(folder: Path, inside: PurePosixPath, seen: set[Path]) -> Iterator[Jour
         path = inside / clean_text(item.name)
         if item.is_file():
             if _is_visible(path):
-                yield JournalFile(path, OnDisk(folder / item.name))
+                yield JournalFile(path, OnDisk(item))
         elif item.is_dir() and _is_visible(path / OBSIDIAN_SETTINGS[1]):
             try:
                 yield from _walk(folder / item.name, path, seen)
             except PermissionError:  # listed as a note, so that its reader reports the refusal
-                yield JournalFile(path / "*.md", OnDisk(folder / item.name))
+                yield JournalFile(path / "*.md", OnDisk(item))
 
 
 def _is_visible(path: PurePosixPath) -> bool:

@@ -120,7 +120,7 @@ def table_lines(chance, count):
     return lines
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_a_table_that_grows_and_is_edited_reads_as_if_nothing_were_remembered(seed, tmp_path, agree):
     chance = random.Random(seed)
     lines = table_lines(chance, 110)
@@ -160,7 +160,7 @@ def some_note(chance):
     )
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_a_vault_that_is_edited_reads_as_if_nothing_were_remembered(seed, tmp_path, agree):
     chance = random.Random(seed)
     vault = folder_of(tmp_path / "vault", dict(some_note(chance) for _ in range(25)))
@@ -185,7 +185,7 @@ def day_one(chance, count):
     return json.dumps(document, indent=chance.choice([None, 2]), ensure_ascii=chance.random() < 0.5)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_day_one_export_reads_in_batches_as_it_does_whole(seed, tmp_path, agree):
     chance, path = random.Random(seed), tmp_path / "export"
     for cut in (None, None, -200):

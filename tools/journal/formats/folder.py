@@ -43,7 +43,8 @@ def read_folder(files: list[JournalFile], reader: FolderReader, collector: Entry
     paged = read_tables_with_pages(files, collector)
     files = [file for file in files if file not in paged]
     kinds = (NOTES, EXPORTS, WHOLE_JOURNALS, DOCUMENTS)
-    notes, exports, whole, documents = ([f for f in files if f.path.suffix.lower() in kind] for kind in kinds)
+    suffixes = {file: file.path.suffix.lower() for file in files}
+    notes, exports, whole, documents = ([f for f in files if suffixes[f] in kind] for kind in kinds)
     alone = notes + exports + whole
     if len(alone) == 1 and not (documents or paged or date_in_path(alone[0].path)):
         reader.read_file(alone[0], collector)
@@ -109,9 +110,10 @@ def _date_order(settings: Record) -> str:
 def _journal_part(files: list[JournalFile], settings: Record) -> list[JournalFile]:
     """A whole Obsidian vault or Logseq graph holds much that is not the journal."""
     files = [file for file in files if file.path.parts[-2:] != OBSIDIAN_SETTINGS]
-    folders = {file.path.parent for file in files}
-    folders = {folder for folder in folders if not any(map(is_trash, folder.parts))}
-    files = [file for file in files if file.path.parent in folders]
+    places = {file: file.path.parts[:-1] for file in files}
+    kept = {place for place in set(places.values()) if not any(map(is_trash, place))}
+    folders = {PurePosixPath(*place) for place in kept}
+    files = [file for file in files if places[file] in kept]
     journals = [
         folder
         for folder in folders
@@ -123,8 +125,8 @@ def _journal_part(files: list[JournalFile], settings: Record) -> list[JournalFil
     files = [file for file in files if not re.search("(?:^|/)logseq/(?:bak|version-files)/", str(file.path))]
     if not journals:
         return files
-    inside = {folder for folder in folders if any(map(folder.is_relative_to, journals))}
-    return [file for file in files if file.path.parent in inside or _is_daily_note(file.path)]
+    inside = {folder.parts for folder in folders if any(map(folder.is_relative_to, journals))}
+    return [file for file in files if places[file] in inside or _is_daily_note(file.path)]
 
 
 def _with_suffix(file: JournalFile) -> JournalFile:
