@@ -7,11 +7,13 @@ from core import clock
 from memory.sql.schema import calls, inbox, messages
 from memory.sql.store import Rows, Store, writes
 
+_IN_BACKGROUND = ("facts", "summary", "cards")  # calls that say nothing of what a turn was doing
+
 
 @dataclass(frozen=True)
 class Deaths:
     total: int = 0
-    at_work: int = 0  # those at which the turn was neither waiting for a model nor already answered
+    at_work: int = 0  # the latest in a row at which the turn was neither waiting for a model nor answered
 
 
 class Tries(Store):
@@ -33,7 +35,7 @@ class Tries(Store):
         deaths = Deaths(**payload.get("deaths", {}))
         if began := payload.get("began"):
             idle = _was_waiting(db, datetime.fromisoformat(began)) or _is_answered(db, archive_key)
-            deaths = Deaths(deaths.total + 1, deaths.at_work + (not idle))
+            deaths = Deaths(deaths.total + 1, 0 if idle else deaths.at_work + 1)
             _note(db, row, began=None, deaths=vars(deaths))
         return deaths
 
@@ -45,7 +47,8 @@ def _note(db: Rows, row: int, **fields: object) -> None:
 
 def _was_waiting(db: Rows, since: datetime) -> bool:
     """The ledger records a call before it is made, and settles it when it ends."""
-    return db.first(calls, calls.c.created_at >= since, ~calls.c.settled) is not None
+    its_own = calls.c.created_at >= since, calls.c.purpose.not_in(_IN_BACKGROUND)
+    return db.first(calls, *its_own, ~calls.c.settled) is not None
 
 
 def _is_answered(db: Rows, key: str) -> bool:

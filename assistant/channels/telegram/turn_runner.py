@@ -66,6 +66,9 @@ class TurnRunner:
         elif is_fatal(batch, deaths):
             await self._set_aside(batch)
         else:
+            if deaths.total:  # the dead process's lock may outlive it, and that wait is no part of a try
+                async with self._user.memory.working.lock():
+                    pass
             async with self._guard.trying(batch, deaths):
                 await self._try(batch, confirm)
 
