@@ -132,10 +132,11 @@ class Runtime:
 
     def _journal_source(self, memory: Memory) -> Source:
         settings = self.settings
+        outline = settings.home / "outlines" / str(memory.user)
         if memory.user != OWNER or not settings.journal:
             whose = settings.journal_user if memory.user == OWNER else ""
             options = JournalOptions(date_order=settings.journal_date_order, user=whose)
-            return UserFolderSource(self._folder_of(memory.user), options, memory.zone_history)
+            return UserFolderSource(self._folder_of(memory.user), options, memory.zone_history, outline)
         from tools.journal.sources import open_source
 
         options = JournalOptions(
@@ -145,7 +146,7 @@ class Runtime:
             settings.journal_date_order,
             settings.journal_user,
         )
-        return open_source(settings.journal, options, memory.zone_history)
+        return open_source(settings.journal, options, memory.zone_history, outline)
 
     def _calendar(self, user: int) -> Calendar | None:
         settings = self.settings

@@ -21,7 +21,6 @@ from assistant.wiring import Runtime
 from core import clock
 from core.errors import DatabaseUnavailable, IndexUnavailable, Problem
 from core.messages import Message, Request
-from core.periods import ALL_TIME
 from core.prices import ASSUMED
 from core.prompts import prompt
 from memory.search.backlog import TABLES
@@ -180,9 +179,9 @@ async def _speech(runtime: Runtime) -> Findings:
 
 
 async def _journal(runtime: Runtime) -> Findings:
-    result = await runtime.user().journal.read(ALL_TIME)
-    if result.entries:
-        yield _found("ok", "journal", count=len(result.entries), latest=result.entries[-1].day)
+    result = await runtime.user().journal.count()
+    if result.days:
+        yield _found("ok", "journal", count=result.days.total(), latest=max(result.days))
     else:
         yield _found("note", "no_journal")
     for warning in result.warnings[:_SHOWN]:
