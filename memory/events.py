@@ -61,6 +61,12 @@ class LifeEvents(Store):
         return [LifeEvent.of(row) for row in rows]
 
     @reads
+    def kept_between(self, db: Rows, first: date, last: date) -> list[LifeEvent]:
+        """The promises that were done on one of these days."""
+        rows = db.find(events, events.c.outcome == "done", events.c.closed_on.between(first, last))
+        return [LifeEvent.of(row) for row in rows]
+
+    @reads
     def all(self, db: Rows) -> list[LifeEvent]:
         return [LifeEvent.of(row) for row in db.scan(events)]
 

@@ -7,14 +7,14 @@ from copy import deepcopy
 from dataclasses import replace
 from datetime import timedelta
 
+from assistant.background import requests
 from assistant.background.run import Run, Writer
 from assistant.commands.planner import BRIEF_TASKS
 from assistant.user.backend import Backend
-from assistant.user.incoming import Incoming
 from assistant.user.services import UserServices
 from core import clock, trace
 from core.errors import DatabaseUnavailable, NotStored, Problem
-from core.events import Choice, Event, Notice, Text
+from core.events import Choice, Event, Notice
 from core.periods import Period
 from core.prompts import paragraphs
 from tools.planner.agenda import agenda
@@ -32,22 +32,10 @@ async def _brief(run: Run) -> list[Event]:
     return [Notice(paragraphs(run.heading, found.text))]
 
 
-async def _review(run: Run) -> list[Event]:
-    routine = run.routine
-    (await run.user.refresh()).require_storage("routine_private")
-    # With the same key, a finished answer is read back from the archive and not paid for twice.
-    incoming = Incoming("/journal 7", key=f"review {routine.id} {routine.owed_at:%Y-%m-%d %H:%M}")
-    said = await run.backend.take_turn(incoming, run.user.memory.user)
-    if said.failure or not said.answer.strip():
-        again = Choice(run.planner.reporter.say("weekly_now"), "/journal 7")
-        return [Notice(paragraphs(run.heading, said.remarks)), *said.files, again]
-    answer = Text(paragraphs(f"**{run.heading}**", said.answer.strip()))
-    return [answer, *map(Notice, said.notices), *said.files, *said.choices]
-
-
 WRITERS: dict[Kind, Writer] = {
     "brief": _brief,
-    "review": _review,
+    "request": requests.request,
+    "review": requests.review,
 }
 
 
@@ -104,7 +92,7 @@ def _not_run(run: Run, problem: Problem) -> tuple[Sequence[Event], Runs]:
     if runs.must_stop and routine.due:
         remark = reporter.say("routine_stopped", failures=runs.failures)
         choices.append(Choice(reporter.say("routine_resume"), f"/routine resume {routine.id}"))
-    elif outcome != "failed" and routine.due:
+    elif outcome != "failed" and routine.due and not run.salvaged:
         remark = reporter.say("routine_skipping")
     notice = Notice(paragraphs(run.heading, problem.say(reporter.language), remark))
     return [notice, *run.salvaged, *choices], runs

@@ -6,8 +6,10 @@ from typing import Any
 
 from assistant.commands import table
 from assistant.commands.command import on_yes
+from assistant.commands.routine import MAY_RUN
 from assistant.user.context import CommandOutput, Context
 from assistant.user.incoming import Incoming
+from core import trace
 from core.errors import Problem
 from core.events import Choice, Event, File, Progress
 
@@ -22,7 +24,9 @@ async def run(turn: Context, text: str, show: bool) -> CommandOutput:
     command = table.COMMANDS.get(name)
     if command is None or not command.model_usage:
         raise Problem("command_users_only" if command else "command_not_listed", name=name)
-    effect = command.effect_of(argument)
+    effect, in_routine = command.effect_of(argument), trace.routine() is not None
+    if in_routine and effect == "standing":
+        raise Problem("routine_by_routine")
     # The receipt for a reminder or a switch holds nothing that the user has not just said.
     private = effect == "reads" or command.page in ("journal", "analysis", "memory")
     output = CommandOutput(
@@ -49,7 +53,11 @@ async def run(turn: Context, text: str, show: bool) -> CommandOutput:
     )
     attended = not turn.incoming.by_program  # or the receipt and its undo would never reach the user
     is_safe = effect == "undoable" or (effect == "standing" and not outside)
-    if effect == "reads" or (is_safe and attended) or (effect == "destructive" and command.asks_first):
+    if in_routine:  # its receipts do reach the user, but later
+        may_change = name in MAY_RUN and not outside
+    else:
+        may_change = (is_safe and attended) or (effect == "destructive" and command.asks_first)
+    if effect == "reads" or may_change:
         await table.run(context, name, argument)
     else:
         question = "command_held" if effect == "standing" and attended else "command_proposed"

@@ -33,27 +33,26 @@ _VERBS = {
     "off": "off|выкл",
 }
 _BRIEF = TimePhrase(every=(1, "day"), hours=(Hour(8, 0),))
-_REVIEW = TimePhrase(every=(1, "week"), weekdays=(6,), hours=(Hour(19, 0),))
 
 
 def _planner(context: Context) -> Planner:
     return Planner(context.user.memory, context.reporter)
 
 
-def _request(context: Context) -> ChangeRequest:
+def change_request(context: Context) -> ChangeRequest:
     message = context.stored.id if context.stored else None
     return ChangeRequest(context.incoming.key, message, context.outside, context.written_at)
 
 
-def _verb(argument: str) -> tuple[str, str]:
+def verb_in(argument: str, **more: str) -> tuple[str, str]:
     """The first word's meaning, if it has one, and the rest."""
-    for verb, spellings in _VERBS.items():
+    for verb, spellings in (_VERBS | more).items():
         if found := re.match(rf"(?:{spellings})(?:\s+|$)", argument, re.IGNORECASE):
             return verb, argument[found.end() :]
     return "", argument
 
 
-def _numbers(text: str) -> list[int]:
+def numbers_in(text: str) -> list[int]:
     is_list = re.fullmatch(r"(?:[#№]?\d{1,12}(?:[\s,.]+|$)){1,50}", text)
     return [int(number) for number in re.findall(r"\d+", text)] if is_list else []
 
@@ -64,16 +63,18 @@ async def remind(context: Context, argument: str) -> None:
         raise Problem("remind_examples")
     context.conversation.require_storage()
     phrase, text = await dates_of(context).reminder(argument)
-    await _planner(context).remind(text, phrase, _request(context))
+    await _planner(context).remind(text, phrase, change_request(context))
 
 
 @Command(
     "reminders", "reminders", when("(?!list$|список$).", "undoable"), "/reminders [move N WHEN|cancel N]"
 )
 async def reminders(context: Context, argument: str) -> None:
-    planner, (verb, rest) = _planner(context), _verb(argument)
-    numbers = _numbers(rest)
+    planner, (verb, rest) = _planner(context), verb_in(argument)
+    numbers = numbers_in(rest)
     one = re.fullmatch(r"[#№]?(\d{1,12})(?:\s+(.+))?", rest, re.DOTALL)
+    if context.by_model and context.outside and verb:
+        await planner.refuse_routines(numbers or ([int(one[1])] if one else []))
     if verb in ("", "list") and not rest:
         await _list_reminders(context, planner)
     elif verb == "cancel" and numbers:
@@ -85,7 +86,7 @@ async def reminders(context: Context, argument: str) -> None:
         when = one[2] or _SNOOZE
         when = f"{when} minutes" if verb == "snooze" and when.isdecimal() else when
         phrase = await dates_of(context).time(when, await planner.reminders.get(int(one[1])))
-        await planner.move(int(one[1]), phrase, _request(context), snooze=verb == "snooze")
+        await planner.move(int(one[1]), phrase, change_request(context), snooze=verb == "snooze")
     else:
         raise UsageError
 
@@ -107,8 +108,8 @@ async def _list_reminders(context: Context, planner: Planner) -> None:
 
 @Command("tasks", "reminders", when("(?!list$|список$).", "undoable"), "/tasks [add TEXT|done N]")
 async def tasks(context: Context, argument: str) -> None:
-    planner, (verb, rest) = _planner(context), _verb(argument)
-    numbers = _numbers(rest)
+    planner, (verb, rest) = _planner(context), verb_in(argument)
+    numbers = numbers_in(rest)
     if verb in ("", "list") and not rest:
         await _list_tasks(context, planner)
     elif verb in ("done", "cancel") and numbers:
@@ -121,7 +122,7 @@ async def tasks(context: Context, argument: str) -> None:
         context.conversation.require_storage()
         lines = (rest if verb == "add" else argument).splitlines()
         texts = [re.sub(r"^\s*(?:[-*•–—]|\d+[.)])\s+", "", line) for line in lines if line.strip()]
-        await planner.add_tasks(texts, _request(context))
+        await planner.add_tasks(texts, change_request(context))
 
 
 async def _list_tasks(context: Context, planner: Planner) -> None:
@@ -140,17 +141,17 @@ def _brief_effect(argument: str) -> Effect:
     with suppress(Problem):
         if not argument or (not delivery_time(argument) and days_ahead(argument, clock.now().date())):
             return "reads"
-    return _routine_effect(argument)
+    return routine_effect(argument)
 
 
-def _routine_effect(argument: str) -> Effect:
-    return "undoable" if _verb(argument) == ("off", "") else "standing" if argument else "reads"
+def routine_effect(argument: str) -> Effect:
+    return "undoable" if verb_in(argument) == ("off", "") else "standing" if argument else "reads"
 
 
 @Command("brief", "reminders", _brief_effect, "/brief [DAY]: plans; /brief 8:00|off: sent daily")
 async def brief(context: Context, argument: str) -> None:
     """With a time it is switched on; with a day or nothing it is shown now."""
-    planner, (verb, rest) = _planner(context), _verb(argument)
+    planner, (verb, rest) = _planner(context), verb_in(argument)
     if verb in ("on", "off") and not rest:
         await switch(context, "brief", _BRIEF if verb == "on" else None)
         return
@@ -165,43 +166,24 @@ async def brief(context: Context, argument: str) -> None:
         plans = await agenda(planner, context.user.calendar, meant, BRIEF_TASKS)
         context.outside |= plans.outside
         context.reporter.show(plans.text)
-        if not argument and not await _routine(planner, "brief"):
+        if not argument and not await routine_of(planner, "brief"):
             context.reporter.offer("brief_offer", "/brief on")
 
 
-@Command("weekly", "reminders", _routine_effect, "/weekly on|off|WHEN: journal review")
-async def weekly(context: Context, argument: str) -> None:
-    planner, (verb, rest) = _planner(context), _verb(argument)
-    if not argument:
-        if review := await _routine(planner, "review"):
-            planner.confirm_set(review)
-        else:
-            context.reporter.notice("weekly_is_off")
-            context.reporter.offer("weekly_offer", "/weekly on")
-    elif verb in ("on", "off") and not rest:
-        await switch(context, "review", _REVIEW if verb == "on" else None)
-    else:
-        phrase = await dates_of(context).time(rest if verb == "on" else argument)
-        weekdays = phrase.weekdays or _REVIEW.weekdays
-        if len(weekdays) > 1 or phrase.every not in (None, _REVIEW.every):
-            raise UsageError
-        hours = phrase.hours if phrase.has_time else _REVIEW.hours
-        await switch(context, "review", replace(phrase, every=_REVIEW.every, weekdays=weekdays, hours=hours))
-
-
-async def _routine(planner: Planner, kind: Kind) -> Reminder | None:
-    return next((each for each in await planner.reminders.active() if each.kind == kind), None)
+async def routine_of(planner: Planner, kind: Kind) -> Reminder | None:
+    return next((each for each in await planner.routines.listed() if each.kind == kind), None)
 
 
 async def switch(context: Context, kind: Kind, phrase: TimePhrase | None) -> None:
+    """Turns the user's one routine of this kind on, or without a time off."""
     planner = _planner(context)
     if phrase:
         if phrase.shift or phrase.delay:
             raise UsageError
-        await planner.remind("", phrase, _request(context), kind)
+        await planner.remind("", phrase, change_request(context), kind)
         if kind == "review":
             context.reporter.notice("weekly_costs")
-    elif routine := await _routine(planner, kind):
+    elif routine := await routine_of(planner, kind):
         await planner.cancel(routine.id)
     else:
         context.reporter.notice("routine_off", text=Problem(f"{kind}_title"))

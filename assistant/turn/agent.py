@@ -6,7 +6,7 @@ from assistant.turn import connected, exposure, results
 from assistant.turn.answer_stream import AnswerStream
 from assistant.turn.command_tool import CommandTool, question_status
 from assistant.turn.direct_errand import DirectErrand
-from assistant.turn.errands import Errands
+from assistant.turn.errands import Errands, GuidedErrand
 from assistant.turn.prompt import Prompt, as_message, build_prompt, delay_hint, read_persona, turn_context
 from assistant.turn.recall import TurnRecall
 from assistant.user import practice
@@ -95,6 +95,8 @@ class Turn:
             await self.recall.bring_unasked()
         language = {"en": "English", "ru": "Russian"}[context.reporter.language]
         hint = prompt("assistant", "command", language=language) if direct else ""
+        if self.message.origin == "routine" and not isinstance(direct, GuidedErrand):
+            hint = prompt("assistant", "routine", language=language)
         delay = delay_hint(self.message, memory.zone)
         newest_context = turn_context(
             memory.zone, delay, self.prompt.changes, self.recall.unasked, hint, *other_hints

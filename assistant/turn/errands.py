@@ -17,6 +17,7 @@ from core.errors import AbortTurn, Problem
 from core.messages import Message
 from core.model import Model
 from core.periods.period import union
+from core.prompts import paragraphs
 from helper import agent
 from helper.analysis.every import find_every
 from helper.digest import Digest, DigestBuilder
@@ -26,6 +27,13 @@ from helper.toolsets.journal import DEFAULT_DAYS, JournalToolset
 from memory import guard
 from memory.archive.messages import StoredMessage
 from tools.links import addresses_in
+
+
+@dataclass(frozen=True)
+class GuidedErrand(DirectErrand):
+    """A reading that code has more to say about."""
+
+    beside: str = ""  # what the main model is given after the digest, with its own instructions
 
 
 @dataclass
@@ -66,7 +74,8 @@ class Errands:
             reader = errand.reader("journal", "", direct.period_words)
             await JournalToolset(errand).read(direct.periods, reader)
         errand.digest.private = True
-        return self._take(errand.digest.build())
+        beside = direct.beside if isinstance(direct, GuidedErrand) else ""
+        return paragraphs(self._take(errand.digest.build()), beside)
 
     def _errand(self, task: str) -> Errand:
         context, settings = self.context, self.context.settings

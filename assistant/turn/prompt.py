@@ -20,7 +20,7 @@ from memory.layers import Memory
 from memory.notes import Version, current_notes
 from memory.spending.ledger import Ledger
 from memory.working import FrozenPrefix, Window
-from memory.working.sittings import SITTING_PAUSE, before_sitting, old_results
+from memory.working.sittings import SITTING_PAUSE, before_sitting, is_long_result, old_results
 
 FACTS_TOKENS = 700
 _CHANGES_TOKENS = 250  # more than this on every turn costs more than a new prefix
@@ -41,6 +41,8 @@ class Prompt:
 
 async def build_prompt(memory: Memory, message: StoredMessage, main: Model, ledger: Ledger) -> Prompt:
     """The prompt before the given message. One that is not stored comes after all the others."""
+    if message.origin == "routine":
+        return await _routine_prompt(memory, message)
     conversation, turn = message.conversation, message.id or None
     window = await memory.working.window(conversation)
     earlier = _before(window, turn)
@@ -59,9 +61,7 @@ async def build_prompt(memory: Memory, message: StoredMessage, main: Model, ledg
         cache_1h = cache.an_hour_pays(main, [*calls, clock.now()])
     if frozen is None or cold or tokens.count(_changes(frozen, shown, new, notes)) > _CHANGES_TOKENS:
         facts, new = await memory.facts.current(), []
-        shown = sorted(
-            facts[: len(tokens.take([f"- {fact}" for fact in facts], FACTS_TOKENS))], key=lambda f: f.id
-        )
+        shown = _key_facts(facts)
         last_fact, last_note = max((f.id for f in facts), default=0), notes[-1].id if notes else 0
         frozen = FrozenPrefix([f.id for f in shown], last_fact, last_note, cache_1h)
     if (frozen, trimmed_through) != (window.frozen, window.trimmed_through):
@@ -70,7 +70,7 @@ async def build_prompt(memory: Memory, message: StoredMessage, main: Model, ledg
     earlier = [*past, *await results.filled_in(memory.archive, earlier[len(past) :])]
     history = _history(earlier, trimmed_through, memory.zone)
     return Prompt(
-        _prefix(window, shown, [version for version in notes if version.id <= frozen.last_note]),
+        _prefix(window.summary, shown, [version for version in notes if version.id <= frozen.last_note]),
         _changes(frozen, shown, new, notes),
         [results.as_line(each) if each.id in old else each for each in history],
         history,
@@ -80,20 +80,41 @@ async def build_prompt(memory: Memory, message: StoredMessage, main: Model, ledg
     )
 
 
+async def _routine_prompt(memory: Memory, message: StoredMessage) -> Prompt:
+    """Its own last run stands in for the chat, which would be paid for each time and might leak."""
+    earlier, facts = await memory.archive.run_before(message), _key_facts(await memory.facts.current())
+    history, old = _history(earlier, 0, memory.zone), {each.id for each in earlier if is_long_result(each)}
+    return Prompt(
+        _prefix("", facts, await memory.notes.history()),
+        "",
+        [results.as_line(each) if each.id in old else each for each in history],
+        history,
+        earlier,
+        [fact.id for fact in facts],
+        cache_1h=False,
+    )
+
+
+def _key_facts(facts: list[Fact]) -> list[Fact]:
+    fitting = len(tokens.take([f"- {fact}" for fact in facts], FACTS_TOKENS))
+    return sorted(facts[:fitting], key=lambda fact: fact.id)
+
+
 def _before(window: Window, turn: int | None) -> list[StoredMessage]:
     return [
         message
         for messages in window.turns()
         if turn is None or messages[0].turn < turn or (messages[0].turn > turn and messages[-1].is_answer)
+        if messages[0].origin != "routine" or messages[-1].is_answer  # not for this turn to carry out
         for message in messages
     ]
 
 
-def _prefix(window: Window, facts: list[Fact], notes: list[Version]) -> str:
+def _prefix(summary: str, facts: list[Fact], notes: list[Version]) -> str:
     return paragraphs(
         tagged("notes", "\n".join(map(str, current_notes(notes)))),
         tagged("facts", "\n".join(f"- {replace(fact, until=None)}" for fact in facts)),
-        tagged("summary", window.summary),
+        tagged("summary", summary),
     )
 
 
@@ -131,7 +152,11 @@ def _history(messages: list[StoredMessage], trimmed_through: int, zone: ZoneInfo
         if stored.role == "user":
             if previous is None or time.date() != previous.date() or time - previous > SITTING_PAUSE:
                 message = replace(message, context=f"[{time:%a %Y-%m-%d %H:%M}]")
-            previous = time
+            if stored.origin == "routine":
+                message = replace(
+                    message, context=f"[{time:%a %Y-%m-%d %H:%M}, a routine run on its schedule]"
+                )
+            previous = None if stored.origin == "routine" else time
         history.append(message)
     return [*history[:-1], replace(history[-1], cache=True)] if history else []
 

@@ -1,7 +1,7 @@
 """An ordinary message: stored, then answered by the model or, with no model, by search."""
 
 from assistant.turn import agent, attachments, no_model
-from assistant.turn.direct_errand import find_errand, says_yes
+from assistant.turn.direct_errand import DirectErrand, find_errand, says_yes
 from assistant.user.context import Context
 from core.errors import TransientModelError
 from core.periods.period import union
@@ -14,12 +14,14 @@ async def converse(context: Context) -> None:
         await answer(context, await context.store())
 
 
-async def answer(context: Context, message: StoredMessage, agreed: bool = False) -> None:
+async def answer(
+    context: Context, message: StoredMessage, agreed: bool = False, direct: DirectErrand | None = None
+) -> None:
     if context.incoming.behind and context.may_wait:
         raise TransientModelError("provider_awaited")
     # Worked out from the stored message, so that /retry starts the same errand.
-    typed = message.own_words if message.origin == "typed" else ""
-    direct = await find_errand(context, typed, context.settings.helper_words)
+    typed = message.own_words if message.origin in ("typed", "routine") else ""
+    direct = direct or await find_errand(context, typed, context.settings.helper_words)
     if context.user.models:
         try:
             async with context.user.memory.working.lock():

@@ -69,6 +69,7 @@ class PlannerToolset(Toolset):
         planner, request = self._planner, await self._request()
         reminder = await planner.reminders.get(number) if number else None
         if reminder:
+            await planner.refuse_routines([number] if request.outside else [])
             self.errand.digest.outside |= reminder.outside
             if _is_another(text, planner.formatter.title(reminder)):
                 return _mismatch("reminder", number)
@@ -85,7 +86,8 @@ class PlannerToolset(Toolset):
 
     async def cancel_reminder(self, number: int) -> str:
         """Cancel a reminder, with all its repeats."""
-        await self._request()  # refuses in a private chat
+        request = await self._request()  # refuses in a private chat
+        await self._planner.refuse_routines([number] if request.outside else [])
         self.errand.digest.outside |= (await self._planner.reminders.get(number)).outside
         return self._done(await self._planner.cancel(number))
 

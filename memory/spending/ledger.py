@@ -154,7 +154,7 @@ class Ledger(Store):
         """What each has cost since it was made."""
         query = sa.select(calls.c.routine_id, sa.func.sum(calls.c.cost)).group_by(calls.c.routine_id)
         query = query.where(calls.c.user_id == self.user, calls.c.routine_id.is_not(None))
-        return dict(db.connection.execute(query).tuples().all())
+        return {number: cost for number, cost in db.connection.execute(query) if number}
 
     def _visible_caps(self, db: Rows) -> list[CapUsage]:
         """Only the owner sees the shared caps, which show what others spend."""

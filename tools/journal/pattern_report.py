@@ -15,12 +15,12 @@ _MOST_CHARTS, _MOST_NAMED = 3, 8
 
 
 def sentence(pattern: Pattern, language: Language) -> str:
-    marked, others = (_amount(mean, pattern.outcome, language) for mean in _means(pattern))
+    marked, others = (amount(mean, pattern.outcome, language) for mean in _means(pattern))
     return say(
         "pattern_mean" if pattern.outcome.kind == "number" else "pattern_share",
         language,
         when=_when(pattern, language),
-        name=_name(pattern.outcome, language),
+        name=name_of(pattern.outcome, language),
         marked=marked,
         others=others,
         adjusted=say("pattern_adjusted", language) if pattern.adjusted else "",
@@ -35,7 +35,7 @@ def remark(patterns: Patterns, language: Language) -> str:
     if not patterns.compared:
         key = "patterns_few_days" if patterns.days < FEWEST_DAYS else "patterns_few_fields"
         return say(key, language, days=patterns.days, fewest=FEWEST_DAYS)
-    names = [_name(column, language) for column in patterns.compared]
+    names = [name_of(column, language) for column in patterns.compared]
     fields = ", ".join(names[:_MOST_NAMED]) + ", …" * (len(names) > _MOST_NAMED)
     keys = ["patterns_not_cause" if patterns.found else "patterns_none", "patterns_compared"]
     if any(column.estimated for column in patterns.compared):
@@ -52,7 +52,7 @@ def draw(found: list[Pattern], files: Files, reporter: Reporter) -> File:
 
 
 def chart(pattern: Pattern, language: Language) -> Chart:
-    outcome, name = pattern.outcome, _name(pattern.outcome, language)
+    outcome, name = pattern.outcome, name_of(pattern.outcome, language)
     labels = [_condition(pattern, language), say("pattern_other_days", language)]
     title = say(f"pattern_chart_{pattern.lag}", language, name=name)
     measure = say("pattern_chart_mean" if outcome.kind == "number" else "pattern_chart_share", language)
@@ -76,13 +76,13 @@ def _when(pattern: Pattern, language: Language) -> str:
 
 
 def _condition(pattern: Pattern, language: Language) -> str:
-    name = _name(pattern.factor, language)
+    name = name_of(pattern.factor, language)
     if pattern.under is None:
         return name
-    return say("pattern_under", language, name=name, limit=_amount(pattern.under, pattern.factor, language))
+    return say("pattern_under", language, name=name, limit=amount(pattern.under, pattern.factor, language))
 
 
-def _name(column: DayColumn, language: Language) -> str:
+def name_of(column: DayColumn, language: Language) -> str:
     if column.name == "mood_score":  # an app's name for it; any other is the user's own
         return say("trend_mood", language).lower()
     return one_line(column.name, 50)
@@ -92,7 +92,7 @@ def _unit(column: DayColumn, language: Language) -> str:
     return say("pattern_hours", language) if column.unit == "h" else column.unit
 
 
-def _amount(value: float, column: DayColumn, language: Language) -> str:
+def amount(value: float, column: DayColumn, language: Language) -> str:
     unit = _unit(column, language) if column.kind == "number" else "%"
     text = number(value, language)
     if unit in ("$", "£", "€") and language == "en":

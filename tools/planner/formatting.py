@@ -76,6 +76,8 @@ class PlanFormatter:
     def timing(self, reminder: Reminder) -> str:
         """When it next goes off, and how it repeats."""
         say, schedule = self.reporter.say, reminder.schedule
+        if reminder.paused:
+            return say("routine_is_paused")
         if not (schedule.repeat and schedule.turn):
             return self.moment(schedule.once) if schedule.once else say("reminder_over")
         series = say("repeat_next", repeat=self.repeat(schedule.repeat), next=self.moment(schedule.turn))

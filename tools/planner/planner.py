@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from core import clock, zones
+from core.errors import Problem
 from core.events import SILENT, Choice, Notice, Reporter
 from core.prompts import defuse, paragraphs
 from memory import presence
@@ -94,7 +95,10 @@ class Planner:
             await self.remind(details["text"], phrase, request, details["kind"])
 
     async def cancel(self, number: int) -> str:
-        reminder = await self.reminders.change(number, None, lambda _: Schedule())
+        if (await self.reminders.get(number)).paused:
+            reminder = await self.routines.stop(number, "cancel")
+        else:
+            reminder = await self.reminders.change(number, None, lambda _: Schedule())
         if reminder is None:
             return await self._unchanged(number)
         said = self.describe("reminder_cancelled" if reminder.kind == "reminder" else "routine_off", reminder)
@@ -103,6 +107,12 @@ class Planner:
     async def undo(self, number: int) -> str:
         reminder = await self.reminders.undo(number)
         return paragraphs(self._tell(self.describe("reminder_restored", reminder)), self._outlook(reminder))
+
+    async def refuse_routines(self, numbers: list[int]) -> None:
+        """For a model with outside text in view, whose change to a routine must go by /routine and a yes."""
+        for number in numbers:
+            if (await self.reminders.get(number)).kind != "reminder":
+                raise Problem("routine_by_command", number=number)
 
     async def add_tasks(self, texts: list[str], request: ChangeRequest) -> str:
         return self.confirm_added(await self.tasks.add([checked(text) for text in texts], request))

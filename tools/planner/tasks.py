@@ -50,6 +50,10 @@ class Tasks(Store):
         return [_task(row) for row in db.find(tasks, tasks.c.done_at.is_(None))]
 
     @reads
+    def finished(self, db: Rows, start: datetime, end: datetime) -> list[Task]:
+        return [_task(row) for row in db.find(tasks, tasks.c.done_at >= start, tasks.c.done_at < end)]
+
+    @reads
     def made_by(self, db: Rows, message: int) -> list[Task]:
         return [_task(row) for row in db.find(tasks, tasks.c.message_id == message)]
 

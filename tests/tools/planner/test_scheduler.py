@@ -176,7 +176,7 @@ async def test_a_review_that_cannot_be_written_says_so_once(diarist, model, anno
     model.main = Fail(401)
     [review] = await announced(diarist, "2026-01-18 19:00")
     assert "key" in review.remarks
-    assert [choice.command for choice in review.choices] == ["/journal 7"]
+    assert [choice.command for choice in review.choices] == ["/routine run 1"]
     assert await announced(diarist, "2026-01-18 19:01") == []
     await diarist.say("/private on")
     assert "The chat is private" in str((await announced(diarist, "2026-01-25 19:00"))[0])
