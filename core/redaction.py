@@ -21,6 +21,6 @@ def _is_slug(text: str) -> bool:
     """Plain words, as in `sk-hynix-reports-record-profit-in-2026`, with few codes and no long one."""
     pieces = re.split("[-_]", text)
     others = [piece for piece in pieces if not _WORD.fullmatch(piece)]
-    in_words = sum(len(piece) for piece in pieces if piece not in others)
+    in_words = sum(len(piece) for piece in pieces if _WORD.fullmatch(piece))
     in_codes = sum(len(piece) for piece in others if not piece.isdigit())
     return 2 * in_words > in_codes and all(len(piece) < _RANDOM_RUN for piece in others)

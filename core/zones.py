@@ -3,18 +3,18 @@
 import difflib
 import re
 import tomllib
-import unicodedata
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo, available_timezones
 
 from core import clock
+from core.unicode import normalize
 
 _LEAD = re.compile(
     r"(?:(?:i'?m|i am|i live|it'?s|it is|now|in|я|живу|у меня|у нас|сейчас|во?|по|город|г\.?)\s+|г\.)*"
 )
-_TAIL = re.compile(r"\s+(?:time|now|here|сейчас|время|времени)$")
+_TAIL = re.compile(r"(?<!\s)\s++(?:time|now|here|сейчас|время|времени)$")
 _OFFSET = re.compile(r"(utc|gmt|msk|мск)?\s*([+-])\s*(\d{1,2})(?:[:.,]?(00|30|45)|[.,](5))?")
 _TIME = re.compile(r"(\d{1,2})(?:[:. -](\d\d))?\s*(am|pm|a\.m|p\.m|утра|дня|вечера|ночи)?")
 _CLOCK_ERROR = 10  # minutes: a clock is a little off, and a message a little late
@@ -114,7 +114,7 @@ def _place(word: str, places: dict[str, str]) -> str | None:
 
 def _fold(name: str) -> str:
     """One spelling for «Нью-Йорк» and «нью йорк», São Paulo and Sao Paulo, «Казань» and Kazan."""
-    letters = unicodedata.normalize("NFKD", name.lower())
+    letters = normalize("NFKD", name.lower())
     latin = re.sub("[^a-z]", "", "".join(_LATIN.get(letter, letter) for letter in letters))
     return re.sub("i+", "i", latin.replace("y", "i")).replace("ie", "e")
 

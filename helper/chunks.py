@@ -13,7 +13,7 @@ from memory.search.terms import words
 
 NOTES = "Notes on "  # begins the heading of what a model wrote about some sources
 Chunk = list[tuple[int, str]]  # texts, each with the position of its source
-_LINK_TARGET = re.compile(r"(?<=\])\([^\s)]+\)")
+_LINK_TARGET = re.compile(r"(?<=\])\((?:(?!\]\()[^\s)])++\)")
 _LEVELS = ("year", "quarter", "month", "week")
 _SMALL = 4000  # tokens. A larger year or quarter is split, since one edit has a whole chunk read again.
 

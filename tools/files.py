@@ -2,7 +2,6 @@
 
 import filecmp
 import re
-import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -12,6 +11,7 @@ from pathlib import Path
 from core import clock
 from core.errors import Problem, file_errors
 from core.texts import Language, say
+from core.unicode import normalize
 
 MADE_DAYS = 30  # for charts and the like, which can be made again
 _DRAFT_SECONDS = 60  # a half-written file that is older than this was abandoned
@@ -21,7 +21,7 @@ _UNSAFE = re.compile(r'[\x00-\x1f\x7f/\\:*?"<>|\[\]\ud800-\udfff]')
 
 def safe_name(name: str) -> str:
     """A name chosen by someone else, made fit to be one file's name on any system."""
-    name = unicodedata.normalize("NFC", name)  # macOS writes «й» as two characters, and a model as one
+    name = normalize("NFC", name)  # macOS writes «й» as two characters, and a model as one
     path = Path(_UNSAFE.sub("_", name).strip(" .") or "file")
     suffix = "".join(path.suffixes[-2:]) if path.name.lower().endswith(".fb2.zip") else path.suffix[:12]
     return path.name.removesuffix(suffix)[:50] + suffix
@@ -137,7 +137,7 @@ class Files:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return normalize("NFC", name).casefold()
 
 
 def _times(folder: Path, pattern: str) -> dict[Path, float]:

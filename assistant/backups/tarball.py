@@ -1,5 +1,6 @@
 """The backup file: a tar.gz of a manifest, an SQLite database and the users' own files."""
 
+import errno
 import gzip
 import io
 import json
@@ -92,6 +93,8 @@ def unpack(source: Path, folder: Path) -> tuple[datetime, list[str]]:
                 if made is None and content and member.name == MANIFEST:
                     made = _read_manifest(content.read(100_000))
                 elif made and content and _is_ours(member.name):
+                    if member.size > shutil.disk_usage(folder).free:  # before the disk is filled with it
+                        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
                     path = folder / member.name
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.touch(mode=0o600)

@@ -30,8 +30,8 @@ _DASHES = ("-", "–", "—")
 async def list_entries(context: Context, argument: str) -> None:
     reporter, journal = context.reporter, context.user.journal
     words, page = argument, 1
-    if paged := re.fullmatch(r"(?is)(.*?)\s*\b(?:page|страница) (\d{1,6})", argument):
-        words, page = paged[1], int(paged[2])
+    if paged := re.fullmatch(r"(?is)(.*?)\b(?:page|страница) (\d{1,6})", argument):
+        words, page = paged[1].rstrip(), int(paged[2])
     query = re.fullmatch(r"(?is)(?:with |со словом |со словами |(?=#))(.+)", words)
     period = union(await read_periods(context, words)) if words and not query else ALL_TIME
     result = await journal.read(period)

@@ -11,7 +11,7 @@ from core.periods.period import union
 from core.periods.time_words import is_number, is_preposition, mentions_time, tokens_of
 
 _PREFIX = re.compile(r"((?:[^:\n]|(?<=\d):(?=\d)){1,60}+):(?!//)\s*(.*)", re.DOTALL)
-_CLOCK = re.compile(r"(?i),?\s*(?:\b(?:at|в) )?(?<![\d.:-])\d\d?:\d\d(?: ?[ap]m)?\b")
+_CLOCK = re.compile(r"(?i),?(?:(?<!\s)\s++)?(?:\b(?:at|в) )?(?<![\d.:-])\d\d?:\d\d(?: ?[ap]m)?\b")
 # Headings that are made of words about time, and times of day.
 _HEADING = re.compile(
     r"(?i)(?:day|week|month|день|неделя|месяц) ?\d*|\d+(?:st|nd|rd|th|-?[йя])? (?:day|week|день|неделя)"

@@ -28,7 +28,7 @@ from tools.library.catalogue import Book
 LONGEST_TEXT = 4000  # characters
 _QUOTED = re.compile(r"[\"«“'](.+)[\"»”']", re.DOTALL)
 _OPTION = re.compile(r"(?:^|\s)(?:--|—|–)(whole|file|book)(?=\s|$)")
-_SENT_FILE = re.compile(rf"({re.escape(ATTACHED)}(?:file|table): (.+), )[\d.]+ [KM]B")
+_SENT_FILE = re.compile(rf"({re.escape(ATTACHED)}(?:file|table): (.{{1,255}}), )[\d.]+ [KM]B")
 
 
 # Stopping midway would leave data half erased.

@@ -16,7 +16,7 @@ from core.prompts import prompt
 from helper.toolsets.journal import DEFAULT_DAYS
 
 # Phones turn two hyphens into a dash.
-_YES = re.compile(r"(?:^|\s+)(?:--|—|–)yes(?=\s|$)")
+_YES = re.compile(r"(?:^|(?<!\s)\s++)(?:--|—|–)yes(?=\s|$)")
 _JOURNAL = re.compile(r"/journal(?:@\w+)?(?:\s+(.*))?", re.DOTALL | re.IGNORECASE)
 _EVERY = re.compile(r"/every(?:@\w+)?\s+(.+)", re.DOTALL | re.IGNORECASE)
 _SEARCHES = re.compile(

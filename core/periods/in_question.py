@@ -9,6 +9,7 @@ from core.periods.period import Period
 from core.periods.time_words import is_number, is_preposition, mentions_time, tokens_of
 
 _LONGEST_PERIOD = 12  # words
+_LONGEST_RUN = 300  # characters in those words
 _LONGEST_QUESTION = 200  # words
 _BEFORE_A_LENGTH = ("за", "for", "over")  # «за месяц» is a period here, though in other text it may not be
 _JOINTS = ("about", "and", "и")
@@ -28,7 +29,7 @@ _COMPARES = re.compile(r"(?i)\b(?:compar\w+|than|vs|versus|against|сравн\w+
 
 def periods_in(text: str, today: date) -> tuple[list[Period], str]:
     """The periods, and the words that name them. What follows a bar is never a period."""
-    named, *question = re.split(r"\s+\|\s+", text, maxsplit=1)
+    named, *question = re.split(r"(?<!\s)\s++\|\s+", text, maxsplit=1)
     if question or exact_periods(text):
         return parse_periods(named, today), named
     unknown = UnknownPeriod("period_unknown", text=" ".join(text.split())[:80])
@@ -61,6 +62,8 @@ def _period_at(words: list[str], place: int, today: date) -> tuple[list[Period],
     """The longest run of words from there that names periods, and where it ends."""
     for end in range(min(len(words), place + _LONGEST_PERIOD), place, -1):
         run = " ".join(words[place:end]).rstrip(",:")
+        if len(run) > _LONGEST_RUN:
+            continue
         if place and not (find_periods(run, today) or words[place].lower() in _BEFORE_A_LENGTH):
             continue
         if words[1:] and run.lower() in _BEGIN_QUESTIONS_TOO:

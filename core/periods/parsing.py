@@ -12,6 +12,7 @@ from core.periods.grammar import ANY_YEAR, PHRASES, TERSE_PHRASES, YEAR_NUMBER, 
 from core.periods.lexer import symbols_of
 from core.periods.period import ALL_TIME, DAY, Period, last_days, union
 
+_LONGEST = 10_000  # characters; a longer text names no period, and is not worth reading
 DATE_PART = r"(?:\d\d?(?:th)? )?[ms]\d+ "
 REWRITES = {
     r"\bbetween ((?:\S+ ){1,6}?)and ": r"from \1to ",
@@ -132,10 +133,10 @@ def parse_periods(text: str, today: date) -> list[Period]:
         return [ALL_TIME]
     if exact := exact_periods(text):
         return exact
-    symbols = _symbols(text)
     unknown = UnknownPeriod("period_unknown", text=" ".join(text.split())[:80])
-    if re.search(r"['’]\d\d\b", text):  # Nov '25 is not the 25th
+    if len(text) > _LONGEST or re.search(r"['’]\d\d\b", text):  # Nov '25 is not the 25th
         raise unknown
+    symbols = _symbols(text)
     if re.fullmatch(r"20\d\d ", symbols) and 2000 < int(symbols) <= today.year:  # nobody counts 2025 days
         symbols = f"in {symbols}"
     if bare := re.fullmatch(r"(?:(?:last|past) )?(?:(\d{1,3}) to )?(\d+) ", symbols):

@@ -1,7 +1,5 @@
 """Shows a picture to the helper's model, once, and gets a description that can be remembered."""
 
-import asyncio
-
 from core import tokens
 from core.errors import Problem
 from core.messages import Message
@@ -15,9 +13,9 @@ _LANGUAGES = {"en": "English", "ru": "Russian"}
 
 
 async def describe(model: Model, picture: bytes, caption: str, language: Language) -> str:
-    from tools.pictures import prepare  # Pillow
+    from tools.pictures import prepare_safely  # Pillow
 
-    images = await asyncio.to_thread(prepare, picture, part_size(model) * 3 // 4)
+    images = await prepare_safely(picture, part_size(model) * 3 // 4)
     system = prompt("helper", "seeing", language=_LANGUAGES[language])
     task = tagged("task", tokens.clip(caption, _CAPTION_TOKENS)) or "There is no caption."
     description = await ask(model, "photo", system, Message("user", task, images=images))

@@ -12,7 +12,7 @@ from core import clock
 from core.periods import find_periods
 from memory.search.terms import stems, words
 
-_ADDRESS = re.compile(r"https?://[^\s)]+|\b[a-z][\w.-]+\.[a-z]{2,4}\b")
+_ADDRESS = re.compile(r"https?://[^\s)]+|\b[a-z][\w.-]{1,80}\.[a-z]{2,4}\b")
 _MONTH = (
     "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|янв|фев|мар|апр|ма[йя]|июн|июл|авг|сен|окт|ноя|дек)"
 )

@@ -10,7 +10,7 @@ from helper.chunks import SourceText, without_links
 from helper.quotes.attribution import names_in
 from memory.search.terms import words
 
-_OMISSION = re.compile(r"\.{3}|…|\[[^\]]*\]|<[^>]*>")  # also a word that was put in brackets for clarity
+_OMISSION = re.compile(r"\.{3}|…|\[[^\[\]]*\]|<[^<>]*>")  # also a word that was put in brackets for clarity
 _CHANGED_CASE = re.compile(r"\[(\w)\](?=\w)")  # "[t]he"
 _LONGEST_OMISSION = 2000  # characters
 

@@ -1,12 +1,12 @@
 """Decides whether a text mentions what the user asked to forget, and in which sentences."""
 
 import re
-import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
+from core.unicode import normalize
 from memory.forget.sentences import sentences
 from memory.search.terms import fold, stem, stems
 
@@ -17,7 +17,7 @@ _ENDINGS += tuple(re.findall(r"\w+", "ий ый ая яя ое ее ые ие о
 _FLEETING = re.compile(r"(?<=..)[ое](?=[кцнлв]$)")  # «отец», «отца»
 _ENGLISH_ENDING = re.compile(r"(?:ies|ied|es|ed|ing|[esy])$")
 _THOUSANDS = r"[1-9]\d{0,2}(?:(?: \d{3})+|(?:,\d{3})+)(?!\d)"
-_NUMBER = re.compile(rf"(?:{_THOUSANDS}|\d+)(?:[.,]\d+)*")
+_NUMBER = re.compile(rf"(?>{_THOUSANDS}|\d+)(?:[.,]\d+)*+")
 _WORD = re.compile(rf"{_NUMBER.pattern}|[^\W\d_]+")  # «45000р» is two, and 12,500 is one
 _CODE = re.compile(r"[^\W_]+")  # for a text such as "B12", which is not to be split
 
@@ -33,7 +33,7 @@ def _bases(word: str, shortest: int) -> frozenset[str]:
 
 
 def _normal(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).replace("\u0301", "").replace("ё", "е").replace("Ё", "Е")
+    text = normalize("NFKC", text).replace("\u0301", "").replace("ё", "е").replace("Ё", "Е")
     return " ".join(text.replace("’", "'").split())
 
 
@@ -99,7 +99,7 @@ class TextMatcher:
         return Cut(rest if self._word.search(rest) else "", removed)
 
     def _split(self, text: str) -> list[str]:
-        return self._word.findall(unicodedata.normalize("NFKC", text).replace("\u0301", ""))
+        return self._word.findall(normalize("NFKC", text).replace("\u0301", ""))
 
     def _is_code(self) -> bool:
         """A password or an emoji counts inside another word too."""

@@ -30,10 +30,11 @@ _WORDS = {
 } | {table: table.info["forget"] for table in OTHERS}
 # An attachment's label. All but the name of the file or the sender is our own wording.
 _LABEL = re.compile(
-    rf"{re.escape(ATTACHED)}"
+    rf"{re.escape(ATTACHED)}(?:(?=.*\]$)"
     r"(?:(?:file|table|book|recording): |message forwarded from |quotation from |copy of |"
     r"(?:photo|note|by the system: .*)(?=[],]))?"
-    r"(.*?)(?:, (?:[\d.]+ [KM]B|which |now in |read by ).*)?\]$",
+    r"(.*?)(?:, (?:[\d.]+ [KM]B|which |now in |read by ).*)?\]$"
+    r"|.*)",  # the rest of a line that is no label is passed over, and not tried again from each bracket
     re.MULTILINE,
 )
 
@@ -93,7 +94,7 @@ def words_of(table: sa.Table, row: Any) -> str:
 
 
 def _without_labels(text: str) -> str:
-    return _LABEL.sub(r"[\1]", text) if ATTACHED in text else text
+    return _LABEL.sub(lambda found: found[0] if found[1] is None else f"[{found[1]}]", text)
 
 
 def find(db: Rows, matches: Matches, matcher: TextMatcher) -> Matches:

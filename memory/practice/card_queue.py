@@ -24,7 +24,7 @@ _ASKS = re.compile(
     r"|\bкак (?:(?:бы|мне|это|же|лучше|правильно|можно|будет) ){0,3}сказать|\bкак бы ты сказал"
     r"|\bкак (?:\w+ )?перев(?:одится|ести)\W+(?:\w+\W+)?[a-z]"
     rf"|\b(?:как|переведи\w*|скажи\w*|how|what|translate)\b.{{0,200}}{_IN_ENGLISH}"
-    rf"|{_IN_ENGLISH}\w*\W+(?:\w+\W+){{0,3}}как\b"
+    rf"|{_IN_ENGLISH}\w{{0,20}}+\W++(?:\w++\W++){{0,3}}как\b"
     r"|\b(?:what'?’?s|what is) the english (?:\w+ )?for\b|\benglish word for\b"
 )
 _ASKS_MEANING = re.compile(r"\bчто (?:значит|означает|такое)\W+(?:\w+\W+)?[a-z]")

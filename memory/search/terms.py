@@ -3,13 +3,14 @@
 import math
 import re
 import threading
-import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
 import Stemmer
+
+from core.unicode import normalize
 
 _STOP_WORDS = frozenset(
     re.findall(
@@ -37,7 +38,7 @@ _stemmers = threading.local()  # a stemmer must not be shared between threads
 
 
 def _fold_letters(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").replace("\u0301", "")
+    return normalize("NFKC", text).casefold().replace("ё", "е").replace("\u0301", "")
 
 
 def fold(text: str) -> str:

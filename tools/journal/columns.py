@@ -1,13 +1,13 @@
 """Decides which column holds the date and which the text, and makes an entry of a row."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Protocol
 
 from core.errors import Problem
+from core.unicode import normalize
 from tools.journal.entries import Entry
 from tools.journal.options import JournalOptions
 from tools.journal.values import ColumnMark, clean_text, field_text
@@ -85,7 +85,7 @@ def choose_columns(names: list[str], contents: Contents, options: JournalOptions
 
 def plain_name(name: str) -> str:
     """`createdAt`, `CREATED_AT` and `Created at:` are the same name."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFC", name))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFC", name))
     return " ".join(re.findall(r"[^\W_]+|[№#]", spaced.lower().replace("ё", "е")))
 
 

@@ -10,12 +10,12 @@ from tools.readers.numbers import Number, proven_marks, read_number
 
 # 7,5  7/10  72kg  10 000  $1,200.50
 QUANTITY = re.compile(
-    r"\s*(?P<sign>[-+−–]?)[$€£]?(?P<digits>\d{1,3}(?:[\s,.']\d{3}){1,3}(?:[.,]\d+)?|\d{1,12}(?:[.,]\d+)?)\s*"
+    r"\s*(?P<sign>[-+−–]?)[$€£]?(?P<digits>\d{1,3}(?:[\s,.']\d{3}){1,3}(?:[.,]\d+)?|\d{1,12}(?:[.,]\d+)?)\s*+"
     r"(?:(?:/|of|out of|из)\s*\d+|(?![ap]m\b)(?P<unit>[^\W\d]{1,7})\.?|[%$€£₽]|°[CF]?)?\s*",
     re.IGNORECASE,
 )
 _DURATION = re.compile(
-    r"(?i)\s*(\d\d?)(?:(?P<colon>:)|\s*[hч][^\W\d]*\.?\s*)(\d\d?)\s*(?:[mм][^\W\d]*\.?)?\s*"
+    r"(?i)\s*(\d\d?)(?:(?P<colon>:)|\s*[hч][^\W\d]*\.?\s*)(\d\d?)\s*+(?:[mм][^\W\d]*\.?)?\s*"
 )
 _LASTS = re.compile(r"(?i)(hours? (of )?)?(sleep|slept|сон|duration|длительность)([\W_]*(hours|duration|ч))?")
 _PLAIN = re.compile(r"(?:-?[0-9]{1,12}(?:\.[0-9]{1,20})?\0)*+")

@@ -54,7 +54,9 @@ class FileSource:
 
     def _collect(self, collector: EntryCollector) -> JournalResult:
         # A mistyped URL lands here, and must not give away its password.
-        shown = re.sub(r"(?<=:)(?!\\).*(?=@)|(?<=password=).*|(?<=pwd=).*", "***", self.location, flags=re.I)
+        shown = re.sub(
+            r"(?<=:)(?!\\).{0,500}(?=@)|(?<=password=).*|(?<=pwd=).*", "***", self.location, flags=re.I
+        )
         try:
             return self._read(Path(self.location).expanduser(), collector)
         except FileNotFoundError:

@@ -1,12 +1,12 @@
 """Text and fields as every source gives them: clean lines, and numbers that a program can add up."""
 
 import re
-import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Literal
 
 from core.decoding import decode
+from core.unicode import normalize
 from tools.readers.numbers import Mark, number_text, read_number
 from tools.readers.rows import unix_lines
 
@@ -20,7 +20,7 @@ BARE_NUMBER = re.compile(r"(?:[-−]|\+(?=\d{1,6}(?:[.,]|$)))?\d(?:[\d\s.,’]*\
 def clean_text(value: object) -> str:
     text = decode(value) if isinstance(value, bytes) else "" if value is None else str(value)
     text = text.encode(errors="replace").decode()  # JSON can hold half of an emoji
-    text = unicodedata.normalize("NFC", text)  # macOS may keep «й» as two characters
+    text = normalize("NFC", text)  # macOS may keep «й» as two characters
     return unix_lines(text).replace("\u2028", "\n").replace("\u2029", "\n").replace("\0", "").strip()
 
 

@@ -124,7 +124,7 @@ def _terms(text: str) -> list[str]:
 
 
 def _number(word: str) -> str:
-    if digits := re.fullmatch(r"0*([0-9]+)(?:st|nd|rd|th)?", word):
+    if digits := re.fullmatch(r"(?>0*([0-9]+))(?:st|nd|rd|th)?", word):
         return digits[1]
     if _ROMAN.fullmatch(roman := word.replace("х", "x")):  # Russian books type it with a Cyrillic letter
         values = [{"i": 1, "v": 5, "x": 10, "l": 50, "c": 100}[letter] for letter in roman]

@@ -12,8 +12,8 @@ from core.errors import Problem
 from tools.mcp.server_config import LONGEST_ABOUT, LONGEST_NAME, ServerConfig, check_address
 from tools.text import one_line
 
-_STRING = r'("(?:[^"\\\n]|\\.)*")'
-_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?\*/")
+_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'  # one that is not closed is left for the JSON parser to report
+_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*[\s\S]*?\*/|(/\*[\s\S]*)")
 _LAST_COMMA = re.compile(rf"{_STRING}|,(?=\s*[}}\]])")
 
 
@@ -51,7 +51,7 @@ def _servers_in(text: str, path: Path) -> dict[str, Any]:
     # Editors allow comments and a last comma here. They become blanks, so that line numbers stay right.
     text = re.sub(r"\r\n?", "\n", text)
     for extra in (_COMMENT, _LAST_COMMA):
-        text = extra.sub(lambda found: found[1] or re.sub(r".", " ", found[0]), text)
+        text = extra.sub(lambda found: found[0] if found.lastindex else re.sub(r".", " ", found[0]), text)
     text = re.sub(rf"{_STRING}|[^\S\n]", lambda found: found[1] or " ", text)  # as pasted from a web page
     if not text.strip():
         return {}

@@ -16,10 +16,11 @@ from core.redaction import REMOVED, without_keys
 LONGEST_NAME, LONGEST_ABOUT = 40, 160  # characters
 _SECRET_NAME = re.compile(
     r"(?i)(key|token|secret|pass|auth(?!or(?!iz))|credential|cookie|(?<![a-z])(pat|pwd)(?![a-z]))"
-    r"(?!.*(file|path|dir|url)$)"
+    r"(?!.{0,80}(file|path|dir|url)$)"
 )
 _LOOKS_RANDOM = re.compile(
-    r"[\w+=~.-]*?(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16}[\w+=~.-]*|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}"
+    r"(?>[\w+=~.-]*?(?=[A-Za-z]{0,15}\d)(?=\d{0,15}[A-Za-z])[A-Za-z\d]{16})[\w+=~.-]*"
+    r"|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}"
 )
 _SETTING = re.compile(r"(?i)true|false|none|null|\d{1,5}|--.*")
 _SHORTEST_SECRET = 4  # hiding anything shorter would garble every result

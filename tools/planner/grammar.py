@@ -55,7 +55,7 @@ class TimePhrase:
 
 
 UNIT = "(?:sec|minute|hour|day|week|month|year) "
-_AMOUNT = r"(?:half (?:a )?|a (?:2 )?|\d+(?:\.\d+)? (?:and a half )?)"
+_AMOUNT = r"(?:half (?:a )?|a (?:2 )?|(?<!\d)\d+(?:\.\d+)? (?:and a half )?)"
 _LENGTH = rf"{_AMOUNT}?{UNIT}(?:and a half |(?:and )?\d+ {UNIT})*"
 _HALF = "(?:am |pm )"
 CLOCK = rf"(?:\d\d?:\d\d {_HALF}?|\d\d?(?:\.\d\d)? (?:hour )?{_HALF})"
@@ -121,7 +121,7 @@ def _weekdays(symbols: str) -> Fields:
 def _day(symbols: str) -> Fields:
     if found := re.search(r"\bd(\d)", symbols):
         return {"shift": (0, int(found[1]))}
-    if found := re.search(r"(\d+)\.(\d+)", symbols):
+    if found := re.search(r"(?<!\d)(\d+)\.(\d+)", symbols):
         return {"date": (0, int(found[2]) or 13, int(found[1]))}
     if day := re.search(r"\b(\d\d?)(?:th)? ", symbols):
         year, month = re.search(r"(?:\by|\b(?=20\d\d))(\d+)", symbols), re.search(r"\bm(\d+)", symbols)

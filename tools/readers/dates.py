@@ -1,7 +1,6 @@
 """Reads dates and times, however they were stored or typed."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from core.errors import Problem
 from core.periods.lexer import month_number
+from core.unicode import normalize
 from tools.readers.numbers import read_number
 
 LONGEST_DATE = 70  # characters
@@ -77,7 +77,7 @@ def is_date(text: str) -> bool:
     """Stricter than `looks_like_date`: a bare number or a version is not a date, and a month is."""
     if read_month(text):
         return True
-    is_other = read_number(text) or _VERSION.fullmatch(text) or re.fullmatch(r"[-\d]\d*[.,]?\d*", text)
+    is_other = read_number(text) or _VERSION.fullmatch(text) or re.fullmatch(r"[-\d]\d*+[.,]?\d*", text)
     return not is_other and looks_like_date(text)
 
 
@@ -138,7 +138,7 @@ def read_time(value: object) -> time | None:
 
 
 def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).lower()
+    text = normalize("NFKC", text).lower()
     return " ".join(re.sub("[\u200b-\u200f\ufeff]", "", text).split())
 
 

@@ -20,6 +20,10 @@ MOST_CELLS = 20_000_000  # calamine keeps the empty ones too, at 32 bytes each
 # An error such as #DIV/0!, or a formula saved without its result. Calamine gives both as empty cells.
 _NO_VALUE = re.compile(rb' t="e"|</f>(?:<v ?/>|<v></v>)?</c>')
 _EMPTY_TEXT = re.compile(rb' t="str"><f[^<]*</f>(?:<v ?/>|<v></v>)</c>')
+_XLSX_ROW = re.compile(rb'row r="(\d{1,10})')
+_XLSX_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d')
+_ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell)?(?=[\s/>])[^<>]*+")
+_ODS_REPEAT = re.compile(rb"-repeated=.(\d{1,18})")
 
 
 class RawSheet(NamedTuple):
@@ -74,17 +78,41 @@ def _check_parts(file: BinaryIO, limits: ReadLimits) -> int:
     without_value = 0
     with open_zip(file, limits) as zipped:
         for member in zipped.infolist():
-            data = read_member(zipped, member, limits) if member.filename.endswith(DATA_SUFFIXES) else b""
-            if "worksheets/" not in member.filename or (start := data.rfind(b'row r="')) < 0:
+            if (
+                not member.filename.endswith((*DATA_SUFFIXES, ".rels"))
+                and "worksheets/" not in member.filename
+            ):
                 continue
+            data = read_member(zipped, member, limits)
             # One stray cell in a far corner would make calamine ask for more memory than there is.
-            height = int(re.findall(rb"\d{1,9}|$", data[start : start + 20])[0] or 0)
-            width = max(map(_column_number, set(re.findall(rb'c r="([A-Z]{2,3})\d', data))), default=1)
-            if width * height > MOST_CELLS:
-                raise Problem(limits.sheet_too_large_key, rows=height, columns=width)
-            if b"</f>" in data or b' t="e"' in data:
+            for height, width in _ods_sizes(data) if member.filename == "content.xml" else [_xlsx_size(data)]:
+                if width * height > MOST_CELLS:
+                    raise Problem(limits.sheet_too_large_key, rows=height, columns=width)
+            if "worksheets/" in member.filename and (b"</f>" in data or b' t="e"' in data):
                 without_value += len(_NO_VALUE.findall(data)) - len(_EMPTY_TEXT.findall(data))
     return without_value
+
+
+def _xlsx_size(part: bytes) -> tuple[int, int]:
+    height = max(map(int, _XLSX_ROW.findall(part)), default=0)
+    return height, max(map(_column_number, set(_XLSX_COLUMN.findall(part))), default=1)
+
+
+def _ods_sizes(content: bytes) -> Iterator[tuple[int, int]]:
+    """Of each sheet, up to its last value. One tag may stand for a million rows or a thousand cells."""
+    row = column = height = width = 0
+    for tag in _ODS_TAG.finditer(content):
+        times = int(found[1]) if (found := _ODS_REPEAT.search(tag[0])) else 1
+        if not tag[1]:
+            yield height, width
+            row = height = width = 0
+        elif tag[1] == b"-row":
+            row, column = row + times, 0
+        else:
+            column += times
+            if b"value" in tag[0]:
+                height, width = row, max(width, column)
+    yield height, width
 
 
 def _column_number(letters: bytes) -> int:

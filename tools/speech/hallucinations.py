@@ -5,14 +5,14 @@ import re
 _LONG_PAUSE = 5  # seconds; nobody records for this long to say only "thank you"
 _LOOP = 8  # repeats of one phrase
 
-_NAME = r"(?:[A-ZА-ЯЁ]\. ?[А-ЯЁ][а-яё]+|[A-Za-z][\w.]*)"
+_NAME = r"(?:[A-ZА-ЯЁ]\. ?[А-ЯЁ][а-яё]+|[A-Za-z][\w.]{0,40})"
 # Nobody says these to an assistant, so they go even from the end of real speech.
 _CREDITS = re.compile(
     r"(?:^|(?<=[.!?…] ))(?:(?:"
     rf"Субтитры (?:сделал|делал|создал|создавал|подготовил|подогнал)а? (?:{_NAME}|«\w+»)"
     rf"|Редактор субтитров {_NAME}|Корректор [А-ЯЁ]\. ?[А-ЯЁ][а-яё]+"
     r"|(?i:su[bo][^.!?]{0,50}amara\.org(?: community)?)"
-    r"|(?i:transcri(?:bed|ption) by (?:https?://)?(?:otter\.ai|castingwords|eso\b[^.]{0,30})))[ .!…]*)+$"
+    r"|(?i:transcri(?:bed|ption) by (?:https?://)?(?:otter\.ai|castingwords|eso\b[^.]{0,30})))[ .!…]*){1,6}$"
 )
 # Someone might say these within a message, but not as the whole of one.
 _SIGN_OFF = re.compile(
@@ -28,8 +28,8 @@ _SIGN_OFF = re.compile(
 )
 _COURTESY = re.compile(r"(?:thank you(?: very much)?|thanks|bye(?: bye)?|so|oh|спасибо|пока)")
 _SOUNDS = re.compile(
-    r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫][^♪♫]*[♪♫]"
-    r"|\b(?:[А-ЯЁ]+ )*(?:МУЗЫКА|АПЛОДИСМЕНТЫ|СМЕХ|ШУМ|ЗВОНОК|ЗАСТАВКА)\b"
+    r"\[[^\[\]]*\]|\([^()]*\)|\*[^*]*\*|[♪♫][^♪♫]*[♪♫]"
+    r"|\b(?:[А-ЯЁ]+ ){0,9}(?:МУЗЫКА|АПЛОДИСМЕНТЫ|СМЕХ|ШУМ|ЗВОНОК|ЗАСТАВКА)\b"
 )
 
 
@@ -37,7 +37,7 @@ def without_hallucinations(text: str, seconds: float = 0) -> str:
     text = " ".join(text.split())
     text = (text[:-300] + _CREDITS.sub("", text[-300:])).strip()
     sentences = [
-        " ".join(re.findall(r"[^\W_]+", s.lower())) for s in re.split(r"[.!?…]+ ", _SOUNDS.sub("", text))
+        " ".join(re.findall(r"[^\W_]+", s.lower())) for s in re.split(r"[.!?…] ", _SOUNDS.sub("", text))
     ]
     said = [sentence for sentence in sentences if sentence and not _SIGN_OFF.fullmatch(sentence)]
     if seconds >= _LONG_PAUSE:

@@ -28,7 +28,7 @@ class JsonRecord(NamedTuple):
 
 def read_records(text: str) -> list[Sheet]:
     broken: list[Row] = []
-    if fenced := re.fullmatch(r"\s*```\w*(.*)```\s*", text, re.DOTALL):  # copied from a chat
+    if fenced := re.fullmatch(r"\s*```\w*+(.*)```\s*", text, re.DOTALL):  # copied from a chat
         text = fenced[1]
     try:
         values = list(_values(text, broken))

@@ -1,8 +1,8 @@
 """Daylio: what its CSV export needs beyond any other table, and its backup."""
 
 import re
-import unicodedata
 
+from core.unicode import normalize
 from tools.journal.collector import EntryCollector
 from tools.journal.columns import plain_name
 from tools.journal.entries import Entry
@@ -22,7 +22,7 @@ def from_table(row: Entry) -> Entry:
     mood = fields.pop("mood", "")
     values: dict[str, object] = {
         "mood": mood,
-        "mood_score": SCORES.get(plain_name(unicodedata.normalize("NFKC", mood))),
+        "mood_score": SCORES.get(plain_name(normalize("NFKC", mood))),
         "activities": [activity.strip() for activity in fields.pop("activities", "").split("|")],
     }
     for scale in fields.pop("scales", "").split("|"):
@@ -61,7 +61,7 @@ def _written(entry: Record) -> object:
 
 def _scale_value(value: str) -> str:
     """The 3 of "Moderate 3/5", and a length of time in hours."""
-    if point := re.search(r"(\d+)/\d+$", value):
+    if point := re.search(r"(?<!\d)(\d+)/\d+$", value):
         return point[1]
     if length := re.fullmatch(r"(\d{1,3}):(\d\d)", value):
         return f"{round(int(length[1]) + int(length[2]) / 60, 2):g}"

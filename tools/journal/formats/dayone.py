@@ -12,7 +12,7 @@ from tools.journal.entries import Entry
 from tools.journal.formats.shapes import Record, record, records, temperature, undeleted
 from tools.journal.values import clean_text, fields_of
 
-MEDIA = re.compile(r"!\[[^\]\n]*\]\(dayone-moment:/(\w*)/[^)\n]*\)")
+MEDIA = re.compile(r"!\[[^\[\]\n]*\]\(dayone-moment:/(\w*)/[^()\n]*\)")
 CODE_OR_ESCAPE = re.compile(r"(```.*?```)|\\([!-/:-@\[-`{-~])", re.DOTALL)
 
 

@@ -16,7 +16,7 @@ JRNL = re.compile(
 )
 DOTTED_DAY = r"(?:0[1-9]|[12]\d|3[01])\.(?:0[1-9]|1[0-2])(?=\.?\s*$)"  # with more on the line, it is a number
 DATED = re.compile(
-    rf"(?P<mark>#{{1,6}} *|\*{{1,6}} +)?[-=*_\[<~•—📅 \t]{{0,40}}"
+    rf"(?P<mark>#{{1,6}} *+|\*{{1,6}} ++)?[-=*_\[<~•—📅 \t]{{0,40}}"
     r"(?P<label>(?:date|дата)\**:[*\s]*)?"
     rf"(?:{WEEKDAY}[,. ]{{1,3}}(?:the )?)?"
     rf"(?:(?P<date>{FULL_DATE})|(?P<yearless>{DAY_AND_MONTH}|{DOTTED_DAY})(?![:\w]|[./-]\d))"
@@ -150,7 +150,7 @@ def _heading(index: int, found: re.Match[str], after_gap: bool) -> DatedHeading:
     rest, has_year = found["rest"].strip(), bool(found["date"])
     mark = found["mark"] or ""
     if found.string.lstrip().startswith(("**", "__", "==")):
-        rest = re.sub(r"\s*(\*\*|__|={2,})", "", rest, count=1) if "**" not in found["gap"] else rest
+        rest = re.sub(r"(?<!\s)\s*+(\*\*|__|={2,})", "", rest, count=1) if "**" not in found["gap"] else rest
     style: Style = "label" if found["label"] else "leading" if rest else "alone"
     if mark.startswith("#"):
         style = "heading"

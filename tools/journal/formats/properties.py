@@ -78,7 +78,9 @@ def _front_matter(source: str) -> dict[str, str] | None:
     except (yaml.YAMLError, RecursionError, ValueError):
         pass
     # TOML, or YAML typed by hand with a colon in a title.
-    pairs = [re.fullmatch(rf"\s*({NAME}) *[:=] *(.*)|\s*- (.*)", line) for line in source.split("\n") if line]
+    pairs = [
+        re.fullmatch(rf"\s*({NAME}) *[:=] *+(.*)|\s*- (.*)", line) for line in source.split("\n") if line
+    ]
     if not (pairs and all(pairs) and pairs[0] and pairs[0][1]):
         return None
     values: dict[str, list[str]] = {}

@@ -1,10 +1,10 @@
 """A zip file that holds a book, read within the limit on unpacked text."""
 
-import unicodedata
 from typing import Any
 from zipfile import ZipFile
 
 from core.errors import Problem
+from core.unicode import normalize
 from tools.library.formats import limits
 from tools.library.formats.parsing import decode_markup, parse_xml
 from tools.readers.zips import ReadLimits, member_name, read_member
@@ -31,4 +31,4 @@ class BookZip:
 
 def _key(name: str) -> str:
     # Books made on Windows or macOS refer to their files in any case and normal form.
-    return unicodedata.normalize("NFC", name).casefold()
+    return normalize("NFC", name).casefold()

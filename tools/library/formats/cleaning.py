@@ -1,7 +1,8 @@
 """Removes from a book's text what is not text: invisible characters, encoded data, note markers."""
 
 import re
-import unicodedata
+
+from core.unicode import normalize
 
 INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff\ud800-\udfff]")
 LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -11,7 +12,7 @@ BASE64 = re.compile(
     re.ASCII,
 )
 PRINTERS_MARK = re.compile(r"\[(?:Illustration|(?:Pg|Page) ?[\divxlc]+)\]", re.IGNORECASE)
-CAPTION = re.compile(r"\[(?:Illustration|Sidenote|Footnote ?\w{0,3}):\s*([^\[\]]*)\]")
+CAPTION = re.compile(r"\[(?:Illustration|Sidenote|Footnote ?\w{0,3}):\s*+([^\[\]]*)\]")
 # A letter counts only when attached: "[I] saw" is an editor's word.
 NOTE_MARKER = re.compile(
     r" ?\[(?:\d{1,3}|\*+)\]|(?<=\w[.,;:!?”»]|\w\w)(?:\[[A-Z]\]|\{\d{1,3}\})"
@@ -29,8 +30,8 @@ LATIN = str.maketrans(
 
 def tidy(text: str) -> str:
     """One spelling of each letter and space, so that a typed quotation matches the book."""
-    text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
-    text = LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    text = normalize("NFC", INVISIBLE.sub("", text))
+    text = LIGATURE.sub(lambda found: normalize("NFKC", found[0]), text)
     text = CAPTION.sub(r"\1", PRINTERS_MARK.sub("", without_base64(text)))
     lines = (" ".join(line.split()) for line in DOT_LEADER.sub(" … ", text).splitlines())
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
@@ -38,7 +39,7 @@ def tidy(text: str) -> str:
 
 def to_ascii(text: str) -> str:
     """Lower-case and transliterated, for comparing names across alphabets."""
-    return unicodedata.normalize("NFKD", text.lower().translate(LATIN)).encode("ascii", "ignore").decode()
+    return normalize("NFKD", text.lower().translate(LATIN)).encode("ascii", "ignore").decode()
 
 
 def without_base64(text: str) -> str:

@@ -17,10 +17,10 @@ from tools.library.formats.parsing import decode_markup, parse_html, text_of
 from tools.library.formats.signatures import ZIP, members_ending
 
 PREFIX = re.compile(r"(</?)\w+:(?=\w)")
-TITLE_INFO = re.compile(r"<title-info\b.*?</title-info>", re.DOTALL)
+TITLE_INFO = re.compile(r"<title-info\b(?:(?!</?title-info\b).)*+</title-info>", re.DOTALL)
 BODY = re.compile(r"<body\b([^<>]*)>(.*?)(?=<body\b|<binary\b|</FictionBook)", re.DOTALL)
 NOTES = re.compile(r"name\s*=\s*[\"'](?:\w*notes|comments|примечания|комментарии)", re.IGNORECASE)
-CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
+CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[|\]\]>).)*+)\]\]>", re.DOTALL)
 TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)((?:\s[^<>]*?)?)(/?)>")
 AS_HTML = (
     dict.fromkeys(("section", "epigraph", "cite", "poem", "stanza", "annotation", "title"), "div")

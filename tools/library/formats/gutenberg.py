@@ -19,7 +19,7 @@ PAGE_TITLE = re.compile(
     r"(?P<title>.+?)(?:,? by (?P<by>(?:(?! by ).)+?))?\.?",
     re.IGNORECASE,
 )
-SITE_NAME = re.compile(r"\s*(?:\||—|--)\s*(?:a )?project gutenberg.*", re.IGNORECASE)
+SITE_NAME = re.compile(r"(?<!\s)\s*+(?:\||—|--)\s*(?:a )?project gutenberg.*", re.IGNORECASE)
 HEADER_AS_CHAPTER = re.compile(r"^[^›]*project gutenberg[^›]*(?:› |$)", re.IGNORECASE)
 
 

@@ -25,7 +25,7 @@ NUMBERED = re.compile(
     rf"\s+(?:\d{{1,3}}|{ROMAN}|{ENGLISH_NUMBER}|{RUSSIAN_NUMBER}))\b(?P<name>.*)",
     re.IGNORECASE,
 )
-BARE_NUMERAL = re.compile(rf"(?P<label>{ROMAN})(?:\.?|\.\s+(?P<name>.{{4,}}))")
+BARE_NUMERAL = re.compile(rf"(?P<label>{ROMAN})(?:\.?|\.\s++(?P<name>.{{4,}}))")
 OPENING = re.compile(
     r"preface|foreword|introduction|prologue|dedication|(table of )?contents"
     r"|предисловие|введение|вступление|пролог|посвящение|от автора|оглавление|содержание",

@@ -6,7 +6,7 @@ from tools.library.formats.cleaning import tidy
 
 PLACEHOLDER = re.compile(
     r"(unknown|untitled|no title|none|null|n/a|default|title|author|(word )?document|book|index|start"
-    r"|неизвест\w+|без (названия|имени)|безымянный|документ|автор)"
+    r"|неизвест\w++|без (названия|имени)|безымянный|документ|автор)"
     r"([ -](author|title|document|автор))?[ -]*\d*",
     re.IGNORECASE,
 )

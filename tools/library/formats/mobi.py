@@ -34,9 +34,9 @@ OFFSET, LABEL, DEPTH, PLACE = 1, 3, 4, 6  # tags of an index entry
 
 INNER_LINK = re.compile(r"""\bfilepos=["']?\d+["']?|\bhref=["']kindle:pos:[^"']*["']""", re.IGNORECASE)
 FILE_EDGES = re.compile(
-    r"<head\b.*?</head>|</?(?:html|body|mbp:pagebreak)\b[^<>]*>|<\?xml[^>]*>", re.I | re.S
+    r"<head\b(?:(?!</?head\b).)*+</head>|</?(?:html|body|mbp:pagebreak)\b[^<>]*>|<\?xml[^<>]*>", re.I | re.S
 )
-PRINTED_ENTRY = re.compile(rb"<a\b[^<>]*\bfilepos=[\"']?(\d+)[^<>]*>(.{1,400}?)</a>", re.I | re.S)
+PRINTED_ENTRY = re.compile(rb"<a\b(?>[^<>]*\bfilepos=[\"']?(\d+))[^<>]*+>(.{1,400}?)</a>", re.I | re.S)
 
 
 def read(path: Path) -> Document:
@@ -159,10 +159,10 @@ def _printed_contents(text: bytes) -> list[tuple[int, Heading]]:
     if not guide:
         return []
     page = re.split(
-        rb"(?<=</a>)(?:(?!<a\b).)*?<mbp:pagebreak", text[int(guide[1]) :][:100_000], maxsplit=1, flags=re.S
+        rb"(?<=</a>)(?:(?!</?a\b).)*?<mbp:pagebreak", text[int(guide[1]) :][:100_000], maxsplit=1, flags=re.S
     )[0]
     links = [
-        (int(at), unescape(decode(re.sub(rb"<[^>]*>", b"", label))))
+        (int(at), unescape(decode(re.sub(rb"<[^<>]*>", b"", label))))
         for at, label in PRINTED_ENTRY.findall(page)
     ]
     return _if_useful([(at, Heading(label.strip(), 0, printed=False)) for at, label in links])

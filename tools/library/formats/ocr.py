@@ -22,7 +22,7 @@ PROBED_PAGES = 3
 # Tesseract's confidence, of 100. Print scores about 90; dirt, drawings and a wrong language under 50.
 LEGIBLE_PAGE, LEGIBLE_LINE, DOUBTFUL_WORD = 65, 50, 30
 LATIN_TWINS, CYRILLIC_TWINS = "aceopxyrABCEHKMOPTX", "асеорхугАВСЕНКМОРТХ"
-MEANT_IN_LATIN = re.compile(r"\W*(?:[A-Z]{2,}|X)(?:-.*|\W*)|.*\d.*")
+MEANT_IN_LATIN = re.compile(r"\W*(?:[A-Z]{2,}|X)(?:-.*|\W*)|\D*+\d.*")
 SPECK = re.compile(r"[_|~©®¥‘`'^.,°*]+|<<|>>")
 MISREAD_NUMERAL = re.compile(r"^((?:CHAPTER|PART) (?!XL)[XVI]*)L$")  # `I.` runs together into `L`
 STRAY_DASH = re.compile(r"(?<!\S)-(?=[a-zA-Z])|^- (?=[a-z])|(?<=-) -$")

@@ -13,10 +13,12 @@ from core.errors import Problem
 from tools.library.formats import limits
 
 DECLARED = re.compile(
-    rb"<(?:\?xml|meta)\b[^>]*?(?:encoding|charset)\s*=\s*[\"']?(?:x-)?([\w-]+)", re.IGNORECASE
+    rb"<(?:\?xml|meta)\b[^<>]*?(?:encoding|charset)\s*=\s*[\"']?(?:x-)?([\w-]+)", re.IGNORECASE
 )
 ASCII_TAG = re.compile(rb"<[/?!a-zA-Z][\s -;=?-~]*>")
-PROLOGUE = re.compile(r"<\?xml[^>]*>|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>", re.DOTALL | re.IGNORECASE)
+PROLOGUE = re.compile(
+    r"<\?xml[^<>]*>|<!DOCTYPE[^<>\[]*(?:\[(?:(?!<!DOCTYPE).)*?\]\s*)?>", re.DOTALL | re.IGNORECASE
+)
 SELF_CLOSED = re.compile(r"<(?!br\b)([\w:]+)((?:\s[^<>]*)?)/>")
 FONT = re.compile(r"</?font\b[^<>]*>", re.IGNORECASE)  # old pages open thousands and close none
 NOT_XML_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?")

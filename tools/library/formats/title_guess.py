@@ -22,7 +22,7 @@ BYLINE = re.compile(
     rf"(?i:(?:by|автор:?) (?:(?:prof|dr|rev)\. )*)((?:{_WORD} |{_INITIALS}){{1,3}}{_WORD})\.?"
 )
 OTHER_CREDIT = re.compile(
-    r"(translat|edit|illustrat|introduc|foreword|preface|publish|print)\w*$", re.IGNORECASE
+    r"(translat|edit|illustrat|introduc|foreword|preface|publish|print)\w{0,20}$", re.IGNORECASE
 )
 SMALL_WORD = re.compile(r"(?<=\w['’])S\b| (?:An?|And|The|Of|In|On|To|For)(?= )")
 VOLUME = re.compile(r"(том|часть|книга|vol|volume|part|book)\b", re.IGNORECASE)

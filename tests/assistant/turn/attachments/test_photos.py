@@ -1,4 +1,5 @@
 import io
+import sys
 
 import pytest
 from PIL import Image
@@ -129,6 +130,20 @@ def test_a_long_screenshot_is_cut_into_legible_strips_and_a_small_budget_is_kept
     strips = pictures.prepare(long, 12_000)
     assert [strip.width for strip in strips] == [700] * 4 and sum(s.height for s in strips) > 6000
     assert sum(strip.size() for strip in pictures.prepare(long, 700)) < 850
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit on memory")
+async def test_a_large_picture_is_shrunk_without_a_second_copy_or_else_refused(monkeypatch):
+    picture = Image.new("RGBA", (9500, 2600))  # 94 MB
+    picture.paste("black", (0, 1300, 9500, 2600))
+    data = saved(picture, "PNG", compress_level=1)
+    monkeypatch.setattr(pictures, "MEMORY_MB", 180)
+    [image] = await pictures.prepare_safely(data, 9000)
+    assert opened(image).size == (image.width, image.height) == (1568, 429)
+    assert [opened(image).convert("L").getpixel((700, y)) for y in (200, 230)] == [255, 0]
+    monkeypatch.setattr(pictures, "MEMORY_MB", 90)
+    with pytest.raises(Problem, match="too much memory"):
+        await pictures.prepare_safely(data, 9000)
 
 
 def test_pictures_that_cannot_be_opened_are_told_apart(monkeypatch):
