@@ -5,10 +5,12 @@ files are not as they were closed is first tried out by a child."""
 
 import fcntl
 import json
+import math
 import os
 import signal
 import subprocess
 import sys
+import uuid
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
@@ -70,32 +72,51 @@ def try_out(folder: str) -> None:
     """The child's job. It fails, in whatever way, unless the shard is sound."""
     signal.alarm(_SECONDS)
     shard = edge.EdgeShard.load(folder)
-    (marker,) = shard.retrieve([IDENTITY_POINT], with_payload=True, with_vector=False)
-    _require("identity" in (marker.payload or {}), "no identity")
     count = shard.count(edge.CountRequest()) - 1
     _require(count >= _sealed(Path(folder)).get("points", 0), "points are missing")
-    anything = edge.RangeFloat(gte=float("-inf"))
-    for field, condition in {
-        "shelf": edge.FieldCondition("shelf", match=edge.MatchExcept([""])),
-        "language": edge.FieldCondition("language", match=edge.MatchExcept([""])),
-        "row": edge.FieldCondition("row", range=edge.RangeFloat(gte=0)),
-        "time": edge.FieldCondition("time", range=anything),
-    }.items():
-        _require(shard.count(edge.CountRequest(filter=edge.Filter([condition]))) == count, f"bad {field}")
     request = edge.ScrollRequest(IDENTITY_POINT + 1, _SAMPLE, with_payload=True, with_vector=True)
-    dense = None
-    for record in shard.scroll(request)[0]:
-        vectors = cast(dict[str, Any], record.vector)
-        _require("shelf" in (record.payload or {}), "bad payload")
-        _require("words" in vectors and all(0 < v < 3 for v in vectors["words"].values), "bad words")
-        if "dense" in vectors:
-            dense = vectors["dense"]
-            _require(0.98 < sum(value * value for value in dense) < 1.02, "bad vector")
-    if dense:  # a search reads every vector, and garbage comes out on top
-        nearest = edge.QueryRequest(1, query=edge.Query.Nearest(dense, using="dense"))
-        _require(0.98 < shard.query(nearest)[0].score < 1.02, "bad vector")
-    shard.update(edge.UpdateOperation.upsert_points([edge.Point(IDENTITY_POINT, {}, marker.payload)]))
+    sample = shard.scroll(request)[0]
+    _check_fields(shard, count, sample)
+    _check_vectors(shard, [cast(dict[str, Any], record.vector) for record in sample])
+    _check_writing(shard, sample)
     shard.close()
+
+
+def _check_fields(shard: edge.EdgeShard, count: int, sample: list[edge.Record]) -> None:
+    for field in ("shelf", "language", "row", "time"):
+        if field in ("shelf", "language"):
+            anything = edge.FieldCondition(field, match=edge.MatchExcept([""]))
+        else:
+            anything = edge.FieldCondition(field, range=edge.RangeFloat(gte=float("-inf")))
+        _require(shard.count(edge.CountRequest(filter=edge.Filter([anything]))) == count, f"bad {field}")
+    for record in sample[:: _SAMPLE // 50]:
+        payload = record.payload or {}
+        itself: list[edge.ConditionType] = [
+            edge.FieldCondition(field, match=edge.MatchValue(value))
+            for field, value in payload.items()
+            if field != "time"
+        ]
+        around = edge.RangeFloat(gte=payload["time"] - 1, lte=payload["time"] + 1)
+        itself += [edge.FieldCondition("time", range=around), edge.HasIdCondition({record.id})]
+        _require(shard.count(edge.CountRequest(filter=edge.Filter(itself))) == 1, "bad fields")
+
+
+def _check_vectors(shard: edge.EdgeShard, sample: list[dict[str, Any]]) -> None:
+    _require(all(0 < weight < 3 for each in sample for weight in each["words"].values), "bad words")
+    dense = [each["dense"] for each in sample if "dense" in each]
+    _require(all(0.98 < math.hypot(*vector) < 1.02 for vector in dense), "bad vector")
+    if dense:  # a search reads every vector, and garbage comes out on top
+        nearest = edge.QueryRequest(1, query=edge.Query.Nearest(dense[0], using="dense"))
+        _require(0.98 < shard.query(nearest)[0].score < 1.02, "bad vector")
+
+
+def _check_writing(shard: edge.EdgeShard, sample: list[edge.Record]) -> None:
+    """Edge silently skips a change to a point whose version is garbage."""
+    ids, mark = [IDENTITY_POINT, *(record.id for record in sample[:5])], uuid.uuid4().hex
+    shard.update(edge.UpdateOperation.set_payload(ids, {"checked": mark}))
+    payloads = [record.payload or {} for record in shard.retrieve(ids, with_payload=True, with_vector=False)]
+    _require(all(payload.get("checked") == mark for payload in payloads), "changes are lost")
+    _require(any("identity" in payload for payload in payloads), "no identity")
 
 
 def _require(holds: bool, otherwise: str) -> None:
