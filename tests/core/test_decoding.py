@@ -37,6 +37,23 @@ def test_a_russian_table_in_each_documented_encoding(encoding):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "encodings"),
+    [
+        ("Ярмарка закрылась рано. Юля купила ёжика и мятный пряник.", ["cp1251", "mac-cyrillic"]),
+        ("Їздили до Києва, ґанок уже пофарбовано. Ввечері співали.", ["cp1251", "koi8-u", "mac-cyrillic"]),
+        ("Rano świeciło słońce, więc poszliśmy nad rzekę z mamą.", ["cp1250", "iso8859-2"]),
+        ("Ráno pršelo, takže jsem četl knížku a vařil oběd.", ["cp1250", "iso8859-2"]),
+        ("Après le déjeuner, nous sommes allés à la forêt.", ["cp1252"]),
+        ("Mañana iré al médico. ¿Qué dirá?", ["cp1252"]),
+    ],
+    ids=["ru", "uk", "pl", "cs", "fr", "es"],
+)
+def test_a_short_entry_in_the_old_encodings_of_its_language(text, encodings):
+    entry = f"2026-05-02\n{text}\n"
+    assert [decode(entry.encode(encoding)) for encoding in encodings] == [entry] * len(encodings)
+
+
 def test_english_from_windows():
     text = "It’s “fine” — £5 for a naïve résumé"
     assert decode(text.encode("cp1252")) == text

@@ -2,6 +2,7 @@ from datetime import date, time
 
 import pytest
 
+from core.periods import Period
 from tests.tools.journal.keeping import days_and_texts, folder_of, read, said, saved
 from tools.journal.entries import Entry
 
@@ -13,6 +14,7 @@ from tools.journal.entries import Entry
         "* {title}\n:PROPERTIES:\n:CREATED:  [{day} Sat 07:40]\n:END:\n{text}\n",
         "* {title}\n  :PROPERTIES:\n  :ID: 1\n  :created: <{day} Сб 7:40>\n  :END:\n{text}\n",
         "* {title}\n:PROPERTIES:\n:NOTED: {day} 07:40\n:END:\n{text}\n",
+        "* {title}\n:PROPERTIES:\n:DATE: {day}T07:40\n:END:\n{text}\n",
         "* {title} [{day} sam. 07:40]\n{text}\n",
         "* {title}\n<{day} Sat 07:40-08:00>\n{text}\n\n",
         "* {title}\n{text}\nEntered on [{day} Sat 07:40]\n",
@@ -53,6 +55,13 @@ def test_org_journals_days_need_no_setting_for_their_order(tmp_path):
         ("2026-05-02", "** 09:30 x2"),
         ("2026-05-09", "** 09:30 x9"),
     ]
+
+
+def test_a_weeks_file_is_named_by_its_monday(tmp_path):
+    week = "".join(f"* Someday, 05/0{n}/2026\n{created(f'2026050{n}')}x{n}\n" for n in (4, 6))
+    folder, day = folder_of(tmp_path, {"20260504": week, "20260511": "y"}), date(2026, 5, 6)
+    [entry] = read(folder, Period(day, day)).entries
+    assert (entry.day, entry.text[-2:]) == (day, "x6")
 
 
 def test_what_is_filed_under_a_day_belongs_to_it(tmp_path):

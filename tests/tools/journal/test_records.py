@@ -73,7 +73,7 @@ def test_a_telegram_chat(tmp_path):
 @pytest.mark.parametrize(
     ("item", "fields"),
     [
-        ({"tracker": ["Вода: 1,5", "Gym: Back: hard"]}, {"Вода": "1.5", "Gym": "Back: hard"}),
+        ({"tracker": ["Вода:\xa01,5", "Gym: Back: hard"]}, {"Вода": "1.5", "Gym": "Back: hard"}),
         (
             {"tracker": [{"id": 3, "name": "Water", "value": 2, "unit": "l"}]},
             {"Water": "2", "Water.unit": "l"},
@@ -82,12 +82,16 @@ def test_a_telegram_chat(tmp_path):
         ({"tags": [{"type": "Sky", "entries": ["grey", "low"]}]}, {"Sky": "grey, low"}),
         ({"tags": ["book: Emma", "home"]}, {"tags": "book: Emma, home"}),
         ({"labels": [{"name": "work"}, {"name": "home"}]}, {"labels": "work, home"}),
-        ({"scores": [2, 5]}, {"scores": "3.5"}),
+        (
+            {"tracker": ["Time: 7:30", "Notes: 3", "Deleted: 1", "10k steps: 1"]},
+            {"tracker.Time": "7:30", "tracker.Notes": "3", "tracker.Deleted": "1", "10k steps": "1"},
+        ),
+        ({"scores": [2, "5"]}, {"scores": "3.5"}),
         ({"location": [55.5, 37.5]}, {"location": "55.5, 37.5"}),
         ({"health": {"sleep": {"hours": 7}}}, {"health.sleep.hours": "7"}),
         ({"runs": [{"km": 5}], "isPinned": False, "sick": False}, {"runs.km": "5", "sick": "false"}),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_nested_values_become_fields(tmp_path, item, fields):
     assert only(tmp_path, {"text": "x"} | item) == Entry(MAY_2, "x", None, fields)
@@ -119,6 +123,22 @@ def test_fields_beyond_the_most_columns_are_kept_together(tmp_path):
 def test_records_are_found_wherever_they_are(tmp_path, export):
     reading = read(saved(tmp_path, export))
     assert (days_and_texts(reading), reading.warnings) == (TWO_DAYS, [])
+
+
+def test_a_days_entries_keep_their_own_values(tmp_path):
+    entries = [{"time": "08:00", "text": "a", "mood": 3}, {"time": "21:00", "title": "T", "text": "b"}]
+    assert read(saved(tmp_path, [{"date": "2026-05-02", "steps": 900, "entries": entries}])).entries == [
+        Entry(MAY_2, "a", time(8), {"steps": "900", "mood": "3"}),
+        Entry(MAY_2, "T\n\nb", time(21)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [({"morning": "a", "text": "b"}, "a\n\nb"), ('{"port": 80, "text": "b"}', '{"port": 80, "text": "b"}')],
+)
+def test_what_only_looks_formatted_loses_nothing(tmp_path, text, expected):
+    assert only(tmp_path, {"text": text}).text == expected
 
 
 def test_what_is_left_unread_is_named(tmp_path):

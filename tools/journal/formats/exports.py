@@ -37,5 +37,5 @@ def read_export(document: object, collector: EntryCollector) -> bool:
     elif keys >= jrnl.KEYS:
         jrnl.read_entries(entries, collector)
     else:
-        return record(document).get("entries") == []  # a journal with no entries yet
+        return record(document).get("entries") in ([], {})  # a journal with no entries yet
     return True

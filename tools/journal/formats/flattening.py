@@ -4,10 +4,20 @@ import re
 from collections.abc import Iterator
 from statistics import fmean
 
-from tools.journal.columns import ID_NAME, MOOD_NAME, TEXT_NAMES, is_named
+from tools.journal.columns import (
+    BOOKKEEPING_NAME,
+    DATE_NAMES,
+    DELETED_NAME,
+    ID_NAME,
+    MOOD_NAME,
+    TEXT_NAMES,
+    TIME_NAME,
+    is_named,
+)
 from tools.journal.formats.markup import html_text
 from tools.journal.formats.rich_text import rich_text
-from tools.journal.formats.shapes import Record
+from tools.journal.formats.shapes import TITLE_NAME, Record
+from tools.journal.row_filter import STATUS_NAME, USER_NAMES
 from tools.journal.values import clean_text, field_text
 from tools.readers.telegram_text import message_text
 
@@ -17,9 +27,19 @@ BODY_NAME = f"{TEXT_NAMES[0]}|(text|list|plain) (content|text)|markdown|checklis
 SCORES_NAME = f"(({MOOD_NAME}) )?(scores?|ratings?)|moods?|настроение|оценк[аи]"
 TAGS_NAME = "tags|labels|теги|метки"
 LABELS = ("name", "title", "label", "key", "question", "type", "category")
-VALUES = ("value", "values", "entries", "items", "answer", "score", "rating", "amount", "count")
+VALUES = ("value", "values", "entries", "items", "answer", "score", "rating", "amount")
 WRAPPED_TIME = ("$date", "$numberLong", "seconds", "_seconds")  # MongoDB's and Firestore's
-NAMED_VALUE = re.compile(r"([^\W\d][^:\n]{0,40}): +(\S.*)", re.DOTALL)
+NAMED_VALUE = re.compile(r"(\d{0,6} ?[^\W\d][^:\n]{0,40}):\s+(\S.*)", re.DOTALL)
+# A tracker called "Time" or "Notes" must not be taken for the entry's own.
+RESERVED_NAMES = (
+    BOOKKEEPING_NAME,
+    TIME_NAME,
+    TITLE_NAME,
+    DELETED_NAME,
+    STATUS_NAME,
+    *DATE_NAMES[:4],
+    *USER_NAMES,
+)
 
 Cell = tuple[str, str]
 
@@ -56,9 +76,9 @@ def _is_wrapper(value: Record) -> bool:
 
 
 def _list_cells(name: str, items: list[object]) -> Iterator[Cell]:
-    numbers = [item for item in items if isinstance(item, int | float) and abs(item) < 1e9]
-    if len(numbers) == len(items) > 1 and is_named(name, SCORES_NAME):
-        yield name, field_text(round(fmean(numbers), 2))
+    scores = [field_text(item) for item in items] if is_named(name, SCORES_NAME) else []
+    if len(scores) > 1 and all(re.fullmatch(r"-?\d{1,9}(\.\d+)?", score) for score in scores):
+        yield name, field_text(round(fmean(map(float, scores)), 2))
         return
     for item in items:
         if isinstance(item, dict):
@@ -66,7 +86,7 @@ def _list_cells(name: str, items: list[object]) -> Iterator[Cell]:
         elif (
             isinstance(item, str) and not is_named(name, TAGS_NAME) and (pair := NAMED_VALUE.fullmatch(item))
         ):
-            yield clean_text(pair[1]), field_text(pair[2])
+            yield _field_name(name, pair[1]), field_text(pair[2])
         else:
             yield from _cells(name, item)
 
@@ -76,9 +96,14 @@ def _item_cells(name: str, item: Record) -> Iterator[Cell]:
     label = next((key for key in LABELS if isinstance(item.get(key), str) and item[key].strip()), None)
     value = next((key for key in VALUES if key in item), None)
     if label and value:
-        name = clean_text(item[label])
+        name = _field_name(name, item[label])
     if shown := value or label:
         yield from _cells(name, item[shown])
     for key, inner in item.items():
         if key not in (label, value) and not is_named(key, ID_NAME, "mime ?type|colou?r|icon"):
             yield from _cells(f"{name}.{key}", inner)
+
+
+def _field_name(list_name: str, label: str) -> str:
+    label = clean_text(label)
+    return f"{list_name}.{label}" if is_named(label, *RESERVED_NAMES, BODY_NAME, *TEXT_NAMES) else label

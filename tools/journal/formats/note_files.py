@@ -29,6 +29,8 @@ def read_notes(
     undated, written = [], []
     for file, (day, is_daily) in names.items():
         when = in_names.read(day) if day else None
+        if is_daily and when and _is_org_period(file, when):
+            is_daily = False
         if is_daily and not when:
             undated.append(file)
         elif not (is_daily and when and not collector.wants(when.day)):  # skip days outside the period
@@ -70,6 +72,18 @@ class Notes:
 
     def read(self, file: JournalFile, when: EntryTime | None, order: str, collector: EntryCollector) -> bool:
         return (self._held.pop(file, None) or _parse(file)).read(when, order, collector)
+
+
+def _is_org_period(file: JournalFile, when: EntryTime) -> bool:
+    """org-journal names the file of a week, a month or a year by its first day, as 20260302."""
+    if (
+        file.path.suffix in (".org", ".txt")
+        and file.path.stem.isdigit()
+        and 1 in (when.day.day, when.day.isoweekday())
+    ):
+        with suppress(OSError, Problem):  # reported when it is read as a day
+            return _parse(file).is_org_of_days
+    return False
 
 
 def _parse(file: JournalFile) -> Note:

@@ -53,6 +53,10 @@ class Note:
         return self._opens_with_heading() and self._headings[0].style == "jrnl"
 
     @property
+    def is_org_of_days(self) -> bool:
+        return bool(self._outline) and not self._is_one_day()
+
+    @property
     def written_dates(self) -> list[str]:
         """For telling whether the day or the month comes first."""
         if self._is_one_day() and self._stated_date:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from tools.journal.columns import DATE_NAMES, best_named, is_named
 from tools.journal.formats.headings import DatedHeading, headings_in
 from tools.journal.values import fields_of
+from tools.readers.dates import is_date
 
 HEADLINE = re.compile(r"\*+ +\S")
 WEEKDAY = r"(?: [^\W\d]{1,12}\.?)?"  # in the writer's language
@@ -16,7 +17,7 @@ BARE_DATE = re.compile(rf"(\d{{4}}-?\d\d-?\d\d){WEEKDAY}(?:[ T](\d\d?:\d\d).*)?"
 STAMP_LINE = re.compile(rf"(?:- )?(?:(?:entered|added|captured|created)(?: on)?:? )?{STAMP.pattern}", re.I)
 CLOSED = re.compile(rf"CLOSED: {STAMP.pattern}")
 PROPERTY = re.compile(r":([\w-]+):(.*)")
-DRAWER = re.compile(r"\s*+:PROPERTIES:\n((?::(?!END:).*\n)*+):END:(?:\n|$)")
+DRAWER = re.compile(r"\s*+:PROPERTIES: *\n((?::(?!END:).*\n)*+):END: *(?:\n|$)")
 PREAMBLE = re.compile(r"$|:[\w-]+:|(?:SCHEDULED|DEADLINE|CLOSED|CLOCK): ")
 OTHER_DATE_NAME = r".*(updat|modif|edit|archive|repeat|review|due|deadline|измен|обнов).*|(custom )?id"
 
@@ -56,7 +57,7 @@ def outline(lines: list[str]) -> Outline | None:
     found, is_stamped = Outline([], [], set()), False
     parents: list[Parent] = []
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
-        stars, title = lines[start].split(maxsplit=1)
+        stars, title = lines[start].strip().split(maxsplit=1)
         parents = [parent for parent in parents if parent.level < len(stars)]
         heading = next((replace(h, index=start) for h in headings_in(f"# {title}") if h.has_year), None)
         is_day = bool(heading and not heading.clock)
@@ -98,6 +99,8 @@ def _stamps(lines: list[str], start: int, end: int) -> Iterator[Stamp]:
             value = stated[2].strip()
             if when := STAMP.match(value) or BARE_DATE.fullmatch(value):
                 dated[stated[1]] = _stamp(index, when)
+            elif is_date(value):
+                dated[stated[1]] = Stamp(index, value, "")
     yield from (dated[name] for names in best_named(list(dated), DATE_NAMES) for name in names)
     if when := STAMP.search(lines[start]):
         yield _stamp(start, when)

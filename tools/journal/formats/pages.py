@@ -101,8 +101,9 @@ def _matched(rows: dict[int, Cells], title: str, pages: list[Page]) -> dict[int,
             free[key][page] = None
     matched = {}
     for line, row in rows.items():
-        groups = filter(None, (free.get(key) for key in _keys(row.get(title, ""), row)))
-        likely = islice(min(groups, key=len, default={}), MOST_COMPARED)
+        groups = [group for key in _keys(row.get(title, ""), row) if (group := free.get(key))]
+        fewest = min(groups or [{}], key=len)
+        likely = islice(fewest, MOST_COMPARED)
         if possible := [page for page in likely if not _has_other_date(page, row)]:
             matched[line] = page = max(possible, key=lambda page: len(page.properties.items() & row.items()))
             for key in _keys(page.title, page.properties):

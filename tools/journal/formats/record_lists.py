@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tools.journal.columns import DATE_NAMES, ID_NAME, is_named
+from tools.journal.columns import DATE_NAMES, DELETED_NAME, ID_NAME, is_named
 from tools.journal.formats.flattening import BODY_NAME, FORMATTED_NAME, flat
+from tools.journal.formats.rich_text import is_rich
 from tools.journal.formats.shapes import Record, record
-from tools.journal.row_filter import is_trash
+from tools.journal.row_filter import STATUS_NAME, USER_NAMES, is_trash
 from tools.readers.dates import looks_like_date
 
 DAY_KEY = "entry date"  # outranks any date inside the record, which may be that of its last edit
 SAMPLE = 50
+OWNERSHIP = (*USER_NAMES, DELETED_NAME, STATUS_NAME)
 
 
 def record_lists(document: object) -> dict[str, list[Record]]:
@@ -29,6 +31,18 @@ def is_one_record(value: object) -> bool:
     if any(isinstance(v, str) and is_named(k, BODY_NAME, FORMATTED_NAME) for k, v in value.items()):
         return True
     return not any(True for inner in value.values() for _ in _lists(inner, ""))
+
+
+def entries_of(item: Record) -> list[Record]:
+    """A day's record may list its entries. They take its date, and the first takes its other values."""
+    for key, value in item.items():
+        if isinstance(value, list) and value and is_named(key, BODY_NAME) and not is_rich(value):
+            day = {name: inner for name, inner in item.items() if name != key}
+            shared = {name: inner for name, inner in day.items() if is_named(name, *DATE_NAMES, *OWNERSHIP)}
+            first, *rest = (shared | (part if isinstance(part, dict) else {key: part}) for part in value)
+            is_apart = (day.keys() - shared.keys() - {"id"}) & first.keys()
+            return [day, first, *rest] if is_apart else [day | first, *rest]
+    return [item]
 
 
 def has_date(item: Record) -> bool:
@@ -72,7 +86,7 @@ def _are_entries(items: list[Record]) -> bool:
 
 def _is_keyed_by_day(node: Record) -> bool:
     keys = list(islice(node, SAMPLE))
-    return sum(len(key) > 5 and looks_like_date(key) for key in keys) * 2 > len(keys)
+    return sum(len(key) > 5 and looks_like_date(key) for key in keys) * 2 >= max(len(keys), 1)
 
 
 def _is_keyed_by_id(node: Record) -> bool:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from core.errors import Problem
 from tools.journal.collector import EntryCollector
-from tools.journal.columns import DATE_NAMES, TEXT_NAMES, choose_columns, find_name, is_named, listed
+from tools.journal.columns import DATE_NAMES, ID_NAME, TEXT_NAMES, choose_columns, find_name, is_named, listed
 from tools.journal.formats.flattening import BODY_NAME, FORMATTED_NAME, flat
-from tools.journal.formats.record_lists import DAY_KEY, has_date, is_one_record, record_lists
-from tools.journal.formats.shapes import EDITED_NAME, Record, record
+from tools.journal.formats.record_lists import DAY_KEY, entries_of, has_date, is_one_record, record_lists
+from tools.journal.formats.shapes import EDITED_NAME, TITLE_NAME, Record, record
 from tools.journal.formats.table import Cells, JournalTable
 from tools.journal.options import JournalOptions
 from tools.journal.values import paragraphs
@@ -18,7 +18,6 @@ from tools.readers.rows import Row
 
 MOST_COLUMNS = 200
 RARE_COLUMN = "other"  # holds the values of the columns beyond that many
-TITLE_NAME = "title|heading|subject|(entry|note) title|заголовок"
 # What an app writes in every record for "nothing is set".
 UNSET = {"false": "(is )?(archived|pinned|starred|favou?rite)", "DEFAULT": "color", "message": "type"}
 
@@ -54,7 +53,8 @@ def one_record(document: object, named_day: str) -> Record | None:
 
 def read_records(items: list[Record], collector: EntryCollector) -> None:
     # Telegram's notices, such as of a pinned message, are not entries.
-    rows = {n: flat(item) for n, item in enumerate(items, 1) if item.get("type") != "service"}
+    entries = (entry for item in items for entry in entries_of(item))
+    rows = {n: flat(entry) for n, entry in enumerate(entries, 1) if entry.get("type") != "service"}
     first = len(collector.entries)
     if rows:
         read_rows(rows, collector, "journal_entry_unread")
@@ -114,7 +114,7 @@ def _cells(rows: dict[int, dict[str, str]], keeps: list[str]) -> Cells:
 def _text_columns(cells: Cells, options: JournalOptions) -> list[str]:
     names = [name for name in cells.names if name != find_name(options.date_column, cells.names)]
     titles = [name for name in names if is_named(name, TITLE_NAME) and not _are_dates(cells.samples(name))]
-    bodies = [name for name in names if is_named(name, BODY_NAME) and not _are_numbers(cells.samples(name))]
+    bodies = [name for name in names if _is_body(name) and not _are_numbers(cells.samples(name))]
     bodies += [name for name in names if is_named(name, FORMATTED_NAME)]
     if options.text_column or not bodies:
         rest = [name for name in cells.names if name not in titles or find_name(options.text_column, [name])]
@@ -123,6 +123,11 @@ def _text_columns(cells: Cells, options: JournalOptions) -> list[str]:
         else:
             bodies = list(filter(None, [choose_columns(rest, cells, options).text]))
     return list(dict.fromkeys([*titles, *bodies]))
+
+
+def _is_body(name: str) -> bool:
+    """Also a part of a text, such as `text.morning`."""
+    return is_named(name.partition(".")[0], BODY_NAME) and not is_named(name, ID_NAME, DATE_NAMES[-1])
 
 
 def _text(row: dict[str, str], columns: list[str]) -> str:

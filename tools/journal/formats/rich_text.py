@@ -4,8 +4,9 @@ import json
 import re
 from contextlib import suppress
 
+from tools.journal.columns import DATE_NAMES, MOOD_NAME, is_named
 from tools.journal.formats.markup import KNOWN_TAG, loose_text
-from tools.journal.formats.shapes import Record
+from tools.journal.formats.shapes import TITLE_NAME, Record, record
 from tools.journal.values import clean_text
 
 # Where a node keeps its words or its children. The first that is filled counts, for the others repeat it.
@@ -13,21 +14,33 @@ CONTENTS = (
     *("plain_text", "text", "insert", "rich_text", "content", "children"),
     *("ops", "blocks", "items", "root", "data", "value"),
 )
+NODE_KEYS = ("type", "insert", "children", "ops", "blocks", "root", "plain_text", "rich_text")
 INLINE = re.compile(r"text|link|autolink|mention|hashtag|emoji|span", re.IGNORECASE)
 BREAK = re.compile(r"hard_?break|line_?break", re.IGNORECASE)
 CHECKED = ("isChecked", "checked", "done")
 SERIALISED = re.compile(r'\s*\[?\s*\{\s*"')
 
 
+def is_rich(value: object) -> bool:
+    """Unlike records, such as a day's entries, whose other values are more than formatting."""
+    if isinstance(value, list):
+        return any(isinstance(node, str) or is_rich(node) for node in value)
+    node = record(value)
+    if "type" in node and any(is_named(key, *DATE_NAMES, TITLE_NAME, MOOD_NAME) for key in node):
+        return False
+    return any(key in node for key in (*NODE_KEYS, *CHECKED))
+
+
 def rich_text(value: object) -> str:
+    """Empty for what is not text."""
     if isinstance(value, str) and SERIALISED.match(value):
         with suppress(ValueError):
-            return clean_text(_joined(json.loads(value))) or value
+            return rich_text(json.loads(value)) or value
     if isinstance(value, str):
         return loose_text(value) if KNOWN_TAG.match(value) else clean_text(value)
     if isinstance(value, list) and all(isinstance(line, str) for line in value):
         return clean_text("\n".join(value))
-    return clean_text(_joined(value))
+    return clean_text(_joined(value)) if is_rich(value) else ""
 
 
 def _joined(node: object, is_block: bool = False) -> str:

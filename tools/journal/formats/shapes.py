@@ -6,6 +6,7 @@ from typing import Any
 from tools.journal.row_filter import means_deleted
 
 Record = dict[str, Any]
+TITLE_NAME = "title|heading|subject|(entry|note) title|заголовок"
 EDITED_NAME = r"(.* )?(updated?|modified|edited|unixtime|(измен|обнов|редактир)\w+)( .*)?"
 
 

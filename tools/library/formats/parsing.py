@@ -8,7 +8,7 @@ from typing import Any
 
 from lxml import etree
 
-from core.decoding import LEGACY_ENCODINGS, encoding_of
+from core.decoding import LEGACY_ENCODINGS, USUAL_ENCODINGS, encoding_of
 from core.errors import Problem
 from tools.library.formats import limits
 
@@ -25,13 +25,13 @@ NOT_XML_ENTITY = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\
 
 
 def decode_markup(data: bytes) -> str:
-    """Declarations outlive a change of encoding, so one counts only if it names what cannot be detected."""
+    """Declarations outlive a change of encoding, so one counts only if it names an unusual one."""
     # Without its tags: the detector would trust a declaration, and judges the language better by the text.
     encoding = encoding_of(ASCII_TAG.sub(b" ", data))
     if encoding in LEGACY_ENCODINGS and (declared := DECLARED.search(data[:4096])):
         with suppress(LookupError, UnicodeError):
             name = codecs.lookup(declared[1].decode()).name
-            if not name.startswith("utf") and name not in (*LEGACY_ENCODINGS, "ascii", "iso8859-1"):
+            if not name.startswith("utf") and name not in (*USUAL_ENCODINGS, "ascii", "iso8859-1"):
                 return data.decode(name, errors="replace")
     return data.decode(encoding, errors="replace").lstrip("\ufeff")
 
