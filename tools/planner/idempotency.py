@@ -8,8 +8,7 @@ from core import clock
 from core.errors import Problem
 from memory.search.terms import words
 from tools.planner.grammar import TimePhrase
-
-LONGEST_TEXT = 1000  # characters
+from tools.planner.lexer import LONGEST_TEXT
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,10 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from core import zones
+from core.errors import Problem
 from core.periods.lexer import ADJECTIVE, MONTHS, NUMBERS, WEEKDAYS, compiled
 
+LONGEST_TEXT = 1000  # characters, of a reminder or a task
 _SHORT_WEEKDAYS = ["mon|пн", "tues?|вт", "wed|ср", "thu|thurs?|чт", "fri|пт", "sat|сб", "sun|вс"]
 _PLURAL_WEEKDAYS = [
     "mondays|понедельникам",
@@ -133,6 +135,8 @@ class Word:
 
 
 def words_of(text: str) -> list[Word]:
+    if len(text) > 2 * LONGEST_TEXT:  # no time and text are that long together
+        raise Problem("plan_too_long", limit=LONGEST_TEXT)
     words: list[Word] = []
     for token in _TOKEN.finditer(text):
         for symbol in _symbols(token).split():

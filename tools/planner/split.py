@@ -15,7 +15,7 @@ from tools.planner.grammar import (
 )
 from tools.planner.lexer import spelt, words_of
 
-SEPARATOR = re.compile(r"\s+\|\s+")  # what follows it is text, whatever its words
+SEPARATOR = re.compile(r"(?<!\s)\s++\|\s+")  # what follows it is text, whatever its words
 # "Tickets for Friday" and «поздравить с 8 марта» do not say when to remind.
 _PREPOSITIONS = ("for", "about", "after", "beyond", "to", "until", "from", "except")
 _INCIDENTAL = re.compile(r"morning|afternoon|evening|night|w\d|\d+\.\d+")  # "say good night"
