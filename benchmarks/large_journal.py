@@ -35,12 +35,12 @@ def entries(texts: list[str], today: date, a_day: int) -> Entries:
 
 
 def write_csv(path: Path, rows: Entries, megabytes: float) -> None:
-    with path.open("w", newline="") as file:
-        writer, size = csv.writer(file), 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
         writer.writerow(["date", "mood", "text"])
-        for day, text in rows:
-            size += writer.writerow([f"{day:%d/%m/%Y}", day.day % 5 + 1, text[:ROW_LENGTH]])
-            if size > megabytes * 2**20:
+        for number, (day, text) in enumerate(rows):
+            writer.writerow([f"{day:%d/%m/%Y}", day.day % 5 + 1, text[:ROW_LENGTH]])
+            if not number % 1000 and file.tell() > megabytes * 2**20:
                 return
 
 
