@@ -5,7 +5,7 @@ import hashlib
 import logging
 import os
 import time
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,11 +18,12 @@ from tools.library.catalogue import Book, Catalogue, Exclusion
 from tools.library.changes import FolderChanges, find_changes, is_current
 from tools.library.document import Document, Section
 from tools.library.folder import SENT, BookFile, Folders, file_at, size_in
-from tools.library.formats.isolated import read_isolated
+from tools.library.formats.isolated import parser, read_isolated
 from tools.library.formats.title_guess import named
 from tools.library.notifications import batches
 from tools.library.passages import cut
 from tools.library.phrases import word_codes
+from tools.sandbox import Child
 
 log = logging.getLogger(__name__)
 COPY_SECONDS = 60.0  # how long to wait for a file that is being copied when there is nothing else to do
@@ -51,8 +52,13 @@ class LibrarySync:
     reporter: Reporter
     activity: Activity
     _paused: IndexPaused | None = None
+    _parser: Child = field(default_factory=parser)
 
     async def run(self) -> None:
+        async with aclosing(self._parser):
+            await self._run()
+
+    async def _run(self) -> None:
         last_work = time.monotonic()
         while True:
             scanned = time.monotonic()
@@ -95,6 +101,7 @@ class LibrarySync:
                 if not await self._read(book, changes.files[book.key], books):
                     break
             else:
+                await self._parser.aclose()  # it would sit idle for as long as the vectors take
                 if not unread and not changes.copying:
                     self.activity.searchable_as_of = scanned
                 self.reporter.progress(
@@ -128,7 +135,7 @@ class LibrarySync:
 
         problem = None
         try:
-            document = await read_isolated(file.path, scanning)
+            document = await read_isolated(file.path, scanning, self._parser)
             text_hash, sections = await asyncio.to_thread(_prepare, document)
         except Problem as failure:
             problem = failure

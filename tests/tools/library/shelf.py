@@ -18,7 +18,7 @@ class Shelf:
         self.read, self.embedded = [], []
         add = Engine.add
 
-        async def read(path, progress=None):
+        async def read(path, progress=None, child=None):
             self.read.append(path.name)
             return read_book(path, progress)
 

@@ -136,7 +136,7 @@ async def test_a_file_being_copied_is_waited_for_while_the_others_go_on(shelf, m
 async def test_a_file_that_grows_while_it_is_read_is_read_again(shelf, monkeypatch):
     read = sync.read_isolated
 
-    async def overtaken(path, progress):
+    async def overtaken(path, progress, child):
         document = await read(path, progress)
         if len(shelf.read) == 1:
             shelf.put("a.txt", DREAMS)
@@ -200,7 +200,7 @@ async def test_an_unchanged_library_does_not_load_the_model_but_a_lost_index_is_
 
 
 async def test_failures_are_tried_again_when_asked_and_scans_once_tesseract_is_there(shelf, monkeypatch):
-    async def scan(path, progress):
+    async def scan(path, progress, child):
         raise OcrMissing("book_scan") if path.name == "scan.txt" else RecursionError()
 
     shelf.put("scan.txt", DREAMS)
@@ -225,7 +225,7 @@ async def test_a_failure_that_is_not_the_files_is_retried_once_its_cause_may_be_
         "blurred.txt": Problem("book_scan_illegible"),
     }
 
-    async def fail(path, progress):
+    async def fail(path, progress, child):
         tried.append(path.name)
         raise failures[path.name]
 

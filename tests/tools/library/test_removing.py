@@ -129,7 +129,7 @@ async def test_a_file_behind_a_link_in_a_guests_folder_is_never_deleted(shelf):
 async def test_a_book_removed_while_it_is_being_read_leaves_nothing(shelf, monkeypatch):
     read = sync.read_isolated
 
-    async def overtaken(path, progress):
+    async def overtaken(path, progress, child):
         await shelf.library.remove(1)
         return await read(path, progress)
 
