@@ -1,4 +1,6 @@
 import json
+import sqlite3
+from contextlib import closing
 from datetime import date, time
 
 import pytest
@@ -160,6 +162,13 @@ def test_what_is_left_unread_is_named(tmp_path):
 def test_times_in_any_unit(tmp_path, when):
     export = [{"createdAt": when, "updatedAt": NOON * 10**6 + 10**12, "text": "x"}]
     assert read(saved(tmp_path, export)).entries == [Entry(MAY_2, "x", time(12))]
+
+
+@pytest.mark.parametrize("ticks", [1, 10**3, 10**6, 10**9])
+def test_times_in_any_unit_in_a_database(tmp_path, ticks):
+    with closing(sqlite3.connect(tmp_path / "diary.db")) as database:
+        database.execute(f"CREATE TABLE entries AS SELECT {NOON * ticks} AS created, 'x' AS text")
+    assert read(tmp_path / "diary.db").entries == [Entry(MAY_2, "x", time(12))]
 
 
 def test_the_settings_name_keys(tmp_path):

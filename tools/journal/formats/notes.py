@@ -14,7 +14,7 @@ from tools.journal.formats.headings import (
     is_calendar_line,
     with_years,
 )
-from tools.journal.formats.org import Outline, outline, split_drawer
+from tools.journal.formats.org import OrgOutline, outline, split_drawer
 from tools.journal.formats.properties import fields_in_text, split_properties, without_bookkeeping
 from tools.journal.formats.stated_dates import date_in_properties, date_under_title
 from tools.journal.formats.written_dates import year_in_path
@@ -120,7 +120,7 @@ class Note:
                 lines = [self._lines[index] for index in range(heading.index + 1, end) if index not in spare]
                 collector.entries.append(_entry(when, heading, lines))
 
-    def _org_outline(self) -> Outline | None:
+    def _org_outline(self) -> OrgOutline | None:
         """Elsewhere a line that begins with a star is an item of a list."""
         is_org = self._path.suffix.lower() == ".org" or ":PROPERTIES:" in self._body
         if not (is_org or self._body.lstrip().startswith("* ")) or not (found := outline(self._lines)):

@@ -23,21 +23,21 @@ OTHER_DATE_NAME = r".*(updat|modif|edit|archive|repeat|review|due|deadline|из�
 
 
 @dataclass(frozen=True)
-class Stamp:
+class OrgStamp:
     index: int  # of its line
     day: str
     clock: str
 
 
 @dataclass(frozen=True)
-class Parent:
+class ParentHeadline:
     level: int
     heading: DatedHeading
     is_day: bool  # what is filed under a day is that day's, whenever it was captured
 
 
 @dataclass(frozen=True)
-class Outline:
+class OrgOutline:
     headings: list[DatedHeading]
     undated: list[DatedHeading]  # their `rest` is the title
     spare_lines: set[int]  # they only date a headline, or group several
@@ -51,11 +51,11 @@ def split_drawer(text: str) -> tuple[dict[str, str], str]:
     return fields_of({name.lower(): value for name, _, value in pairs}), text[found.end() :]
 
 
-def outline(lines: list[str]) -> Outline | None:
+def outline(lines: list[str]) -> OrgOutline | None:
     """None when no headline has a date other than at its start, as in any diary."""
     starts = [index for index, line in enumerate(lines) if HEADLINE.match(line)]
-    found, is_stamped = Outline([], [], set()), False
-    parents: list[Parent] = []
+    found, is_stamped = OrgOutline([], [], set()), False
+    parents: list[ParentHeadline] = []
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
         stars, title = lines[start].strip().split(maxsplit=1)
         parents = [parent for parent in parents if parent.level < len(stars)]
@@ -75,7 +75,7 @@ def outline(lines: list[str]) -> Outline | None:
             is_stamped = True
         if heading:
             found.headings.append(heading)
-            parents.append(Parent(len(stars), heading, is_day))
+            parents.append(ParentHeadline(len(stars), heading, is_day))
         elif parents:
             if found.headings[-1].written != parents[-1].heading.written:
                 found.headings.append(replace(parents[-1].heading, index=start, rest=title))
@@ -90,17 +90,17 @@ def _is_bare(lines: list[str]) -> bool:
     return all(PREAMBLE.match(line.strip()) for line in lines)
 
 
-def _stamps(lines: list[str], start: int, end: int) -> Iterator[Stamp]:
+def _stamps(lines: list[str], start: int, end: int) -> Iterator[OrgStamp]:
     """The most certain is first."""
     text = next((i for i in range(start + 1, end) if not PREAMBLE.match(lines[i].strip())), end)
-    dated: dict[str, Stamp] = {}
+    dated: dict[str, OrgStamp] = {}
     for index in range(start + 1, text):
         if (stated := PROPERTY.match(lines[index].strip())) and not is_named(stated[1], OTHER_DATE_NAME):
             value = stated[2].strip()
             if when := STAMP.match(value) or BARE_DATE.fullmatch(value):
                 dated[stated[1]] = _stamp(index, when)
             elif is_date(value):
-                dated[stated[1]] = Stamp(index, value, "")
+                dated[stated[1]] = OrgStamp(index, value, "")
     yield from (dated[name] for names in best_named(list(dated), DATE_NAMES) for name in names)
     if when := STAMP.search(lines[start]):
         yield _stamp(start, when)
@@ -113,6 +113,6 @@ def _stamps(lines: list[str], start: int, end: int) -> Iterator[Stamp]:
     yield from (_stamp(i, when) for i in range(start + 1, text) if (when := CLOSED.search(lines[i])))
 
 
-def _stamp(index: int, found: re.Match[str]) -> Stamp:
+def _stamp(index: int, found: re.Match[str]) -> OrgStamp:
     digits = found[1].replace("-", "")
-    return Stamp(index, f"{digits[:4]}-{digits[4:6]}-{digits[6:]}", found[2] or "")
+    return OrgStamp(index, f"{digits[:4]}-{digits[4:6]}-{digits[6:]}", found[2] or "")

@@ -27,7 +27,7 @@ Cells = dict[str, str]
 
 
 @dataclass(frozen=True, eq=False)
-class Page:
+class RowPage:
     file: JournalFile
     title: str
     properties: Cells
@@ -93,9 +93,9 @@ def _read(table: JournalFile, files: list[JournalFile], collector: EntryCollecto
     return [page.file for page in matched.values()]
 
 
-def _matched(rows: dict[int, Cells], title: str, pages: list[Page]) -> dict[int, Page]:
+def _matched(rows: dict[int, Cells], title: str, pages: list[RowPage]) -> dict[int, RowPage]:
     """Each row's page. Many may share a title, and then their properties decide."""
-    free: dict[tuple[str, ...], dict[Page, None]] = defaultdict(dict)
+    free: dict[tuple[str, ...], dict[RowPage, None]] = defaultdict(dict)
     for page in pages:
         for key in _keys(page.title, page.properties):
             free[key][page] = None
@@ -115,15 +115,15 @@ def _keys(title: str, properties: Cells) -> list[tuple[str, ...]]:
     return [(title,), *((title, name, value) for name, value in properties.items())]
 
 
-def _has_other_date(page: Page, row: Cells) -> bool:
+def _has_other_date(page: RowPage, row: Cells) -> bool:
     return any(value != row.get(name) and is_date(value) for name, value in page.properties.items())
 
 
-def _page(file: JournalFile, names: list[str]) -> Page:
+def _page(file: JournalFile, names: list[str]) -> RowPage:
     text = clean_text(decode(file.read()))
     title, properties, body = (_markdown if file.path.suffix.lower() == ".md" else _html)(text, names)
     title = title or PAGE_ID.sub("", file.path.stem)
-    return Page(file, "" if title in UNTITLED else title, properties, body)
+    return RowPage(file, "" if title in UNTITLED else title, properties, body)
 
 
 def _markdown(text: str, names: list[str]) -> tuple[str, Cells, str]:

@@ -85,7 +85,9 @@ class DateColumn:
         for ticks, (smallest, largest) in EPOCH_SIZES.items():
             fits = sa.and_(size >= smallest, size < largest)
             readable.append(fits)
-            inside.append(sa.and_(self.column >= first * ticks, self.column < after_last * ticks, fits))
+            # The year 9999 in nanoseconds would overflow the database's integers.
+            low, high = (max(-largest, min(second * ticks, largest)) for second in (first, after_last))
+            inside.append(sa.and_(self.column >= low, self.column < high, fits))
         return self._selection(inside, readable)
 
     def _selection(self, inside: list[Condition], readable: list[Condition]) -> Selection:
