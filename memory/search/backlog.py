@@ -3,7 +3,9 @@
 A row is `indexed` once its words are in. Each of its pieces then waits in `unembedded` for its vector."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -68,10 +70,14 @@ class Backlog(Store):
     def words_added(self, db: Rows, kind: Kind, batch: Batch) -> bool:
         """Queue the pieces for their vectors. False if that leaves something to erase."""
         table, same = TABLES[kind], _unchanged(db, kind, batch.rows)
-        marks = db.by_id(table.c.indexed, same)
-        new = {row.id: row for row in batch.rows if row.id in same and not marks[row.id]}
+        new = {row for row, indexed in same.items() if not indexed}
         db.change(table, table.c.id.in_(new), indexed=True)
-        db.add_all(unembedded, [_queued(kind, new[p.row], p.start) for _, p in batch.pieces if p.row in new])
+        by_start = defaultdict(list)
+        for _, piece in batch.pieces:
+            if piece.row in new:
+                by_start[piece.start].append(piece.row)
+        for start, rows in by_start.items():  # most rows are one piece, so one statement takes them all
+            db.connection.execute(_queueing(kind), {"at": start, "rows": rows})
         return len(same) == len(batch.rows)
 
     @reads
@@ -122,18 +128,18 @@ class Backlog(Store):
                 db.change(table, table.c.id.in_(rows), *searchable(table), indexed=False)
 
 
-def _unchanged(db: Rows, kind: Kind, rows: Sequence[Any]) -> set[int]:
-    """A row that was forgotten or reworded while it was being indexed must not stay in the index."""
-    now = db.by_id(TABLES[kind].c.text, [row.id for row in rows])
-    same = {row.id for row in rows if now.get(row.id) == row.text}
-    for row in rows:
-        if row.id not in same:
-            reindex(db, kind, row.id)
+def _unchanged(db: Rows, kind: Kind, rows: Sequence[Any]) -> dict[int, bool]:
+    """Whether each is marked as indexed. One that was forgotten or reworded meanwhile is to be erased."""
+    table, texts = TABLES[kind], {row.id: row.text for row in rows}
+    now = db.find(table, table.c.id.in_(texts), columns=[table.c.id, table.c.text, table.c.indexed])
+    same = {row: indexed for row, text, indexed in now if text == texts[row]}
+    for row in texts.keys() - same.keys():
+        reindex(db, kind, row)
     return same
 
 
 def _columns(table: sa.Table) -> list[Any]:
-    names = ("id", "created_at", "text", "role", "origin", "speaker", "subject", "book_id")
+    names = ("id", "created_at", "text", "role", "speaker", "subject")
     return [table.c[name] for name in names if name in table.c]
 
 
@@ -144,12 +150,19 @@ def _piece(kind: Kind, row: Any, start: int, end: int) -> tuple[Kind, Piece]:
     return shelf, Piece(row.id, start, text, row.created_at.timestamp())
 
 
-def _queued(kind: Kind, row: Any, start: int) -> dict[str, Any]:
-    imported = kind == "message" and row.origin == "imported"
-    return {
-        "kind": kind,
-        "row_id": row.id,
+@cache
+def _queueing(kind: Kind) -> sa.Insert:
+    """Queues the piece that starts `at` that place in each of `rows`."""
+    table, start = TABLES[kind], sa.bindparam("at", type_=sa.Integer)
+    imported = table.c.origin == "imported" if kind == "message" else sa.false()
+    values = {
+        "user_id": table.c.user_id,
+        "created_at": table.c.created_at,
+        "kind": sa.literal(kind),
+        "row_id": table.c.id,
         "start": start,
-        "priority": _TAIL if start >= _HEAD else _IMPORTED if imported else _SAID,
-        "book_id": row.book_id if kind == "passage" else None,
+        "priority": sa.case((start >= _HEAD, _TAIL), (imported, _IMPORTED), else_=_SAID),
+        "book_id": table.c.get("book_id", sa.null()),
     }
+    chosen = sa.select(*values.values()).where(table.c.id.in_(sa.bindparam("rows", expanding=True)))
+    return unembedded.insert().from_select(list(values), chosen)

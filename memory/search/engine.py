@@ -228,7 +228,7 @@ def _lower_priority() -> None:
 
 
 def _language(text: str) -> Language:
-    return language_of(text) or "en"
+    return "en" if text.isascii() else language_of(text) or "en"
 
 
 def _likely_meaning(words: float, asked: int) -> float:

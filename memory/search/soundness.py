@@ -83,8 +83,9 @@ def try_out(folder: str) -> None:
 
 
 def _check_fields(shard: edge.EdgeShard, count: int, sample: list[edge.Record]) -> None:
-    for field in ("shelf", "language", "row", "time"):
-        if field in ("shelf", "language"):
+    sections = all("section" in (record.payload or {}) for record in sample)  # the first release had none
+    for field in ("row", "time", "shelf", "language", *["section"] * sections):
+        if field not in ("row", "time"):
             anything = edge.FieldCondition(field, match=edge.MatchExcept([""]))
         else:
             anything = edge.FieldCondition(field, range=edge.RangeFloat(gte=float("-inf")))
@@ -94,7 +95,7 @@ def _check_fields(shard: edge.EdgeShard, count: int, sample: list[edge.Record]) 
         itself: list[edge.ConditionType] = [
             edge.FieldCondition(field, match=edge.MatchValue(value))
             for field, value in payload.items()
-            if field != "time"
+            if field not in ("time", "checked")
         ]
         around = edge.RangeFloat(gte=payload["time"] - 1, lte=payload["time"] + 1)
         itself += [edge.FieldCondition("time", range=around), edge.HasIdCondition({record.id})]

@@ -1,7 +1,7 @@
 """What a vector store must do. There are two: Qdrant Edge in a folder, and a Qdrant server."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from core.errors import Problem
 
@@ -17,8 +17,7 @@ class IndexPaused(Problem):
     keys = ("embedding_pending", "embedding_download", "embedding_unusable", "index_no_room")
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(NamedTuple):
     id: int
     dense: Dense | None  # None until it is embedded
     sparse: Sparse
