@@ -67,12 +67,10 @@ class Worker:
                 await self._job(Reporter(self.language, lambda event: self._reporter.emit(event)))
             except Problem as problem:
                 self.problem = problem
-                again = self._retried and isinstance(problem, self._retried)
-                if again:
+                if self._retried and isinstance(problem, self._retried):  # which the user is told of
                     self._retry = asyncio.get_running_loop().call_later(RETRY_SECONDS, self.start)
-                if not before or (
-                    before.key != problem.key if again else before.for_log() != problem.for_log()
-                ):
+                    log.debug("%s waits: %s", self._name, problem.for_log())
+                elif before is None or before.for_log() != problem.for_log():
                     log.warning("%s is put off: %s", self._name, problem.for_log())
             except Exception:
                 log.exception("%s failed", self._name)

@@ -120,6 +120,7 @@ async def start(environment, encoders, quick_upgrade, monkeypatch):
     monkeypatch.setattr(encoder, "Encoder", lambda model, cache, *_: encoders(model, cache))
     monkeypatch.setattr(database, "upgrade", quick_upgrade)
     monkeypatch.setattr("memory.search.index.PATIENCE_SECONDS", 120)  # so that no result depends on speed
+    monkeypatch.setattr("tools.journal.journal._PATIENCE", 120)
     started = []
 
     def start(**overrides):

@@ -124,7 +124,8 @@ class UserServices:
     async def sync_library(self, reporter: Reporter, seconds: float = _BOOKS_WAIT_SECONDS) -> Problem | None:
         """Returns what a search of the books will lack, if anything."""
         self.library_sync.start()
-        if not await self._wait_for_books(reporter, seconds):
+        searchable = await self._wait_for_books(reporter, seconds)
+        if not searchable and any(book.unread for book in await self.library.catalogue.books()):
             return Problem("library_still_indexing")
         problem = self.library_sync.problem
         if problem and not isinstance(problem, IndexPaused):

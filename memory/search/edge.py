@@ -49,6 +49,7 @@ class EdgeVectors:
             return str((marker.payload or {})["identity"])
 
     def check_room(self, megabytes: int = _MEGABYTES_TO_ADD) -> None:
+        self._path.parent.mkdir(exist_ok=True)  # someone may have deleted it
         if shutil.disk_usage(self._path.parent).free < megabytes * 2**20:
             raise IndexPaused("index_no_room", path=self._path.parent, megabytes=_MEGABYTES_TO_ADD)
 

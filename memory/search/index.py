@@ -29,7 +29,7 @@ PATIENCE_SECONDS = 2.0  # how long a search, or a command that is ending, waits 
 FEW = 16  # rows or pieces: as many as a turn leaves, and no backlog yet
 # The assistant writes far more than the user. On one shelf its text would fill every list of hits.
 _SHELVES: dict[Kind, tuple[Kind, ...]] = {"message": ("message", "answer")}
-_WORDS_AT_ONCE, _VECTORS_AT_ONCE, _ENTRIES_AT_ONCE = 500, 256, 32
+_WORDS_AT_ONCE, _VECTORS_AT_ONCE, _ENTRIES_AT_ONCE = 500, 64, 32
 _REST_SECONDS = 20  # after a failure, so that a dead server does not slow every step of a turn
 _STALLED_SECONDS = 20  # without a further megabyte of the model
 _POLL_SECONDS = 0.25
