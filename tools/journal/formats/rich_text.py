@@ -18,7 +18,7 @@ NODE_KEYS = ("type", "insert", "children", "ops", "blocks", "root", "plain_text"
 INLINE = re.compile(r"text|link|autolink|mention|hashtag|emoji|span", re.IGNORECASE)
 BREAK = re.compile(r"hard_?break|line_?break", re.IGNORECASE)
 CHECKED = ("isChecked", "checked", "done")
-SERIALISED = re.compile(r'\s*\[?\s*\{\s*"')
+SERIALISED = re.compile(r'\s*+\[?\s*\{\s*"')
 
 
 def is_rich(value: object) -> bool:
