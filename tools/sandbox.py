@@ -29,7 +29,7 @@ CHILD = (sys.executable, "-P", "-c", "from tools.sandbox import main; main()")
 _MB = 1024 * 1024
 _LONGEST_LINE = 400 * _MB  # a whole book may be one section
 _GRACE_SECONDS = 10
-_REUSE_SECONDS = 5  # a process takes no job after this age, so that what its libraries leak cannot pile up
+_REUSE_SECONDS = 30  # a process takes no job after this age, so that what its libraries leak cannot pile up
 # What Python and Tesseract need in order to start. Keys and tokens stay behind.
 _INHERITED = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "TESSDATA_PREFIX")
 
