@@ -19,7 +19,7 @@ _ROOT = Path(__file__).parents[2]
 _READERS = ("tools/journal/**/*.py", "tools/readers/*.py", "core/decoding.py", "core/periods/*.py")
 
 
-class Outline:
+class JournalOutline:
     """One read's view of the file. What that read neither gets nor puts is dropped from it."""
 
     def __init__(self, path: Path | None, options: JournalOptions, zone: tzinfo) -> None:

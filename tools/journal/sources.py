@@ -14,7 +14,7 @@ from tools.journal.files import JournalFile, OnDisk, folder_files, journal_limit
 from tools.journal.formats.detection import Detector
 from tools.journal.formats.folder import read_folder
 from tools.journal.options import JournalOptions
-from tools.journal.outline import Outline
+from tools.journal.outline import JournalOutline
 from tools.journal.sql.source import SqlSource
 from tools.readers.zips import ZIP_SIGNATURES
 
@@ -65,7 +65,7 @@ class FileSource:
             raise Problem("journal_file_unreadable", path=shown, reason=error.strerror) from None
 
     def _read(self, path: Path, collector: EntryCollector) -> JournalResult:
-        outline = Outline(self.outline, self.options, self.zone)
+        outline = JournalOutline(self.outline, self.options, self.zone)
         detector = Detector(journal_limits(), outline)
         path.stat()  # tells a missing file from one of the wrong kind
         if path.is_dir():

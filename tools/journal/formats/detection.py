@@ -19,7 +19,7 @@ from tools.journal.formats.notes import Note
 from tools.journal.formats.records import read_document
 from tools.journal.formats.written_dates import date_in_path
 from tools.journal.options import JournalOptions
-from tools.journal.outline import Outline
+from tools.journal.outline import JournalOutline
 from tools.readers.dates import reader_for
 from tools.readers.large_text import HEAD_BYTES
 from tools.readers.workbooks import DATA_SUFFIXES, OFFICE_SIGNATURE
@@ -39,7 +39,7 @@ DEEPEST_ZIP = 2  # Notion puts one zip in another
 @dataclass(frozen=True)
 class Detector:
     limits: ReadLimits
-    outline: Outline
+    outline: JournalOutline
     depth: int = 0
 
     def read_zip(self, file: BinaryIO, collector: EntryCollector) -> None:

@@ -18,7 +18,7 @@ from tools.journal.formats.parts import is_declined, part_of
 from tools.journal.formats.record_files import read_record_files
 from tools.journal.formats.shapes import Record, record
 from tools.journal.formats.written_dates import date_in_path
-from tools.journal.outline import Outline
+from tools.journal.outline import JournalOutline
 from tools.journal.row_filter import is_trash
 
 NOTES = {".md", ".markdown", ".txt", ".text", ".org", ".journal"}
@@ -30,7 +30,7 @@ DOCUMENTS = {".doc", ".docx", ".odt", ".rtf", ".pages"}
 
 class FolderReader(Protocol):
     @property
-    def outline(self) -> Outline: ...
+    def outline(self) -> JournalOutline: ...
 
     def read_export_file(self, file: JournalFile, collector: EntryCollector) -> bool: ...
 

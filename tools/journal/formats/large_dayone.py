@@ -11,7 +11,7 @@ from tools.journal.formats import dayone
 from tools.journal.formats.exports import is_dayone, parse_json
 from tools.journal.formats.parts import recall, remember
 from tools.journal.formats.shapes import records
-from tools.journal.outline import Outline
+from tools.journal.outline import JournalOutline
 
 BATCH_BYTES = 2**18
 _METADATA = r'"metadata"\s*:\s*\{[^{}]*\}'
@@ -22,7 +22,7 @@ _GAP = re.compile(r"\s*(?:(,)\s*(?=\{)|(?=\]))")
 Batch = tuple[int, int, int]  # its first byte, the one after its last, and how many entries come before it
 
 
-def read_large_dayone(file: JournalFile, outline: Outline, collector: EntryCollector) -> bool:
+def read_large_dayone(file: JournalFile, outline: JournalOutline, collector: EntryCollector) -> bool:
     """False, with nothing added, unless the file is such an export from end to end."""
     stamp = file.content.stamp()
     key = str(file.path), stamp

@@ -20,7 +20,7 @@ from tools.journal.files import JournalFile
 from tools.journal.formats import deciding_rows
 from tools.journal.formats.deciding_rows import Span
 from tools.journal.formats.table import HEADER_SEARCH_ROWS, SAMPLE_ROWS, Header, JournalTable, table_width
-from tools.journal.outline import Outline, short_hash
+from tools.journal.outline import JournalOutline, short_hash
 from tools.readers import rows as splitting
 from tools.readers.large_text import HEAD_BYTES, LargeText
 from tools.readers.rows import Row, by_dates, find_separator, stream_rows
@@ -44,7 +44,7 @@ class TableOutline:
     runs: str
 
 
-def read_large_csv(file: JournalFile, outline: Outline, collector: EntryCollector) -> None:
+def read_large_csv(file: JournalFile, outline: JournalOutline, collector: EntryCollector) -> None:
     stamp, stored = file.content.stamp(), outline.get("table", file.path)
     known = TableOutline(**stored) if stored else None
     with file.content.open() as stream:

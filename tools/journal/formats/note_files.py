@@ -11,20 +11,20 @@ from tools.journal.formats.deciding_rows import OrderClues
 from tools.journal.formats.notes import Note
 from tools.journal.formats.parts import is_declined, part_of
 from tools.journal.formats.written_dates import date_in_path
-from tools.journal.outline import Outline
+from tools.journal.outline import JournalOutline
 from tools.readers.dates import EntryTime, reader_for
 
 MOST_HELD_BYTES = 20 * 2**20  # of notes that wait for the order; the rest are parsed a second time
 
 
 def read_notes(
-    files: list[JournalFile], order: str, outline: Outline, collector: EntryCollector
+    files: list[JournalFile], order: str, outline: JournalOutline, collector: EntryCollector
 ) -> list[JournalFile]:
     """Returns the files that have no date."""
     order = collector.options.date_order or order
     names = {file: date_in_path(file.path) or ("", False) for file in files}
     in_names = reader_for((day for day, _ in names.values()), order, collector.zone)
-    notes = Notes(outline)
+    notes = _Notes(outline)
     named: dict[JournalFile, EntryTime | None] = {}
     undated, written = [], []
     for file, (day, is_daily) in names.items():
@@ -49,8 +49,8 @@ def read_notes(
     return undated
 
 
-class Notes:
-    def __init__(self, outline: Outline) -> None:
+class _Notes:
+    def __init__(self, outline: JournalOutline) -> None:
         self._outline = outline
         self._held: dict[JournalFile, Note] = {}
         self._room = MOST_HELD_BYTES

@@ -7,7 +7,7 @@ from datetime import date
 from core.errors import JournalTooLarge, Problem
 from tools.journal.collector import MOST_WARNINGS, EntryCollector
 from tools.journal.files import JournalFile
-from tools.journal.outline import Outline
+from tools.journal.outline import JournalOutline
 
 
 @contextmanager
@@ -28,7 +28,7 @@ def part_of(file: JournalFile, collector: EntryCollector) -> Iterator[EntryColle
 def is_declined(
     file: JournalFile,
     read: Callable[[EntryCollector], bool],
-    outline: Outline,
+    outline: JournalOutline,
     collector: EntryCollector,
     context: object = None,
 ) -> bool:
@@ -47,12 +47,12 @@ def is_declined(
     return was_read is False
 
 
-def remember(outline: Outline, key: tuple[object, ...], part: EntryCollector, was_read: bool) -> None:
+def remember(outline: JournalOutline, key: tuple[object, ...], part: EntryCollector, was_read: bool) -> None:
     ordinals = sorted(day.toordinal() for day in part.days)
     outline.put([was_read, ordinals, [rows for _, rows in part.unread]], *key)
 
 
-def recall(outline: Outline, key: tuple[object, ...], collector: EntryCollector) -> bool | None:
+def recall(outline: JournalOutline, key: tuple[object, ...], collector: EntryCollector) -> bool | None:
     """Stands in for reading a part, and returns its `was_read`. None if the part has to be read."""
     if not (known := outline.get(*key)):
         return None
