@@ -7,7 +7,7 @@ from assistant.background.scheduler import Scheduler
 from memory.export import Export
 from tests.assistant.channels.telegram.people import until
 from tests.harness import files_holding, in_order, using, words_of
-from tests.standins import Fail, Say
+from tests.standins import Fail, Perplexity, Say
 from tools.planner.routines import Routines
 
 NEWS = "/routine every day at 8 | news on *Zanzibar* ferries"
@@ -210,3 +210,17 @@ async def test_export_and_forget_reach_it(bot, announced, tmp_path):
     await bot.say("/forget --yes Zanzibar")
     assert files_holding(bot.runtime.settings.home, "Zanzibar") == []
     assert await announced(bot, "2026-01-16 08:00") == []
+
+
+async def test_the_news_needs_no_yes_after_a_talk_about_the_journal(start, model, announced):
+    with Perplexity() as web:
+        web.results = [{"title": "Port", "url": "https://example.org", "snippet": "A new ferry."}]
+        bot = start(ZAPISKI_WEB_SEARCH="on", PERPLEXITY_API_KEY=web.key, PERPLEXITY_BASE_URL=web.url)
+        for command in (NEWS, "/note Slept badly", "/journal 1"):
+            await bot.say(command)
+        model.main = using("ask_helper", task="Search for the news")
+        model.errand = using("search_web", query="Zanzibar ferry timetable changes", last=True)
+        for day in (15, 16):
+            [news] = await announced(bot, f"2026-01-{day} 08:00")
+            assert "A new ferry." in news.answer and not news.typed_choices
+    assert bot.rows("SELECT routine_id FROM calls WHERE purpose = 'web'") == [(1,), (1,)]
