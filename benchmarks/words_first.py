@@ -21,6 +21,7 @@ from assistant.user.incoming import Incoming
 from benchmarks.common import harness, settings_for, standins
 from benchmarks.recall_data import filler, locomo
 
+_ENOUGH_FOR_A_RATE = 1000  # pieces
 # The first question shares a word with its statement. The second can be answered only by meaning.
 _SAID = (
     ("My kayak is called Marlin", "What is my kayak called?"),
@@ -56,7 +57,9 @@ async def measure_import(api: Any, folder: Path, data: Path, size: int, embed_se
 
     index.older.start()
     before, began, used = await index.waiting("message"), time.monotonic(), time.process_time()
-    await index.older.wait(seconds=embed_seconds)
+    while not await index.older.wait(seconds=embed_seconds):
+        if before - await index.waiting("message") >= _ENOUGH_FOR_A_RATE:
+            break
     done, spent = before - await index.waiting("message"), time.monotonic() - began
     embedding, embedding_cpu = before / done * spent, before / done * (time.process_time() - used)
     print(f"{done:,} of {before:,} pieces embedded in {spent:.0f} s, {done / spent:.0f} a second")

@@ -104,6 +104,7 @@ def _check_fields(shard: edge.EdgeShard, count: int, sample: list[edge.Record]) 
 
 def _check_vectors(shard: edge.EdgeShard, sample: list[dict[str, Any]]) -> None:
     _require(all(0 < weight < 3 for each in sample for weight in each["words"].values), "bad words")
+    _require(len(sample) < 10 or any(each["words"].values for each in sample), "no words")  # zeroed files
     dense = [each["dense"] for each in sample if "dense" in each]
     _require(all(0.98 < math.hypot(*vector) < 1.02 for vector in dense), "bad vector")
     if dense:  # a search reads every vector, and garbage comes out on top
