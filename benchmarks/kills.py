@@ -5,14 +5,15 @@ python -m benchmarks.kills [--seed 1] [--messages 200] [--users 5] [--kills 20]
 
 Telegram and the model are the tests' stand-ins. Every message carries a tag, and the model repeats the
 tags that it is asked about, so each reply says which messages it answers. With --mysql, the address
-of a server, the run makes a database there and drops it afterwards.
+of a server, the run makes a database there and drops it afterwards. Each `serve` is forked from a process
+that has imported the libraries, since hundreds of starts would otherwise take hours.
 """
 
 import argparse
+import multiprocessing
 import os
 import random
 import re
-import subprocess
 import sys
 import tempfile
 import time
@@ -25,10 +26,30 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from assistant.cli.main import main as zapiski
 from benchmarks.common import harness, settings_for, standins, telegram_settings
 
 _TAG = re.compile(r"note-(\d+)-(\d+)")
 _TIMEOUT = 300  # seconds
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    [
+        "benchmarks.kills",
+        "assistant.cli.serve",
+        "assistant.channels.telegram.bot",
+        "assistant.channels.web.server",
+        "core.providers.anthropic",
+    ]
+)
+
+
+def _serve(environment: dict[str, str], folder: Path) -> None:
+    os.environ.clear()
+    os.environ.update(environment)
+    os.chdir(folder)
+    with (folder / "log").open("a") as log:
+        os.dup2(log.fileno(), sys.stderr.fileno())
+    zapiski(["serve"])
 
 
 class Run:
@@ -55,13 +76,11 @@ class Run:
         for _ in range(min(while_down, messages)):
             self._write()
         calls = self.asked.total()
-        with (self.folder / "log").open("a") as log:
-            serve = subprocess.Popen(
-                [self._command.program, "serve"], stderr=log, **self._command.options({})
-            )
+        serve = _FORKS.Process(target=_serve, args=(self._command.options({})["env"], self.folder))
+        serve.start()
         try:
             # A kill during the seconds of loading would hit nothing, so the clock starts at the first call.
-            _wait(lambda: self.asked.total() > calls or serve.poll() is not None)
+            _wait(lambda: self.asked.total() > calls or not serve.is_alive())
             start, killed_at = time.monotonic(), self.random.uniform(0, 6)
             moments = sorted(self.random.uniform(0, killed_at) for _ in range(messages - while_down))
             for moment in moments:
@@ -72,11 +91,11 @@ class Run:
                 self.busy_kills += bool(self.unanswered())
             elif _wait(lambda: not self.unanswered()):
                 time.sleep(5)  # for any duplicate that is still to come
-            if serve.poll() is not None:
+            if not serve.is_alive():
                 sys.exit(f"serve ended by itself:\n{(self.folder / 'log').read_text()}")
         finally:
             serve.kill()
-            serve.wait()
+            serve.join()
 
     def received(self, chat: int) -> list[tuple[int, int]]:
         texts = (sent["text"] for sent in self.telegram.sent if sent["chat_id"] == chat)
@@ -175,7 +194,7 @@ def main() -> None:
         report = run.report()
     for name, count in report.items():
         print(f"{name}: {count}")
-    print(f"{time.monotonic() - started:.0f} s, of which CPU {sum(os.times()[:4]):.0f} s")
+    print(f"{time.monotonic() - started:.0f} s")
     faults = ("unanswered", "out of order", "sent to the wrong user", "stored answers paid for again")
     sys.exit(any(report[name] for name in faults))
 

@@ -16,6 +16,12 @@ async def wait_for(event: asyncio.Event, seconds: float) -> bool:
     return event.is_set()
 
 
+def is_cancelled() -> bool:
+    """For a loop around a library that may swallow the cancellation, as redis does through `wait_for`."""
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
 async def cancel_all(tasks: Iterable[asyncio.Task[Any]]) -> None:
     """Cancel them, and wait until they have ended."""
     tasks = list(tasks)

@@ -7,6 +7,8 @@ import uuid
 from collections.abc import Callable
 from typing import Any
 
+from core.waiting import is_cancelled
+
 log = logging.getLogger(__name__)
 RECONNECT_SECONDS = 1.0
 
@@ -41,12 +43,12 @@ class PubSub:
             "socket_timeout": 2,
             "health_check_interval": 10,
         }
-        while True:
+        while not is_cancelled():
             try:
                 async with Redis.from_url(self._url, **options) as client, client.pubsub() as topic:
                     await topic.subscribe(self._topic)
                     self._client = client
-                    while True:
+                    while not is_cancelled():
                         if message := await topic.get_message(ignore_subscribe_messages=True, timeout=5):
                             sender, payload = json.loads(message["data"])
                             if sender != self._me:

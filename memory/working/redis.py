@@ -12,6 +12,7 @@ from redis.asyncio.lock import Lock
 from redis.exceptions import LockError, RedisError
 
 from core.errors import Problem
+from core.waiting import is_cancelled
 from memory.working import Window
 from memory.working.local import LocalCache
 
@@ -76,7 +77,7 @@ class RedisCache:
                     await lock.release()
 
     async def _renew(self, lock: Lock) -> None:
-        while True:
+        while not is_cancelled():
             await asyncio.sleep(LOCK_SECONDS / 3)
             with self._if_possible():
                 try:

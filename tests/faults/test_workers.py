@@ -130,3 +130,23 @@ async def test_a_lock_that_redis_lost_in_a_restart_is_taken_again(redis_url, tmp
             await until(lambda: client.exists(key), 10)
         assert not client.exists(key)
     await cache.close()
+
+
+async def test_a_lock_is_not_renewed_for_ever_when_the_client_swallows_a_cancellation(
+    redis_url, tmp_path, monkeypatch
+):
+    renewing = []
+
+    async def reacquire(lock):
+        if not renewing:
+            renewing.append(asyncio.current_task())
+            with contextlib.suppress(asyncio.CancelledError):
+                await asyncio.Event().wait()
+
+    monkeypatch.setattr("memory.working.redis.LOCK_SECONDS", 0.3)
+    monkeypatch.setattr("redis.asyncio.lock.Lock.reacquire", reacquire)
+    cache = RedisCache.at(redis_url, tmp_path.name, LocalCache(tmp_path))
+    async with cache.lock(1):
+        await until(lambda: renewing)
+    await until(renewing[0].done)
+    await cache.close()
