@@ -30,7 +30,7 @@ _CHARACTERS_AT_ONCE = 40_000  # to embed: a second or two
 _ERASURES_AT_ONCE = 128
 
 
-class Batch(NamedTuple):
+class PieceBatch(NamedTuple):
     rows: Sequence[Any]
     pieces: list[tuple[Kind, Piece]]  # each with its shelf
     queued: Sequence[int] = ()  # their ids in `unembedded`
@@ -45,7 +45,7 @@ def searchable(table: sa.Table) -> list[Condition]:
     return [table.c.position.is_not(None)] if table is messages else []
 
 
-class Backlog(Store):
+class IndexBacklog(Store):
     @reads
     def size(self, db: Rows, kinds: Sequence[Kind]) -> tuple[int, int]:
         """The rows that lack their words, and the pieces that lack only their vectors."""
@@ -56,7 +56,7 @@ class Backlog(Store):
         )
 
     @reads
-    def lacking_words(self, db: Rows, kind: Kind, limit: int, book: int | None, said: bool) -> Batch:
+    def lacking_words(self, db: Rows, kind: Kind, limit: int, book: int | None, said: bool) -> PieceBatch:
         """The newest rows. With `said`, none that was imported."""
         table = TABLES[kind]
         where = [table.c.indexed == sa.false()]
@@ -64,10 +64,10 @@ class Backlog(Store):
         where += [table.c.origin != "imported"] if said and table is messages else []
         rows = db.find(table, *where, columns=_columns(table), order=[table.c.id.desc()], limit=limit)
         worded = (row for row in rows if not _BARE_COMMAND.fullmatch(row.text))
-        return Batch(rows, [_piece(kind, row, *span) for row in worded for span in spans(row.text)])
+        return PieceBatch(rows, [_piece(kind, row, *span) for row in worded for span in spans(row.text)])
 
     @writes
-    def words_added(self, db: Rows, kind: Kind, batch: Batch) -> bool:
+    def words_added(self, db: Rows, kind: Kind, batch: PieceBatch) -> bool:
         """Queue the pieces for their vectors. False if that leaves something to erase."""
         table, same = TABLES[kind], _unchanged(db, kind, batch.rows)
         new = {row for row, indexed in same.items() if not indexed}
@@ -81,7 +81,7 @@ class Backlog(Store):
         return len(same) == len(batch.rows)
 
     @reads
-    def lacking_vectors(self, db: Rows, kind: Kind, limit: int, book: int | None, said: bool) -> Batch:
+    def lacking_vectors(self, db: Rows, kind: Kind, limit: int, book: int | None, said: bool) -> PieceBatch:
         """What was said comes before what was imported, and the newest first."""
         column = unembedded.c
         where = [column.book_id == book] if book else [column.kind == kind]
@@ -97,10 +97,10 @@ class Backlog(Store):
                 pieces.append(_piece(kind, row, each.start, piece_end(row.text, each.start)))
                 if (room := room - len(pieces[-1][1].text)) <= 0:
                     break
-        return Batch([rows[row] for row in {piece.row for _, piece in pieces}], pieces, queued)
+        return PieceBatch([rows[row] for row in {piece.row for _, piece in pieces}], pieces, queued)
 
     @writes
-    def vectors_added(self, db: Rows, kind: Kind, batch: Batch) -> bool:
+    def vectors_added(self, db: Rows, kind: Kind, batch: PieceBatch) -> bool:
         """False if that leaves something to erase."""
         db.remove(unembedded, unembedded.c.id.in_(batch.queued))
         return len(_unchanged(db, kind, batch.rows)) == len(batch.rows)

@@ -15,7 +15,7 @@ from core.errors import IndexUnavailable, Problem
 from core.events import SILENT, Reporter
 from core.worker import Worker
 from memory.queues.leases import LeaseLost, Leases
-from memory.search.backlog import TABLES, Backlog, searchable
+from memory.search.backlog import TABLES, IndexBacklog, searchable
 from memory.search.pieces import Hit, Piece, Query, Searcher
 from memory.search.vectors import IndexPaused, Kind
 from memory.sql import schema
@@ -103,7 +103,7 @@ class Index(Store):
     def __init__(self, database: Database, user: int, connection: Connection) -> None:
         super().__init__(database, user)
         self._connection = connection
-        self._backlog = Backlog(database, user)
+        self._backlog = IndexBacklog(database, user)
         self._leases = Leases(database, user)
         self._rebuilds_told = connection.rebuilds
         self._entries: dict[int, Piece] = {}
