@@ -285,9 +285,12 @@ class Index(Store):
         while not working and await left():
             with suppress(LeaseLost):  # else two processes would embed the same pieces
                 await self._leases.run_if_free("indexing", work)
-            # Whoever has the lease may have been killed, and words should not wait until it expires.
-            if not working and not await self._step(kinds, vectors=False):
-                await asyncio.sleep(_POLL_SECONDS)
+            if not working:
+                before = await self._backlog.size(kinds)
+                await asyncio.sleep(4 * _POLL_SECONDS)
+                # If the lease's holder has been killed, words should not wait until it expires.
+                if await self._backlog.size(kinds) == before:
+                    await self._step(kinds, vectors=False)
 
     async def _step(self, kinds: Sequence[Kind], vectors: bool) -> bool:
         """A batch of each kind: of words while any are missing, and then of vectors."""
