@@ -34,7 +34,8 @@ _TIMEOUT = 300  # seconds
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
-        "benchmarks.kills",
+        "tests.harness",
+        "tests.standins",
         "assistant.cli.serve",
         "assistant.channels.telegram.bot",
         "assistant.channels.web.server",
