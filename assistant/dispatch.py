@@ -23,6 +23,7 @@ from core.events import Event, Failure, File, Reporter
 from core.prompts import paragraphs
 from core.redaction import without_keys
 from core.texts import for_guest
+from memory import topics
 from memory.sql.database import OWNER
 
 log = logging.getLogger(__name__)
@@ -46,6 +47,7 @@ async def _handle(
     settings: Settings, user: UserServices, incoming: Incoming, emit: Callable[[Event], None]
 ) -> None:
     for_guest.set(user.memory.user != OWNER)
+    topics.current.set(incoming.topic)
     files: list[File] = []
 
     def pass_on(event: Event) -> None:

@@ -143,7 +143,7 @@ class PrivateConversation(ConversationStore):
     async def begin_turn(
         self, text: str, origin: Origin, speaker: str, key: str | None, time: datetime
     ) -> StoredMessage:
-        conversation = await self._memory.working.conversation()
+        conversation = await self._memory.conversations.mark_private()
         return StoredMessage(0, conversation, 0, None, time, "user", origin, speaker, text)
 
     async def steps(self, turn: StoredMessage) -> list[StoredMessage]:

@@ -28,6 +28,7 @@ _BOOKKEEPING = {
     "frozen",
     "cap_warnings",
     "trimmed_through",
+    "saw_private",
     "import_key",
     "key",
     "entry_key",
@@ -113,7 +114,8 @@ class _Writer:
         return self._json(fields | place | {name: value for name, value in extras.items() if value})
 
     def _conversation(self, chat: Any, rows: Iterable[Any]) -> Iterator[str]:
-        yield f"# {_escaped(chat.title) or f'Conversation {chat.id}'}\n"
+        topic = f", in Telegram topic {chat.topic}" if chat.topic else ""
+        yield f"# {_escaped(chat.title) or f'Conversation {chat.id}'}{topic}\n"
         for message in map(StoredMessage.of, rows):
             yield f"**{_escaped(message.who)}**, {message.time.astimezone(self._zone):%Y-%m-%d %H:%M}\n"
             yield _quoted(message.text)

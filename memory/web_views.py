@@ -95,7 +95,7 @@ class WebViews(Store):
     @writes
     def take_notifications(self, db: Rows) -> None:
         """They become cards in the same transaction, so a page that never arrives loses none."""
-        for events in notifications.take(db):
+        for events, _ in notifications.take(db):
             _add_card(db, current_conversation(db), 0, events, announced=True)
 
     @reads

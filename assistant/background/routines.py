@@ -17,6 +17,7 @@ from core.errors import DatabaseUnavailable, NotStored, Problem
 from core.events import Choice, Event, Notice
 from core.periods import Period
 from core.prompts import paragraphs
+from memory import topics
 from tools.planner.agenda import agenda
 from tools.planner.planner import Planner
 from tools.planner.reminders import Kind, Outcome, Runs
@@ -41,9 +42,13 @@ WRITERS: dict[Kind, Writer] = {
 
 async def write(backend: Backend, user: UserServices, number: int) -> None:
     """A routine stays owed until its notification is stored, so one cut short by a crash is rerun."""
-    if await user.memory.confirmations.just_asked():  # their next "yes" is meant for that
-        return
     planner = Planner(user.memory, backend.reporter(user))
+    with topics.inside((await planner.routines.get(number)).topic):
+        if not await user.memory.confirmations.just_asked():  # their next "yes" is meant for that
+            await _write(backend, user, planner, number)
+
+
+async def _write(backend: Backend, user: UserServices, planner: Planner, number: int) -> None:
     async with user.memory.leases.lease(f"routine {number}"):
         routine = await planner.routines.get(number)
         if routine.owed_at is None:  # another process has written it

@@ -4,6 +4,8 @@ from assistant.commands.command import Command, Effect, UsageError, number_in, w
 from assistant.commands.replies import day_of, excerpt
 from assistant.user.context import Context
 from core.errors import Problem
+from core.events import Notice
+from memory import topics
 
 _SHOWN = 20
 
@@ -53,9 +55,16 @@ async def private(context: Context, argument: str) -> None:
     if argument.lower() not in ("", "on", "off"):
         raise Problem("private_usage")
     on = argument.lower() == "on" if argument else context.conversation.persistent
-    await context.user.memory.profile.set_private(on)
-    await context.user.refresh()
+    user, memory = context.user, context.user.memory
+    if on:
+        await memory.conversations.mark_private()
+    elif await memory.conversations.end_private(Notice(context.reporter.say("private_off_elsewhere"))):
+        user.notified.set()
+    await memory.profile.set_private(on)
+    await user.refresh()
     context.reporter.notice("private_on" if on else "private_off")
+    if on and topics.current.get():
+        context.reporter.notice("private_every_topic")
     if on:
         context.reporter.shortcut(context.reporter.say("private_leave"), "/private off")
     if on and context.stored:  # it was stored before the model had read it

@@ -23,7 +23,7 @@ async def cost(context: Context, argument: str) -> None:
         for purpose, dollars in sorted(costs.items(), key=lambda pair: -pair[1]):
             lines.append(f"  {purpose_name(purpose, reporter.language)}: {money(dollars, settings)}")
 
-    for turn in await context.user.memory.traces.latest():
+    for turn in await context.user.memory.traces.latest(this_topic=True):
         purposes = {step.purpose for step in turn.steps} - {""}
         section("cost_turn", {p: sum(s.cost for s in turn.steps if s.purpose == p) for p in purposes})
     day, month = [await ledger.by_purpose(start) for start in ledger.caps.starts()]
@@ -51,7 +51,7 @@ async def cost(context: Context, argument: str) -> None:
 @Command("trace", "commands", "reads")
 async def trace(context: Context, argument: str) -> None:
     back = number_in(argument) if argument else 1
-    turns = await context.user.memory.traces.latest(min(back, KEPT))
+    turns = await context.user.memory.traces.latest(min(back, KEPT), this_topic=True)
     if not 0 < back <= len(turns):
         raise Problem("trace_none")
     turn, say = turns[-1], context.reporter.say

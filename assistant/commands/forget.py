@@ -136,7 +136,7 @@ async def _carry_out(context: Context, matches: Matches, remarks: list[str], quo
         await memory.forgetting.record(marks)
         await asyncio.to_thread(files.carry_out)
         plan = await memory.forgetting.remove(matches)
-        user.private.clear()
+        user.clear_private()
         await memory.forgetting.record(marks)  # again, for a backup that was made in between
     items = ForgetItems(plan)
     for book in books:

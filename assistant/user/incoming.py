@@ -31,6 +31,7 @@ class Incoming:
     by_program: bool = False  # sent on the user's behalf, so it answers no question put to them
     written_at: datetime | None = None  # for a message that may have waited to be delivered
     behind: bool = False  # earlier messages are waiting for the provider, and must be answered first
+    topic: int | None = None  # of a Telegram chat
 
 
 Respond = Callable[[Incoming, int], AsyncGenerator[Event, None]]  # also takes the user's id

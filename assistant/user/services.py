@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,7 @@ from helper.errand import HelperServices
 from helper.extraction.facts import mine
 from helper.extraction.old_history import OldHistory
 from helper.extraction.summary import prepare, summarise
+from memory import topics
 from memory.conversation_store import ConversationStore, PrivateConversation, StoredConversation
 from memory.layers import Memory
 from memory.search import index
@@ -57,7 +59,9 @@ class UserServices:
 
     def __post_init__(self) -> None:
         self.journal = self.open_journal(self.memory)
-        self.private = PrivateConversation(self.memory)
+        self._private: dict[int | None, PrivateConversation] = defaultdict(
+            lambda: PrivateConversation(self.memory)
+        )
         self.conversation: ConversationStore = self.private  # until `refresh` has read the profile
         # Separate, so that a slow model never holds up the index, nor a thick book either of them.
         self.indexing = self.memory.index.newest
@@ -67,6 +71,19 @@ class UserServices:
         self._backlogs = (self.memory.index.older, self.memory.index.journal)
         self.workers = (self.old_history, self.reflecting, self.indexing, self.library_sync, *self._backlogs)
         self.notified = asyncio.Event()  # set after posting a notification, to wake the channel
+
+    @property
+    def private(self) -> PrivateConversation:
+        """That of the present topic. The switch is one for them all."""
+        return self._private[topics.current.get()]
+
+    @property
+    def holds_private(self) -> bool:
+        return any(each.unstored for each in self._private.values())
+
+    def clear_private(self) -> None:
+        for each in self._private.values():
+            each.clear()
 
     async def refresh(self) -> ConversationStore:
         """Follow the profile, which another process may have changed."""
@@ -79,7 +96,7 @@ class UserServices:
         if preferences.language:
             self.speak(preferences.language)
         if not preferences.private:
-            self.private.clear()
+            self.clear_private()
         self.conversation = self.private if preferences.private else StoredConversation(self.memory)
         return self.conversation
 
@@ -157,10 +174,10 @@ class UserServices:
         async with memory.leases.lease("reflect"):
             await attempt(self._mine(helper, reporter))
             self.indexing.start()
-            conversation = await memory.working.conversation()
-            await attempt(summarise(helper, memory, conversation, main.budget))
-            if not failures:
-                await attempt(prepare(helper, memory, conversation, main))
+            for conversation in await memory.conversations.in_use():
+                await attempt(summarise(helper, memory, conversation, main.budget))
+                if not failures:
+                    await attempt(prepare(helper, memory, conversation, main))
             await attempt(practice.collect(helper, memory))
         if failures:
             raise failures[0]

@@ -1,42 +1,79 @@
-"""A user's conversations. Each has its own window and summary, and they share all other memory."""
+"""A user's conversations. Each has its own window and summary, and they share all other memory.
+
+Each belongs to the main chat or to one topic, and is listed and opened only there.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from core.errors import Problem
-from memory.archive.messages import current_conversation, new_epoch
-from memory.sql.schema import conversations, messages, users
+from core.events import Event
+from memory import topics
+from memory.archive.messages import current_conversation, new_conversation, open_conversation
+from memory.queues.notifications import post
+from memory.sql.schema import conversations, messages
 from memory.sql.store import Rows, Store, writes
 
-_NOT_IMPORTED = conversations.c.import_key.is_(None)
+_RECENT = 20  # messages
 
 
 @dataclass(frozen=True)
 class Conversation:
-    number: int  # among the user's own, from 1
+    number: int  # among those of its topic, from 1
     opening: str
     last_active: datetime
     current: bool
+
+
+def _own(db: Rows) -> list[int]:
+    return db.ids(conversations, conversations.c.import_key.is_(None), topics.here(conversations))
 
 
 class Conversations(Store):
     @writes
     def start(self, db: Rows) -> None:
         if db.first(messages, messages.c.conversation_id == current_conversation(db), order=()):
-            db.change(users, conversation_id=db.add(conversations, epoch=new_epoch()))
+            new_conversation(db)
 
     @writes
     def switch(self, db: Rows, number: int) -> None:
-        own = db.ids(conversations, _NOT_IMPORTED)
+        own = _own(db)
         if not 1 <= number <= len(own):
             raise Problem("chat_missing", number=number)
-        db.change(users, conversation_id=own[number - 1])
+        open_conversation(db, own[number - 1])
+
+    @writes
+    def in_use(self, db: Rows) -> list[int]:
+        """Those whose summary may be due: the present one, and those of the topics last written in."""
+        current = current_conversation(db)
+        if not (in_topics := set(db.ids(conversations, conversations.c.open_in_topic))):
+            return [current]
+        columns, newest = [messages.c.conversation_id], [messages.c.id.desc()]
+        said = db.find(messages, messages.c.role == "user", columns=columns, order=newest, limit=_RECENT)
+        recent = [row.conversation_id for row in reversed(said) if row.conversation_id in in_topics]
+        return list(dict.fromkeys([current, *recent]))
+
+    @writes
+    def mark_private(self, db: Rows) -> int:
+        """Note that the user takes this topic to be private. Returns its conversation."""
+        current = current_conversation(db)
+        db.change(conversations, conversations.c.id == current, saw_private=True)
+        return current
+
+    @writes
+    def end_private(self, db: Rows, notice: Event) -> bool:
+        """Tell the other topics that were private, or the user would go on confiding there. True if any."""
+        marked = {row.topic for row in db.find(conversations, conversations.c.saw_private)}
+        db.change(conversations, conversations.c.saw_private, saw_private=None)
+        for topic in (others := marked - {topics.current.get()}):
+            post(db, [notice], topic)
+        return bool(others)
 
     @writes
     def all(self, db: Rows) -> list[Conversation]:
         """The most recently used first."""
         current, found = current_conversation(db), []
-        for number, conversation in enumerate(db.ids(conversations, _NOT_IMPORTED), 1):
+        for number, conversation in enumerate(_own(db), 1):
             inside = messages.c.conversation_id == conversation
             first, last = (
                 db.first(messages, inside, order=[o]) for o in (messages.c.turn_id, messages.c.turn_id.desc())

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from core import clock
 from core.messages import Message, Role, ToolCall
+from memory import topics
 from memory.guard import LARGE
 from memory.sql.schema import conversations, erasures, messages, speakers, users
 from memory.sql.store import Condition, Rows, Store, reads, writes
@@ -93,11 +94,28 @@ def new_epoch() -> str:
 
 
 def current_conversation(db: Rows) -> int:
-    conversation: int | None = db.first(users).conversation_id
-    if conversation is None:
-        conversation = db.add(conversations, epoch=new_epoch())
-        db.change(users, conversation_id=conversation)
+    """The one that is open in the present topic."""
+    return _opened(db) or new_conversation(db)
+
+
+def _opened(db: Rows) -> int | None:
+    if topics.current.get() is None:
+        main: int | None = db.first(users).conversation_id
+        return main
+    return next(iter(db.ids(conversations, topics.here(conversations), conversations.c.open_in_topic)), None)
+
+
+def new_conversation(db: Rows) -> int:
+    conversation = db.add(conversations, epoch=new_epoch(), topic=topics.current.get())
+    open_conversation(db, conversation)
     return conversation
+
+
+def open_conversation(db: Rows, conversation: int) -> None:
+    if topics.current.get() is None:
+        db.change(users, conversation_id=conversation)
+    else:
+        db.change(conversations, topics.here(conversations), open_in_topic=conversations.c.id == conversation)
 
 
 def next_position(db: Rows, conversation: int) -> int:
@@ -126,7 +144,7 @@ def _drop(db: Rows, conversation: int, ids: Collection[int]) -> None:
 
 
 def _latest(db: Rows, role: Role) -> Any:
-    here = messages.c.conversation_id == (db.first(users).conversation_id or 0)
+    here = messages.c.conversation_id == (_opened(db) or 0)
     said = messages.c.position.is_not(None)
     return db.first(messages, here, said, messages.c.role == role, order=[messages.c.position.desc()])
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from core import clock
+from memory import topics
 from memory.practice.cards import Card, state
 from memory.sql.schema.practice import cards, practice
 from memory.sql.store import Rows, Store, reads, writes
@@ -36,13 +37,18 @@ def _current(db: Rows) -> Question | None:
     if card is None:  # it may have been deleted or forgotten
         return None
     due = db.value(cards, sa.func.count(), cards.c.due <= clock.now())
-    return Question(row.question, Card.of(card), due, row.shown, row.listening_since)
+    since = row.listening_since if row.topic == topics.current.get() else None
+    return Question(row.question, Card.of(card), due, row.shown, since)
+
+
+def _listening() -> dict[str, Any]:
+    return {"listening_since": clock.now(), "topic": topics.current.get()}
 
 
 def _ask_next(db: Rows) -> Question | None:
     card = db.first(cards, cards.c.due <= clock.now(), order=[cards.c.due, cards.c.id])
     number = state(db).question + 1
-    db.change(practice, question=number, card_id=card and card.id, shown=False, listening_since=clock.now())
+    db.change(practice, question=number, card_id=card and card.id, shown=False, **_listening())
     return _current(db)
 
 
@@ -75,7 +81,7 @@ class Quiz(Store):
     @writes
     def show(self, db: Rows, number: int, key: str | None) -> Question | None:
         asked = practice.c.question == number
-        changed = db.change(practice, asked, shown=True, listening_since=clock.now(), answer_key=key)
+        changed = db.change(practice, asked, shown=True, answer_key=key, **_listening())
         return _current(db) if changed else None
 
     @writes

@@ -1,9 +1,13 @@
-"""Confirmations: actions that wait for /yes. They are stored, so nothing waits in memory or holds a lock."""
+"""Confirmations: actions that wait for /yes. They are stored, so nothing waits in memory or holds a lock.
+
+Each belongs to the topic in which it was asked.
+"""
 
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from core import clock, trace
+from memory import topics
 from memory.sql.schema import actions
 from memory.sql.store import Condition, Rows, Store, reads, writes
 
@@ -22,12 +26,13 @@ def _open() -> Condition:
 
 def pass_over(db: Rows) -> None:
     """Something else has been said, so from now on only /yes answers what is waiting."""
-    db.change(actions, actions.c.just_asked, just_asked=False)
+    db.change(actions, topics.here(actions), actions.c.just_asked, just_asked=False)
 
 
 def just_asked(db: Rows) -> dict[int, datetime]:
     """When each was asked, by its number."""
-    return {row.id: row.created_at for row in db.find(actions, actions.c.just_asked, _open())}
+    found = db.find(actions, topics.here(actions), actions.c.just_asked, _open())
+    return {row.id: row.created_at for row in found}
 
 
 def show(db: Rows, numbers: list[int]) -> None:
@@ -40,16 +45,17 @@ class Confirmations(Store):
     def propose(self, db: Rows, kind: str, details: dict[str, Any]) -> int:
         db.remove(actions, ~_open())
         seen = None if trace.routine() else True
-        return db.add(actions, kind=kind, details=details, just_asked=seen, expires_at=clock.now() + LIFETIME)
+        topic, expiry = topics.current.get(), clock.now() + LIFETIME
+        return db.add(actions, kind=kind, details=details, just_asked=seen, expires_at=expiry, topic=topic)
 
     @writes
     def withdraw(self, db: Rows, kind: str) -> None:
         """Those of earlier messages. The main model may ask twice in one turn."""
-        db.remove(actions, actions.c.kind == kind, actions.c.just_asked.is_not(True))
+        db.remove(actions, topics.here(actions), actions.c.kind == kind, actions.c.just_asked.is_not(True))
 
     @reads
     def waiting(self, db: Rows, kind: str) -> list[dict[str, Any]]:
-        found = db.find(actions, actions.c.kind == kind, _open())
+        found = db.find(actions, topics.here(actions), actions.c.kind == kind, _open())
         return [row.details for row in found]
 
     @reads
@@ -63,8 +69,11 @@ class Confirmations(Store):
     @writes
     def take(self, db: Rows, number: int | None) -> Confirmation | None:
         """Remove and return that confirmation, or the latest, so that each is acted on once."""
-        which = actions.c.just_asked.is_not(None) if number is None else actions.c.id == number
-        row = db.first(actions, _open(), which, order=[actions.c.id.desc()])
+        which = [actions.c.just_asked.is_not(None) if number is None else actions.c.id == number]
+        # A question whose topic was deleted is sent to the main chat, and its buttons must work there.
+        if number is None or topics.current.get():
+            which.append(topics.here(actions))
+        row = db.first(actions, _open(), *which, order=[actions.c.id.desc()])
         if row is None:
             return None
         db.remove(actions, actions.c.id == row.id)

@@ -148,8 +148,10 @@ class Mailbox(Store):
         return [(row, row.postponed) for row in rows if row.postponed]
 
     @writes
-    def take_notifications(self, db: Rows, render: Callable[[list[Event]], list[Payload]]) -> None:
-        self._post(db, [part for events in notifications.take(db) for part in render(events)])
+    def take_notifications(
+        self, db: Rows, render: Callable[[list[Event], int | None], list[Payload]]
+    ) -> None:
+        self._post(db, [part for events, topic in notifications.take(db) for part in render(events, topic)])
 
     @reads
     def unsent(self, db: Rows) -> list[tuple[int, Payload]]:

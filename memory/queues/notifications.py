@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 
 from core.events import Event, from_json, to_json
+from memory import topics
 from memory.queues.confirmations import pass_over
 from memory.sql.schema import announcements
 from memory.sql.store import Rows, Store, reads, writes
 
 
-def post(db: Rows, events: Sequence[Event]) -> None:
+def post(db: Rows, events: Sequence[Event], topic: int | None = None) -> None:
     """Queue a notification in the caller's transaction, so that it commits with the change it reports."""
-    pass_over(db)  # an "ok" to a reminder must not confirm something else
-    db.add(announcements, events=[to_json(event) for event in events])
+    with topics.inside(topic):
+        pass_over(db)  # an "ok" to a reminder must not confirm something else
+    db.add(announcements, events=[to_json(event) for event in events], topic=topic)
 
 
-def take(db: Rows) -> list[list[Event]]:
-    """Empty the queue in the caller's transaction, which must pass the notifications on."""
+def take(db: Rows) -> list[tuple[list[Event], int | None]]:
+    """Empty the queue in the caller's transaction, which must pass each on. They come with their topics."""
     rows = db.find(announcements)
     db.remove(announcements, announcements.c.id.in_([row.id for row in rows]))
-    return [[from_json(event) for event in row.events] for row in rows]
+    return [([from_json(event) for event in row.events], row.topic) for row in rows]
 
 
 class Notifications(Store):
@@ -32,4 +34,4 @@ class Notifications(Store):
 
     @writes
     def take(self, db: Rows) -> list[list[Event]]:
-        return take(db)
+        return [events for events, _ in take(db)]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from core.trace import Step
+from memory import topics
 from memory.sql.schema import traces
 from memory.sql.store import Rows, Store, reads, writes
 
@@ -25,13 +26,14 @@ class TracedTurn:
 class Traces(Store):
     @writes
     def add(self, db: Rows, message: int, steps: list[Step]) -> None:
-        db.add(traces, message_id=message, steps=[vars(step) for step in steps])
+        db.add(traces, message_id=message, steps=[vars(step) for step in steps], topic=topics.current.get())
         ids = db.find(traces, columns=[traces.c.id], order=[traces.c.id.desc()], limit=KEPT)
         db.remove(traces, traces.c.id < ids[-1].id)
 
     @reads
-    def latest(self, db: Rows, limit: int = 1) -> list[TracedTurn]:
+    def latest(self, db: Rows, limit: int = 1, this_topic: bool = False) -> list[TracedTurn]:
+        where = [topics.here(traces)] if this_topic else []
         return [
             TracedTurn(row.id, row.message_id, row.created_at, [Step(**step) for step in row.steps])
-            for row in db.find(traces, order=[traces.c.id.desc()], limit=limit)
+            for row in db.find(traces, *where, order=[traces.c.id.desc()], limit=limit)
         ]

@@ -49,7 +49,7 @@ class SummaryDraft:
 
 
 class Cache(Protocol):
-    """Holds each user's window and lock. All that it holds can be rebuilt from SQL."""
+    """Holds each user's lock, and the window that they used last, which can be rebuilt from SQL."""
 
     async def get(self, user: int) -> Window | None: ...
 
@@ -88,7 +88,8 @@ class Working(Store):
     @reads
     def _bring_up_to_date(self, db: Rows, conversation: int, cached: Window | None) -> Window:
         row = db.get(conversations, conversation)
-        if cached is None or cached.epoch != row.epoch:
+        # /forget and a restore give all conversations the same epoch.
+        if cached is None or (cached.conversation, cached.epoch) != (conversation, row.epoch):
             frozen = FrozenPrefix(**row.frozen) if row.frozen else None
             cached = Window(conversation, row.epoch, row.summary, row.trimmed_through, frozen, [])
         new = db.find(

@@ -252,6 +252,13 @@ async def test_a_message_forgotten_while_the_helper_reads_makes_no_card(learner)
     assert len(await kept(learner)) == 2
 
 
+async def test_a_quiz_listens_only_in_its_topic(learner, model):
+    await learner.say("/review", topic=7)
+    assert (await learner.say(SINCE.answer, topic=8)).answer == "OK" and not graded(learner)
+    await learner.say(SINCE.answer, topic=7)
+    assert graded(learner) == [SINCE.cue]
+
+
 async def test_a_private_chat_has_corrections_and_stores_nothing(learner, model, tmp_path):
     await learner.say("/english")
     question = await learner.say("/review")

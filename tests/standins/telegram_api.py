@@ -102,6 +102,7 @@ class Telegram(Server):
             "is_bot": True,
             "first_name": "Bot",
             "username": "test_bot",
+            "has_topics_enabled": True,
         }
         self.sent = []  # as the messages now stand: editing a keyboard changes its entry
         self.pending = []
@@ -146,11 +147,24 @@ class Telegram(Server):
             if command := re.match(r"/[\w@]+", text, re.ASCII):
                 message["entities"] = [{"type": "bot_command", "offset": 0, "length": command.end()}]
         if topic:
-            self.topics.add((chat["id"], topic))
-            message |= {"message_thread_id": topic, "is_topic_message": True}
+            message |= self._inside(chat, message["from"], topic)
         message |= extra
         self.chats[message["chat"]["id"]] = message["chat"]
         return self._run(self._deliver(message=message))
+
+    def _inside(self, chat, sender, topic):
+        """A topic begins with a service note, and a message that replies to nothing else replies to that."""
+        fields = {"message_thread_id": topic, "is_topic_message": True}
+        note = {"message_id": topic, "date": int(time.time()), "chat": chat, "from": sender, **fields}
+        note["forum_topic_created"] = {"name": f"Topic {topic}", "icon_color": 0x6FB9F0}
+        if (chat["id"], topic) not in self.topics:
+            self.topics.add((chat["id"], topic))
+            self._run(self._deliver(message=note))
+        return fields | {"reply_to_message": note}
+
+    def delete_topic(self, user_id, topic):
+        """The bot is not told: it finds out by being refused."""
+        self.topics.remove((user_id, topic))
 
     def edit(self, update, **changes):
         """A user edits the message that `write` returned."""

@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 from core import clock
 from core.errors import Problem
 from core.events import Event
+from memory import topics
 from memory.queues.notifications import post
 from memory.sql.database import Database
 from memory.sql.schema import users
@@ -60,6 +61,7 @@ class Reminder:
     owed_at: datetime | None = None
     paused: bool = False
     runs: Runs = field(default_factory=Runs)
+    topic: int | None = None
 
     @property
     def due(self) -> datetime | None:
@@ -81,17 +83,17 @@ class Reminders(Store):
         key = request.key(kind, gist(text), phrase)
         if key and (earlier := db.first(reminders, reminders.c.key == key)):
             return self._of(earlier)
-        schedule = schedule_of(phrase, request.time, self.zone)
+        schedule, topic = schedule_of(phrase, request.time, self.zone), topics.current.get()
         _check_interval(kind, schedule, self.zone)
         if kind not in WITH_TEXT and (earlier := db.first(reminders, reminders.c.kind == kind)):
-            return self._save(db, earlier, schedule, key=key, previous=earlier.schedule)
+            return self._save(db, earlier, schedule, key=key, previous=earlier.schedule, topic=topic)
         if db.value(reminders, sa.func.count(), reminders.c.due_at.is_not(None)) >= MOST:
             raise Problem("reminders_too_many", limit=MOST)
         kept = reminders.c.due_at.is_not(None) | reminders.c.paused.is_(True)
         if kind == "request" and len(db.ids(reminders, reminders.c.kind == kind, kept)) >= MOST_REQUESTS:
             raise Problem("routines_too_many", limit=MOST_REQUESTS)
         made = {"kind": kind, "text": text, "outside": request.outside, "message_id": request.message}
-        return self._of(row_of(db, db.add(reminders, key=key, **made, **self._timing(schedule))))
+        return self._of(row_of(db, db.add(reminders, key=key, topic=topic, **made, **self._timing(schedule))))
 
     @reads
     def get(self, db: Rows, number: int) -> Reminder:
@@ -181,7 +183,7 @@ class Reminders(Store):
             rest = before.schedule.fired(now, self.zone)
             after = self._save(db, row, rest, fired_at=last, told_at=now, owed_at=owed, previous=None)
             if not owed:
-                post(db, render(before, after))
+                post(db, render(before, after), row.topic)
                 posted = True
         over = (reminders.c.due_at.is_(None), reminders.c.owed_at.is_(None), reminders.c.paused.is_not(True))
         db.remove(reminders, *over, reminders.c.changed_at < clock.surely_ago(_KEPT))
@@ -207,7 +209,9 @@ class Reminders(Store):
         schedule = _SCHEDULE.validate_python(row.schedule)
         moments = (row.fired_at, row.told_at, row.owed_at)
         runs = (bool(row.paused), Runs(**(row.runs or {})))
-        return Reminder(row.id, row.kind, row.text, row.outside, schedule, self.zone, *moments, *runs)
+        return Reminder(
+            row.id, row.kind, row.text, row.outside, schedule, self.zone, *moments, *runs, row.topic
+        )
 
 
 def _check_interval(kind: Kind, schedule: Schedule, zone: ZoneInfo) -> None:

@@ -68,7 +68,7 @@ class Routines(Reminders):
             self._save(db, row, Schedule(), previous=row.schedule, paused=True)
         if events:
             confirmations.show(db, questions_in(events))
-            post(db, events)
+            post(db, events, row.topic)
         return True
 
 

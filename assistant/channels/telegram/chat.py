@@ -126,7 +126,7 @@ class Chat:
                 except LeaseLost:
                     log.warning("Another worker has taken over the chat with %s", self.account.id)
                     self._answering = False
-                    self._user.private.clear()
+                    self._user.clear_private()
 
     async def _serve_if_free(self) -> None:
         if self._backend.database.engine.name != "sqlite":
@@ -171,7 +171,7 @@ class Chat:
                 self._answering = self._outage_reported = self._warned = False
                 await self._outbox.flush(confirm)
                 await self._turns.onboarding.follow_language(self._outbox.language)
-            elif self._user.private.unstored:  # only this worker holds it, so it keeps the chat
+            elif self._user.holds_private:  # only this worker holds it, so it keeps the chat
                 await self._woken.wait()
                 await self._outbox.flush(confirm)
             else:

@@ -27,6 +27,10 @@ _WEB_ADDRESS = re.compile(r"https?://[\w-]+(\.[\w-]+)+(:\d+)?([/?#]\S*)?")
 _HIDE, _SHOW = str.maketrans("<$", "\ufdd0\ufdd1"), str.maketrans("\ufdd0\ufdd1", "<$")
 
 
+def in_topic(parts: list[Payload], topic: int | None) -> list[Payload]:
+    return [part | {"message_thread_id": topic} for part in parts] if topic else parts
+
+
 def messages_for(transcript: Transcript) -> list[Payload]:
     """The files, and then the text with the buttons under it."""
     choices = [choice for choice in transcript.choices if len(choice.command.encode()) <= _BUTTON_BYTES]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from assistant.channels.telegram import api, batching, outages
+from assistant.channels.telegram import api, batching, formatting, outages
 from assistant.channels.telegram.messages import Arrival, TelegramMessage
 from assistant.commands.table import COMMANDS
 from assistant.user import incoming
@@ -49,7 +49,7 @@ class Batch:
         return self.messages[0].topic
 
     def in_topic(self, parts: list[Payload]) -> list[Payload]:
-        return [part | {"message_thread_id": self.topic} for part in parts] if self.topic else parts
+        return formatting.in_topic(parts, self.topic)
 
 
 class Inbox:

@@ -18,7 +18,7 @@ from aiogram.methods import SendDocument, SendMessage, SendPhoto, TelegramMethod
 from aiogram.types import BufferedInputFile
 
 from assistant.channels.telegram import api
-from assistant.channels.telegram.formatting import messages_for
+from assistant.channels.telegram.formatting import in_topic, messages_for
 from assistant.user.services import UserServices
 from core.errors import Problem
 from core.texts import Language, say
@@ -60,7 +60,9 @@ class Outbox:
 
     async def send_notifications(self, confirm: Confirm) -> None:
         if await self.user.memory.notifications.waiting():
-            await self.mailbox.take_notifications(lambda events: messages_for(Transcript(events)))
+            await self.mailbox.take_notifications(
+                lambda events, topic: in_topic(messages_for(Transcript(events)), topic)
+            )
             await self.flush(confirm)
 
     async def flush(self, confirm: Confirm, unstored: list[Payload] | None = None) -> None:
@@ -80,7 +82,10 @@ class Outbox:
             await self._wait_for_limits()
             text = problem.say(self.language)
             message = SendMessage(chat_id=self.chat_id, message_thread_id=topic, text=text, parse_mode=None)
-            await self._request(message, None)
+            try:
+                await self._request(message, None)
+            except TelegramBadRequest:  # its topic has been deleted
+                await self._request(message.model_copy(update={"message_thread_id": None}), None)
             self.delivered += 1
 
     async def _record(self) -> None:
@@ -140,6 +145,8 @@ class Outbox:
             log.warning("Telegram did not take a message to %s: %s", self.chat_id, reason)
             if (simpler := self._simplified(payload, reason)) is None:
                 return False
+            if payload.get("message_thread_id") and not simpler.get("message_thread_id"):
+                await self.user.memory.confirmations.pass_over()  # an "ok" to it is no yes in the main chat
             payload = simpler
 
     def _simplified(self, payload: Payload, reason: str) -> Payload | None:

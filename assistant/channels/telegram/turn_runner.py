@@ -24,6 +24,7 @@ from core.loop import together
 from core.prompts import paragraphs
 from core.transcript import Transcript
 from core.waiting import running
+from memory import topics
 from memory.accounts.access import Account, Welcome
 from memory.archive.messages import Origin, attached
 from memory.queues.leases import Confirm
@@ -82,9 +83,10 @@ class TurnRunner:
         text = paragraphs(said.text, *said.attached, *notes)
         if text and not batch.unstored and batch.command != "retry":
             origin: Origin = "typed" if said.forwarded_from is None else "forwarded"
-            await self._user.memory.archive.begin_turn(
-                text, origin, said.forwarded_from or "", batch.archive_key, said.written_at
-            )
+            with topics.inside(batch.topic):
+                await self._user.memory.archive.begin_turn(
+                    text, origin, said.forwarded_from or "", batch.archive_key, said.written_at
+                )
             self._user.indexing.start()
         reporter.notice("telegram_set_aside", what=excerpt(", ".join(files) or said.text, length=60))
         if not files and batch.command in ("", "retry"):
@@ -184,9 +186,8 @@ class TurnRunner:
             return
         if stage == "asked" and not incoming.attachments:
             incoming = await asyncio.to_thread(self.onboarding.read_answer, incoming)
-        await self._backend.take_turn(
-            replace(incoming, key=batch.archive_key, behind=batch.behind), self._user.memory.user, draft.add
-        )
+        incoming = replace(incoming, key=batch.archive_key, behind=batch.behind, topic=batch.topic)
+        await self._backend.take_turn(incoming, self._user.memory.user, draft.add)
 
     async def _send_ahead(self, batch: Batch, confirm: Confirm, text: str) -> None:
         parts = batch.in_topic(messages_for(Transcript([Notice(text)])))

@@ -15,7 +15,7 @@ users = table(
     optional("language_chosen", Boolean),
     optional("timezone", String(64)),
     optional("earlier_zones", sa.JSON(none_as_null=True)),  # pairs of "until when" and a zone, oldest first
-    optional("conversation_id", Id),
+    optional("conversation_id", Id),  # the one that is open in the main chat
     optional("cap_warnings", sa.JSON(none_as_null=True)),  # for each cap, when the user last heard of it
     required("private", Boolean, default=False),
     export="profile",
@@ -30,6 +30,9 @@ conversations = owned(
     required("trimmed_through", Id, default=0),  # large messages up to this id are sent trimmed
     optional("frozen", sa.JSON(none_as_null=True)),  # ids of the facts and notes in the cached prefix
     required("epoch", String(32)),  # changes whenever the window does, other than by growing
+    optional("topic", Id),  # Telegram's number for it. Here and in other tables, empty for the main chat
+    optional("open_in_topic", Boolean),  # of a topic's conversations, the one that its next message joins
+    optional("saw_private", Boolean),  # its topic has yet to be told that the private chat is over
     Index("conversations_import", "user_id", "import_key"),
     export="conversations",
 )
@@ -132,6 +135,7 @@ actions = owned(
     required("expires_at", UtcDateTime),
     # Nothing has been said since, so a plain "yes" answers it. Empty while a routine has yet to show it.
     optional("just_asked", Boolean),
+    optional("topic", Id),
     Index("actions_user", "user_id"),
 )
 
@@ -178,9 +182,17 @@ summaries = owned(
 
 # Notifications: what the assistant has to say unasked, until a channel has shown it.
 announcements = owned(
-    "announcements", required("events", sa.JSON), Index("announcements_user", "user_id"), forget=["events"]
+    "announcements",
+    required("events", sa.JSON),
+    optional("topic", Id),
+    Index("announcements_user", "user_id"),
+    forget=["events"],
 )
 
 traces = owned(
-    "traces", required("message_id", Id), required("steps", sa.JSON), Index("traces_user", "user_id")
+    "traces",
+    required("message_id", Id),
+    required("steps", sa.JSON),
+    optional("topic", Id),
+    Index("traces_user", "user_id"),
 )

@@ -23,6 +23,7 @@ reminders = owned(
     optional("owed_at", UtcDateTime),  # the occurrence of a routine that has not been run yet
     optional("paused", sa.Boolean),  # its schedule waits in `previous`
     optional("runs", sa.JSON(none_as_null=True)),  # how a routine's runs have gone
+    optional("topic", Id),  # where it was set, and where it arrives
     required("changed_at", UtcDateTime),
     Index("reminders_user", "user_id"),
     export="reminders",

@@ -15,6 +15,7 @@ practice = owned(
     optional("card_id", Id),
     required("shown", Boolean, default=False),  # the answer has been shown
     optional("listening_since", UtcDateTime),  # null once the user has turned to something else
+    optional("topic", Id),  # where the question was asked
     optional("answer_key", String(64)),  # of the last typed answer, so that a second delivery is harmless
     UniqueConstraint("user_id", name="practice_user"),
 )

@@ -1,9 +1,10 @@
-"""A reply goes to the topic that its message was written in."""
+"""What is sent goes to the topic that asked for it."""
 
 import asyncio
 
+from assistant.background.scheduler import Scheduler
 from core.events import Choice, File, Notice, Text
-from tests.assistant.channels.telegram.people import OWNER, press, replies, until
+from tests.assistant.channels.telegram.people import OWNER, ask, press, replies, until
 
 
 def topics_of(requests):
@@ -31,13 +32,30 @@ async def test_messages_in_different_topics_are_answered_apart(serving, telegram
     telegram.write(OWNER, "/private on", topic=9)
     async with serving():
         await replies(telegram, 4)
-    assert topics_of(telegram.sent) == [7, 8, None, 9]
+    assert topics_of(telegram.sent) == [each.topic for each in turns] == [7, 8, None, 9]
+    assert [(each.text, each.attached) for each in turns[:3]] == [("Hello", ())] * 3
+
+
+async def test_a_reminder_arrives_in_its_topic_or_else_in_the_main_chat(serving, telegram, time_machine):
+    time_machine("2026-01-14T12:00+07:00")
+    async with serving() as bot:
+        await ask(telegram, OWNER, "/remind at 12:10 tea", topic=7)
+        await ask(telegram, OWNER, "/remind at 12:11 coffee", topic=8)
+        await bot.say("I keep a blue kayak")
+        await bot.say("/forget kayak")
+        assert await bot.memory.confirmations.just_asked()
+        telegram.delete_topic(OWNER, 8)
+        time_machine("2026-01-14T12:11+07:00")
+        await Scheduler(bot.runtime.backend).tick()
+        *_, (_, tea), (_, coffee) = await replies(telegram, 4)
+        assert not await bot.memory.confirmations.just_asked()  # an "ok" to the coffee erases nothing
+    assert "tea" in tea and "coffee" in coffee and topics_of(telegram.sent) == [7, 8, 7, None]
 
 
 async def test_a_reply_outlives_its_topic(serving, telegram, turns):
     turns.script = [Text("**Late**"), Choice("Undo", "/no")]
     telegram.write(OWNER, "Hello", topic=7)
-    telegram.topics.clear()
+    telegram.delete_topic(OWNER, 7)
     async with serving():
         await replies(telegram, 1)
     assert (
