@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from core import clock
 from core.events import Event
+from memory import topics
 from memory.queues import notifications
 from memory.sql import schema
 from memory.sql.database import Database
@@ -31,6 +32,10 @@ class Received:
     @classmethod
     def of(cls, row: Any) -> "Received":
         return cls(row.id, row.key, row.payload or {}, row.turn, row.checksum)
+
+    @property
+    def topic(self) -> int | None:
+        return self.payload.get("topic")
 
     @property
     def postponed(self) -> "Postponed | None":
@@ -138,8 +143,8 @@ class Mailbox(Store):
 
     @writes
     def give_up(self, db: Rows) -> list[int]:
-        """Drop the postponed turns. Returns their messages."""
-        line = self._postponed(db)
+        """Drop the postponed turns: in a topic its own, and elsewhere all. Returns their messages."""
+        line = [each for each in self._postponed(db) if topics.current.get() in (None, each[0].topic)]
         db.change(inbox, inbox.c.id.in_([row.id for row, _ in line]), payload=None)
         return [postponed.message for _, postponed in line]
 

@@ -169,6 +169,17 @@ async def test_a_routine_is_run_and_told_in_its_topic(start, model, time_machine
         assert ("hoopoe" in history(model.last)) == (topic == HOME)
 
 
+async def test_the_model_is_not_told_of_a_reminder_that_went_off_in_another_topic(start, model, time_machine):
+    time_machine("2026-01-14T12:00+07:00")
+    bot = start()
+    await bot.say("/remind at 12:10 tea", topic=HOME)
+    time_machine("2026-01-14T12:10+07:00")
+    await Scheduler(bot.runtime.backend).tick()
+    for topic in (WORK, HOME):
+        await bot.say("Move it to tomorrow", topic=topic)
+        assert ("Reminder 1 went off" in model.last.last_user) == (topic == HOME)
+
+
 async def test_a_backup_and_an_export_keep_topics(start, model, environment, tmp_path):
     bot = start()
     await bot.say("The audit waits", topic=WORK)

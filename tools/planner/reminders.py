@@ -111,8 +111,10 @@ class Reminders(Store):
 
     @reads
     def fired_since(self, db: Rows, moment: datetime, most: int) -> list[Reminder]:
-        """Latest first."""
-        recent = (reminders.c.told_at >= moment, reminders.c.kind == "reminder")
+        """Latest first. A topic leaves out other topics'; the main chat gets those of deleted ones."""
+        recent = [reminders.c.told_at >= moment, reminders.c.kind == "reminder"]
+        if topics.current.get():
+            recent.append(topics.here(reminders) | reminders.c.topic.is_(None))
         order = [reminders.c.told_at.desc(), reminders.c.id.desc()]
         return [self._of(row) for row in db.find(reminders, *recent, order=order, limit=most)]
 

@@ -31,6 +31,7 @@ class Batch:
     tried: bool  # an earlier try may have ended with the process
     postponed: Postponed | None
     behind: bool  # postponed turns have to be answered first
+    told: bool  # one of those is of this topic, so it has been told of the wait
 
     @property
     def archive_key(self) -> str:
@@ -114,7 +115,8 @@ class Inbox:
                 left = shared_by - time.monotonic()
                 if left <= 0 or all(message.excuse != _LOST for message in messages):
                     if rows[0].turn:
-                        return self._batch([row for row in rows if row.turn == rows[0].turn], bool(first))
+                        ahead = [row for row in unanswered if row.postponed]
+                        return self._batch([row for row in rows if row.turn == rows[0].turn], ahead)
                     count = batching.first_turn(messages)
                     left = self._last_arrival + batching.seconds_to_wait(messages[-1]) - time.monotonic()
                     if count < len(rows) or left <= 0:
@@ -137,10 +139,11 @@ class Inbox:
     def _message(self, row: Received) -> TelegramMessage:
         return self._unstored.get(row.key) or TelegramMessage.of(row.payload)
 
-    def _batch(self, rows: Sequence[Received], behind: bool = False) -> Batch:
+    def _batch(self, rows: Sequence[Received], ahead: Sequence[Received] = ()) -> Batch:
         first, keys, messages = rows[0], [row.key for row in rows], list(map(self._message, rows))
         unstored = any(key in self._unstored for key in keys)
-        return Batch(first.id, keys, messages, unstored, "began" in first.payload, first.postponed, behind)
+        tried, told = "began" in first.payload, any(row.topic == first.topic for row in ahead)
+        return Batch(first.id, keys, messages, unstored, tried, first.postponed, bool(ahead), told)
 
     async def _store(self, arrival: Arrival) -> None:
         message, checksum = arrival.message, arrival.message.checksum

@@ -121,8 +121,8 @@ class TurnRunner:
         retry = f"/retry {postponed.message}"
         transcript = Transcript(event for event in draft.events if not isinstance(event, Text | Failure))
         transcript.choices = [choice for choice in transcript.choices if choice.command != retry]
-        # Said once, and again only to someone who asks with a command.
-        if not batch.postponed and (batch.command or not batch.behind):
+        # Said once in a topic, and again only to someone who asks with a command.
+        if not batch.postponed and (batch.command or not batch.told):
             reporter = Reporter(self._outbox.language, transcript.add)
             reporter.notice("provider_awaited" if batch.behind else "telegram_postponed", reason=failure.text)
             reporter.offer("telegram_stop_waiting", "/stop")

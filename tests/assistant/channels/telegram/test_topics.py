@@ -5,6 +5,7 @@ import asyncio
 from assistant.background.scheduler import Scheduler
 from core.events import Choice, File, Notice, Text
 from tests.assistant.channels.telegram.people import OWNER, ask, press, replies, until
+from tests.standins import Fail
 
 
 def topics_of(requests):
@@ -50,6 +51,22 @@ async def test_a_reminder_arrives_in_its_topic_or_else_in_the_main_chat(serving,
         *_, (_, tea), (_, coffee) = await replies(telegram, 4)
         assert not await bot.memory.confirmations.just_asked()  # an "ok" to the coffee erases nothing
     assert "tea" in tea and "coffee" in coffee and topics_of(telegram.sent) == [7, 8, 7, None]
+
+
+async def test_each_topic_is_told_once_of_an_outage_and_stops_its_own_wait(
+    serving, telegram, model, monkeypatch
+):
+    model.main = Fail(529)
+    async with serving() as bot:
+        assert "I keep trying" in await ask(telegram, OWNER, "The audit waits", topic=7)
+        assert "after them" in await ask(telegram, OWNER, "The garden waits", topic=8)
+        telegram.write(OWNER, "And the hedge", topic=8)
+        await ask(telegram, OWNER, "/stop", topic=7)
+        model.main = "OK"
+        monkeypatch.setattr("assistant.channels.telegram.outages.FIRST_PAUSE", 0)
+        await replies(telegram, 5)
+        await until(lambda: not bot.rows("SELECT id FROM inbox WHERE payload IS NOT NULL"))
+    assert topics_of(telegram.sent) == [7, 8, 7, 8, 8] and "audit" not in model.last.text
 
 
 async def test_a_reply_outlives_its_topic(serving, telegram, turns):
