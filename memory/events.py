@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 from memory.sql.schema import events, messages
 from memory.sql.store import Rows, Store, reads, writes
@@ -22,6 +23,7 @@ class NewEvent:
     span: Span = "day"  # a month or a year is given by its first day
     promise: bool = False
     quote: str = ""
+    yearly: bool = False  # its anniversary is worth naming
 
     @property
     def when(self) -> str:
@@ -38,8 +40,13 @@ class LifeEvent(NewEvent):
 
     @classmethod
     def of(cls, row: Any) -> "LifeEvent":
-        said = (row.message_id, row.text, row.day, row.span, row.promise, row.quote)
+        said = (row.message_id, row.text, row.day, row.span, row.promise, row.quote, bool(row.yearly))
         return cls(*said, id=row.id, told=row.created_at, outcome=row.outcome, closed_on=row.closed_on)
+
+    def as_told(self, zone: ZoneInfo) -> str:
+        """A promise that has a day, for a model that may ask about it."""
+        told = self.told.astimezone(zone)
+        return f'{self.text} (for {self.day:%A %Y-%m-%d}; on {told:%Y-%m-%d} they wrote "{self.quote[:200]}")'
 
     def __str__(self) -> str:
         closed = f"{self.outcome} {self.closed_on}" if self.outcome else ""

@@ -10,9 +10,11 @@ from memory.archive.messages import Archive
 from memory.chunk_cache import ChunkCache
 from memory.events import LifeEvents
 from memory.facts import Facts
+from memory.followups import FollowUps
 from memory.forget.erase import Forgetting
 from memory.mining import Mining
 from memory.notes import Notes
+from memory.occasions import Occasions
 from memory.people import KnownPeople
 from memory.queues.batches import PendingBatches
 from memory.queues.confirmations import Confirmations
@@ -38,6 +40,8 @@ class Memory:
         self.facts = Facts(database, user)
         self.events = LifeEvents(database, user)
         self.people = KnownPeople(database, user)
+        self.followups = FollowUps(database, user)
+        self.occasions = Occasions(database, user)
         self.mining = Mining(database, user)
         self.archive = Archive(database, user)
         self.notes = Notes(database, user)

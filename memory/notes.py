@@ -33,12 +33,12 @@ def current_notes(history: list[Version]) -> list[Version]:
 class Notes(Store):
     @reads
     def history(self, db: Rows) -> list[Version]:
-        return _history(db)
+        return note_history(db)
 
     @writes
     def write(self, db: Rows, number: int | None, text: str, message_id: int | None = None) -> Version:
         """Add a note (no number), replace one, or remove one (no text)."""
-        history = _history(db)
+        history = note_history(db)
         text = " ".join(text.split())
         current = current_notes(history)
         if number is None and not text:
@@ -55,7 +55,7 @@ class Notes(Store):
     @writes
     def undo(self, db: Rows, change: int | None) -> Version:
         """Put a note back as it was before that change, or before the latest."""
-        history = _history(db)
+        history = note_history(db)
         undone = next((version for version in reversed(history) if change in (None, version.id)), None)
         if undone is None:
             raise Problem("note_no_change")
@@ -70,13 +70,13 @@ class Notes(Store):
 
 
 def _add(db: Rows, number: int, text: str, message_id: int | None) -> Version:
-    current = current_notes(_history(db))
+    current = current_notes(note_history(db))
     others = sum(tokens.count(str(note)) for note in current if note.number != number)
     if text and others + tokens.count(text) > ALL_NOTES_TOKENS:
         raise Problem("notes_full")
     db.add(notes, number=number, text=text or None, message_id=message_id)
-    return _history(db)[-1]
+    return note_history(db)[-1]
 
 
-def _history(db: Rows) -> list[Version]:
+def note_history(db: Rows) -> list[Version]:
     return [Version(row.id, row.number, row.text, row.created_at) for row in db.find(notes)]

@@ -7,8 +7,9 @@ from copy import deepcopy
 from dataclasses import replace
 from datetime import timedelta
 
-from assistant.background import requests
+from assistant.background import followups, requests
 from assistant.background.run import Run, Writer
+from assistant.commands.onthisday import entry_for_brief
 from assistant.commands.planner import BRIEF_TASKS
 from assistant.user.backend import Backend
 from assistant.user.services import UserServices
@@ -30,11 +31,13 @@ _SECONDS_BETWEEN_LOOKS = 1.0
 async def _brief(run: Run) -> list[Event]:
     today = clock.today(run.planner.zone)
     found = await agenda(run.planner, run.user.calendar, Period(today, today), BRIEF_TASKS)
-    return [Notice(paragraphs(run.heading, found.text))]
+    entry = await entry_for_brief(run.user, run.planner.reporter, today)
+    return [Notice(paragraphs(run.heading, found.text)), *entry]
 
 
 WRITERS: dict[Kind, Writer] = {
     "brief": _brief,
+    "followup": followups.followup,
     "request": requests.request,
     "review": requests.review,
 }
@@ -60,7 +63,7 @@ async def _write(backend: Backend, user: UserServices, planner: Planner, number:
         run = Run(backend, user, planner, routine, heading, deepcopy(routine.runs.state))
         trace.current.set(trace.Trace(routine=number))
         events, runs = await _attempt(run)
-        while not await planner.routines.deliver(routine, events, runs, run.unwanted_turn):  # noqa: ASYNC110 (the answer may come to another process)
+        while not await planner.routines.deliver(routine, events, runs, run.unwanted_turn, run.on_delivery):  # noqa: ASYNC110 (the answer may come to another process)
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
     if events:
         user.notified.set()

@@ -7,6 +7,7 @@ from typing import Any
 from assistant.user.backend import Backend
 from assistant.user.services import UserServices
 from core.events import Event
+from memory.sql.store import Rows
 from tools.planner.planner import Planner
 from tools.planner.reminders import Reminder
 
@@ -23,6 +24,8 @@ class Run:
     ]  # kept for the next run, as JSON. Never the user's words: /forget does not look here
     salvaged: list[Event] = field(default_factory=list)  # sent even if the writer then raises
     unwanted_turn: int = 0  # a message that is taken out of the chat when the run ends, with all its turn
+    # Called in the transaction that queues the events. If it returns False, they are dropped.
+    on_delivery: Callable[[Rows], bool] | None = None
 
     @property
     def by_hand(self) -> bool:

@@ -32,7 +32,7 @@ _SHOWN, _SHOWN_UNASKED, _COMMONEST = 40, 5, 5
     "every",
     "analysis",
     "reads",
-    "/every [PERIOD |] QUESTION: all journal entries on it, for how often, when first",
+    "/every [PERIOD |] QUESTION: all entries on it, for how often, when first",
     mcp_may_run=True,
 )
 async def every(context: Context, argument: str) -> None:
@@ -51,7 +51,7 @@ async def every(context: Context, argument: str) -> None:
     context.reporter.show(say("no_model_every"), *found or [say("nothing_found")])
 
 
-@Command("estimate", "analysis", "undoable", "/estimate [FIELD, …]: rate mood etc. from journal prose")
+@Command("estimate", "analysis", "undoable", "/estimate [FIELD, …]: rate mood etc. from entries")
 async def estimate(context: Context, argument: str) -> None:
     context.conversation.require_storage()
     user, names = context.user, names_in(without_yes(argument))

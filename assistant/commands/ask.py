@@ -25,7 +25,7 @@ async def read_at_a_cost(context: Context, details: dict[str, Any]) -> None:
     "journal",
     "journal",
     "reads",
-    "/journal PERIOD: fetch the entries, for you to analyse",
+    "/journal PERIOD: fetch entries to analyse",
     mcp_may_run=True,
     takes_files=True,
 )

@@ -10,9 +10,7 @@ from tools.journal import statistics, trends
 from tools.journal.journal import why_empty
 
 
-@Command(
-    "chart", "journal", "reads", "/chart PERIOD: FIELD=LABEL, …: draw journal figures, if asked or telling"
-)
+@Command("chart", "journal", "reads", "/chart PERIOD: FIELD=LABEL, …: journal figures, if asked or telling")
 async def chart(context: Context, argument: str) -> None:
     words, _, fields = argument.partition(":")
     if not words.strip():

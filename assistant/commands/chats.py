@@ -48,9 +48,7 @@ def _private_effect(argument: str) -> Effect:
     return "undoable" if argument.lower() == "on" else "standing"
 
 
-@Command(
-    "private", "privacy", _private_effect, "/private on|off: unstored chat; <context> says when it is on"
-)
+@Command("private", "privacy", _private_effect, "/private on|off: unstored chat; <context> says if on")
 async def private(context: Context, argument: str) -> None:
     if argument.lower() not in ("", "on", "off"):
         raise Problem("private_usage")

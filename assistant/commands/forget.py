@@ -36,7 +36,7 @@ _SENT_FILE = re.compile(rf"({re.escape(ATTACHED)}(?:file|table): (.{{1,255}}), )
     "forget",
     "privacy",
     "destructive",
-    "/forget WORDS: erase all sentences with these words",
+    "/forget WORDS: erase sentences with them",
     asks_first=True,
     cancellable=False,
     secret_argument=True,

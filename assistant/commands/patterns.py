@@ -13,7 +13,7 @@ from tools.journal.statistics import caveats
 _MOST_SHOWN = 10
 
 
-@Command("patterns", "analysis", "reads", "/patterns [PERIOD]: what affects what in the journal")
+@Command("patterns", "analysis", "reads", "/patterns [PERIOD]: what affects what")
 async def patterns(context: Context, argument: str) -> None:
     # Here, so that other commands start without NumPy.
     from tools.journal import pattern_report

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from assistant.commands.command import Command, Effect, UsageError, on_yes, when
+from assistant.commands.onthisday import entry_for_brief
 from assistant.turn.dates import dates_of
 from assistant.user.context import Context
 from core import clock, zones
@@ -148,7 +149,7 @@ def routine_effect(argument: str) -> Effect:
     return "undoable" if verb_in(argument) == ("off", "") else "standing" if argument else "reads"
 
 
-@Command("brief", "reminders", _brief_effect, "/brief [DAY]: plans; /brief 8:00|off: sent daily")
+@Command("brief", "reminders", _brief_effect, "/brief [DAY]: plans; 8:00|off: sent daily")
 async def brief(context: Context, argument: str) -> None:
     """With a time it is switched on; with a day or nothing it is shown now."""
     planner, (verb, rest) = _planner(context), verb_in(argument)
@@ -166,6 +167,9 @@ async def brief(context: Context, argument: str) -> None:
         plans = await agenda(planner, context.user.calendar, meant, BRIEF_TASKS)
         context.outside |= plans.outside
         context.reporter.show(plans.text)
+        if not (argument or context.by_model):  # the model asks for plans, and needs no diary with them
+            for event in await entry_for_brief(context.user, context.reporter, context.today):
+                context.reporter.emit(event)
         if not argument and not await routine_of(planner, "brief"):
             context.reporter.offer("brief_offer", "/brief on")
 

@@ -40,7 +40,7 @@ def _effect(argument: str) -> Effect:
     "routine",
     "reminders",
     _effect,
-    "/routine WHEN | REQUEST: you do it then; /routine [pause|resume|cancel|run N]",
+    "/routine WHEN | REQUEST: you do it then; [pause|resume|cancel|run N]",
 )
 async def routine(context: Context, argument: str) -> None:
     planner, (verb, rest) = Planner(context.user.memory, context.reporter), verb_in(argument, **_VERBS)

@@ -43,7 +43,7 @@ def _effect(argument: str) -> Effect:
     return "reads" if _is_now(argument) else routine_effect(argument)
 
 
-@Command("weekly", "reminders", _effect, "/weekly now|on|off|WHEN: week's review")
+@Command("weekly", "reminders", _effect, "/weekly now|on|off|WHEN: review")
 async def weekly(context: Context, argument: str) -> None:
     planner, (verb, rest) = Planner(context.user.memory, context.reporter), verb_in(argument)
     if not argument:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from assistant.turn import connected, exposure, results
+from assistant.turn import connected, exposure, followups, results
 from assistant.turn.answer_stream import AnswerStream
 from assistant.turn.command_tool import CommandTool, question_status
 from assistant.turn.direct_errand import DirectErrand
@@ -27,6 +27,7 @@ from helper.quotes.checker import quotable_in
 from memory import guard
 from memory.archive.messages import StoredMessage
 from memory.conversation_store import Sources
+from memory.events import LifeEvent
 from memory.notes import Version
 from memory.web_views import with_labels
 from tools.planner.planner import just_fired
@@ -45,6 +46,7 @@ class Turn:
     steps: list[Message]  # tool calls and their results so far
     agreed: bool  # the user has accepted whatever the reading may cost
     sources: Sources = field(default_factory=lambda: {"messages": [], "facts": [], "other": []})
+    due: list[LifeEvent] = field(default_factory=list)  # the promises that the model may ask about
 
     def __post_init__(self) -> None:
         self.stream = AnswerStream(self.context.reporter)
@@ -90,7 +92,13 @@ class Turn:
         context.outside |= any(stored.is_outside for stored in self.prompt.stored if stored.id in sent)
         # Before recall, which may have to wait for the message's vector.
         private = "" if context.conversation.persistent else "Private chat is on: nothing can be saved."
-        other_hints = private, await practice.hint(memory), await just_fired(memory)
+        self.due = [] if direct else await followups.due_in(context, self.message, self.prompt.stored)
+        other_hints = (
+            private,
+            await practice.hint(memory),
+            await just_fired(memory),
+            followups.hint(context, self.due),
+        )
         if not (direct and direct.periods):
             await self.recall.bring_unasked()
         language = {"en": "English", "ru": "Russian"}[context.reporter.language]
@@ -109,6 +117,8 @@ class Turn:
             self.main, "chat", tools, LIMITS, self._fit, self.stream.say, self._keep, self._is_answered
         )
         await self._finish(newest, await loop.run(request))
+        if self.due and self.stream.text.strip():  # with a command's receipt alone, it had no chance to ask
+            await memory.followups.mark_raised([promise.id for promise in self.due], self.message.id)
 
     def _is_answered(self) -> bool:
         return self.commands.reply is not None
@@ -172,7 +182,7 @@ class Turn:
             unstored=self.context.conversation.unstored,
             outside=self.context.outside,
             memory=self.prompt.memory,
-            changes=self.prompt.changes,
+            changes=paragraphs(self.prompt.changes, *(promise.text for promise in self.due)),
             recalled=self.recall.unasked,
         )
         view.private |= self.recall.searched

@@ -47,6 +47,7 @@ class FactClaim(_Statement):
 class EventClaim(_Statement):
     when: _Line = ""
     day: _Line = ""
+    yearly: bool = False
 
 
 class PromiseClaim(EventClaim):
@@ -76,7 +77,7 @@ _SOURCE = {"message": int, "quote": str}
 _EVENT = _SOURCE | {"text": str, "when?": str, "day?": str}
 SHAPE = {
     "facts?": [_SOURCE | {"text": str, "subject?": str, "core?": bool, "since?": str, "replaces?": [int]}],
-    "events?": [_EVENT],
+    "events?": [_EVENT | {"yearly?": bool}],
     "promises?": [_EVENT | {"id?": str}],
     "closed?": [_SOURCE | {"id": str, "outcome": get_args(PromiseOutcome)}],
     "people?": [_SOURCE | {"id?": str, "names?": [str], "relation?": str, "birthday?": str}],

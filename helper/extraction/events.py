@@ -33,7 +33,7 @@ def event_of(claim: EventClaim, source: StoredMessage, said: date) -> NewEvent:
     units = [unit for unit in _SPANS if period and period.last in calendar_unit(period.first, unit)]
     unit = units[-1] if units else "day"
     day = calendar_unit(period.first, unit).first if period and units else None
-    return NewEvent(source.id, claim.text, day, unit, promise, claim.quote)
+    return NewEvent(source.id, claim.text, day, unit, promise, claim.quote, claim.yearly)
 
 
 def _iso_period(text: str) -> Period | None:

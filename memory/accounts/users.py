@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from core import clock
 from core.errors import Problem
+from core.quiet_hours import QuietHours
 from core.texts import Language
 from memory.sql.database import OWNER, Database
 from memory.sql.schema import identities, users
@@ -22,6 +23,8 @@ class Preferences:
     zone: ZoneInfo | None
     earlier_zones: list[tuple[datetime, ZoneInfo]]
     language_chosen: bool
+    quiet_hours: QuietHours
+    entry_in_brief: bool  # an old one, from this day
 
 
 class Profile(Store):
@@ -32,7 +35,16 @@ class Profile(Store):
             raise Problem("no_such_user", user=self.user)
         zone = ZoneInfo(row.timezone) if row.timezone else None
         earlier = [(datetime.fromisoformat(until), ZoneInfo(key)) for until, key in row.earlier_zones or ()]
-        return Preferences(row.language, row.private, zone, earlier, bool(row.language_chosen))
+        quiet = QuietHours.parse(row.quiet_hours) if row.quiet_hours else QuietHours()
+        return Preferences(
+            row.language,
+            row.private,
+            zone,
+            earlier,
+            bool(row.language_chosen),
+            quiet,
+            bool(row.entry_in_brief),
+        )
 
     @writes
     def set_language(self, db: Rows, language: Language, chosen: bool = False) -> None:
@@ -55,6 +67,14 @@ class Profile(Store):
     @writes
     def set_private(self, db: Rows, private: bool) -> None:
         db.change(users, private=private)
+
+    @writes
+    def set_quiet_hours(self, db: Rows, hours: QuietHours) -> None:
+        db.change(users, quiet_hours=str(hours))
+
+    @writes
+    def set_entry_in_brief(self, db: Rows, wanted: bool) -> None:
+        db.change(users, entry_in_brief=wanted)
 
 
 def zone_of(database: Database, user: int) -> ZoneInfo | None:

@@ -130,6 +130,50 @@ def add_speakers(db: Rows, names: set[str]) -> None:
         )
 
 
+def _begin_turn(
+    db: Rows, text: str, origin: Origin, speaker: str, key: str | None, written_at: datetime | None
+) -> StoredMessage:
+    conversation = current_conversation(db)
+    row = db.add(
+        messages,
+        conversation_id=conversation,
+        created_at=written_at or clock.now(),
+        turn_id=0,
+        position=next_position(db, conversation),
+        role="user",
+        origin=origin,
+        speaker=speaker,
+        text=text,
+        key=key or uuid.uuid4().hex,
+        mining_tries=MINING_TRIES if origin == "typed" and not text.startswith("/") else 0,
+        indexed=origin == "routine",  # the same words at each run would crowd recall
+    )
+    db.change(messages, messages.c.id == row, turn_id=row)
+    add_speakers(db, {speaker})
+    return StoredMessage.of(db.get(messages, row))
+
+
+def _add_answer(db: Rows, turn: StoredMessage, text: str, sources: dict[str, Any] | None) -> int:
+    return db.add(
+        messages,
+        conversation_id=turn.conversation,
+        turn_id=turn.id,
+        position=next_position(db, turn.conversation),
+        role="assistant",
+        origin="model",
+        text=text,
+        sources=sources,
+        key=uuid.uuid4().hex,
+    )
+
+
+def add_routine_turn(db: Rows, request: str, answer: str) -> int:
+    """A whole turn that the user did not begin, in the caller's transaction. Returns its id."""
+    turn = _begin_turn(db, request, "routine", "", None, None)
+    _add_answer(db, turn, answer, None)
+    return turn.id
+
+
 def drop_turn(db: Rows, message: int) -> None:
     """The user's message, with all that was said and fetched for it."""
     if first := db.get(messages, message):
@@ -163,24 +207,7 @@ class Archive(Store):
         """Store the user's message, unless one with this key is already here."""
         if key and (earlier := db.first(messages, messages.c.key == key)):
             return StoredMessage.of(earlier)
-        conversation = current_conversation(db)
-        row = db.add(
-            messages,
-            conversation_id=conversation,
-            created_at=written_at or clock.now(),
-            turn_id=0,
-            position=next_position(db, conversation),
-            role="user",
-            origin=origin,
-            speaker=speaker,
-            text=text,
-            key=key or uuid.uuid4().hex,
-            mining_tries=MINING_TRIES if origin == "typed" and not text.startswith("/") else 0,
-            indexed=origin == "routine",  # the same words at each run would crowd recall
-        )
-        db.change(messages, messages.c.id == row, turn_id=row)
-        add_speakers(db, {speaker})
-        return StoredMessage.of(db.get(messages, row))
+        return _begin_turn(db, text, origin, speaker, key, written_at)
 
     @writes
     def add_step(
@@ -207,17 +234,7 @@ class Archive(Store):
     def add_answer(
         self, db: Rows, turn: StoredMessage, text: str, sources: dict[str, Any] | None = None
     ) -> int:
-        return db.add(
-            messages,
-            conversation_id=turn.conversation,
-            turn_id=turn.id,
-            position=next_position(db, turn.conversation),
-            role="assistant",
-            origin="model",
-            text=text,
-            sources=sources,
-            key=uuid.uuid4().hex,
-        )
+        return _add_answer(db, turn, text, sources)
 
     @writes
     def drop_answers(self, db: Rows, turn: StoredMessage, ids: Collection[int]) -> None:

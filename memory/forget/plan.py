@@ -169,6 +169,12 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
                 related.setdefault(table, []).append(row)
         rows[table] = db.among(table.c.id, ids)
     rows[notes] = _with_history(db, rows[notes], matches.notes)
+    followups, answers = _raised(db, rows[schema.events], gone)
+    rows[messages] += followups
+    changed += followups
+    cuts = [(table, row, cut) for table, row, cut in cuts if table is not messages or row not in followups]
+    related[messages] += [row for row in answers if row.id not in origins]
+    rows[schema.announcements] = _with_unsent(db, rows[schema.announcements], rows[messages])
 
     def holds(table: sa.Table, row: Any) -> bool:
         return bool(matcher and matcher.is_in(words_of(table, row)))
@@ -179,6 +185,25 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     stale = was_read or entries or rows[schema.entry_changes] or matches.files or matches.books
     rows[summaries] = [row for row in db.scan(summaries) if stale or holds(summaries, row)]
     return ForgetPlan(rows, cuts, _summaries(db, matches.summaries, changed), related)
+
+
+def _raised(db: Rows, promises: list[Any], gone: Container[int]) -> tuple[list[Any], list[Any]]:
+    """The follow-ups that were sent about these promises, and the answers that may have asked about them."""
+    turns = db.among(messages.c.turn_id, {row.raised_in for row in promises if row.raised_in})
+    unasked = {row.id for row in turns if row.origin == "routine"}
+    left = [row for row in turns if row.id not in gone and row.position is not None]
+    answers = [row for row in left if row.turn_id not in unasked and row.role == "assistant"]
+    return [row for row in left if row.turn_id in unasked], answers
+
+
+def _with_unsent(db: Rows, matched: list[Any], gone: list[Any]) -> list[Any]:
+    """These notifications, and those that would deliver an answer that goes."""
+    answers = {row.text for row in gone if row.role == "assistant" and row.text}
+    return [
+        row
+        for row in db.find(schema.announcements)
+        if row in matched or any(event.get("text") in answers for event in row.events)
+    ]
 
 
 def _wordings(db: Rows, entries: list[Any], matches: Matches) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from core import zones
+from core import clock, zones
 from core.errors import Problem
 from core.periods import Period, parse_period
 from core.periods.lexer import symbols_of
@@ -152,10 +152,27 @@ async def agenda(planner: Planner, calendar: Calendar | None, period: Period, mo
             "\n".join(
                 filter(None, [f"{formatter.period(period)} ({zones.name(zone)})", warning, *lines, *nothing])
             ),
+            await _occasions(planner, period),
             "\n".join([say("tasks_heading"), *task_lines(tasks[:most_tasks]), *more]) if tasks else "",
         ),
         outside or any(task.outside for task in tasks),
     )
+
+
+async def _occasions(planner: Planner, period: Period) -> str:
+    """Today's come with tomorrow's, while there is time to find a present."""
+    today, lines = clock.today(planner.zone), []
+    if period == Period(today, today):
+        period = Period(today, today + timedelta(1))
+    for each in await planner.occasions.within(period):
+        key = "anniversary" if not each.is_birthday else "birthday_age" if each.years else "birthday"
+        day = planner.formatter.day(each.day)
+        if each.day in (today, today + timedelta(1)):
+            day = planner.reporter.say("occasion_today" if each.day == today else "occasion_tomorrow")
+        lines.append(
+            planner.reporter.say(f"occasion_{key}", day=day, what=one_line(each.what), years=each.years)
+        )
+    return "\n".join(lines)
 
 
 def _begins(when: date | datetime, zone: ZoneInfo) -> datetime:

@@ -37,6 +37,7 @@ class Planner:
         self.reminders = Reminders(memory.database, memory.user, memory.zone)
         self.routines = Routines(memory.database, memory.user, memory.zone)
         self.tasks = Tasks(memory.database, memory.user)
+        self.occasions = memory.occasions
         self.formatter = PlanFormatter(reporter, memory.zone)
         self._confirmations = memory.confirmations
         self._home = memory.database.home

@@ -1,8 +1,8 @@
 """Routines: the reminders whose message is written when their time comes, such as the morning brief."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from typing import Literal
 
 from core import clock
@@ -49,7 +49,13 @@ class Routines(Reminders):
 
     @writes
     def deliver(
-        self, db: Rows, routine: Reminder, events: Sequence[Event], runs: Runs, turn: int = 0
+        self,
+        db: Rows,
+        routine: Reminder,
+        events: Sequence[Event],
+        runs: Runs,
+        turn: int = 0,
+        on_delivery: Callable[[Rows], bool] | None = None,
     ) -> bool:
         """End a run, unless it is no longer owed. A `turn` is one that should leave no trace in the chat.
 
@@ -63,6 +69,8 @@ class Routines(Reminders):
             drop_turn(db, turn)
         if not is_owed:
             return True
+        if events and on_delivery and not on_delivery(db):
+            events, runs = [], replace(routine.runs, count=runs.count, last="quiet")
         db.change(reminders, reminders.c.id == row.id, owed_at=None, runs=asdict(runs))
         if runs.must_stop and row.due_at:
             self._save(db, row, Schedule(), previous=row.schedule, paused=True)

@@ -18,6 +18,8 @@ users = table(
     optional("conversation_id", Id),  # the one that is open in the main chat
     optional("cap_warnings", sa.JSON(none_as_null=True)),  # for each cap, when the user last heard of it
     required("private", Boolean, default=False),
+    optional("quiet_hours", String(16)),
+    optional("entry_in_brief", Boolean),
     export="profile",
 )
 

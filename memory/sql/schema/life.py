@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from sqlalchemy import Boolean, Date, Index, String
 
-from memory.sql.columns import Id, Prose
+from memory.sql.columns import Id, Prose, UtcDateTime
 from memory.sql.schema.base import optional, owned, required
 
 # In both tables `created_at` is the time of the source message, and `quote` is the user's words in it.
@@ -17,6 +17,9 @@ events = owned(
     required("span", String(8)),  # day, or the month or year that begins on that day
     optional("outcome", String(8)),  # of a promise: done, dropped or moved
     optional("closed_on", Date),
+    optional("yearly", Boolean),  # its anniversary is worth naming
+    optional("raised_at", UtcDateTime),  # when a model was told that the promise had come due
+    optional("raised_in", Id),  # the turn in which the user may have been asked about it
     required("indexed", Boolean, default=False),
     Index("events_day", "user_id", "day"),
     Index("events_indexed", "user_id", "indexed"),
