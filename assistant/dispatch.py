@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from assistant.commands import confirm, for_model, practice, table
+from assistant.commands import checkin_dialogue, confirm, for_model, practice, table
 from assistant.settings import Settings
 from assistant.turn import attachments
 from assistant.turn.run import answer
-from assistant.user import billing
+from assistant.user import billing, welcome
 from assistant.user.context import Context
 from assistant.user.incoming import Incoming, check, storable
 from assistant.user.services import UserServices
@@ -123,6 +123,8 @@ async def _route(context: Context) -> None:
     confirmations = context.user.memory.confirmations
     if asked := await confirmations.just_asked():
         await confirmations.pass_over()
+    if (place := await welcome.zone_answer(context)) is not None:
+        name, argument = "timezone", place
     if name:
         await table.run(context, name, argument if gives_key else without_keys(argument))
         return
@@ -134,5 +136,7 @@ async def _route(context: Context) -> None:
         if not context.incoming.attached and await confirm.in_words(context, seen):
             return
         if not incoming.attachments and await practice.intercept(context):
+            return
+        if await checkin_dialogue.intercept(context):
             return
     await answer(context, await context.store())

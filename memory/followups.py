@@ -9,7 +9,8 @@ from core import clock
 from memory.archive.messages import StoredMessage, add_routine_turn
 from memory.events import LifeEvent
 from memory.search.terms import stems
-from memory.sql.schema import events, inbox, messages, users
+from memory.sql.schema import events, inbox, journal_entries, messages, users
+from memory.sql.schema.journal import CHECKIN_KEY
 from memory.sql.store import Rows, Store, reads, writes
 from memory.subjects import LeftAlone, subject_words
 
@@ -113,4 +114,6 @@ def _is_reported(db: Rows, promise: Any, zone: ZoneInfo) -> bool:
     later = unmined | (messages.c.created_at >= began + timedelta(days=1) + _NIGHT)
     since = db.find(messages, messages.c.id > promise.message_id, messages.c.origin == "typed", later)
     subject = subject_words(promise.text)
-    return any(subject.intersection(stems(row.text)) for row in since)
+    entries = journal_entries.c
+    told = db.find(journal_entries, entries.day >= promise.day, entries.key.startswith(CHECKIN_KEY))
+    return any(subject.intersection(stems(row.text)) for row in (*since, *told))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from assistant.background import followups, requests
+from assistant.background.checkin import checkin
 from assistant.background.run import Run, Writer
 from assistant.commands.onthisday import entry_for_brief
 from assistant.commands.planner import BRIEF_TASKS
@@ -37,6 +38,7 @@ async def _brief(run: Run) -> list[Event]:
 
 WRITERS: dict[Kind, Writer] = {
     "brief": _brief,
+    "checkin": checkin,
     "followup": followups.followup,
     "request": requests.request,
     "review": requests.review,

@@ -13,7 +13,12 @@ from tools.planner.planner import Planner
 from tools.text import one_line
 
 _NAMES_TOKENS = 40
-_ROUTINES = {"brief": "morning brief", "review": "weekly review", "request": "routines"}
+_ROUTINES = {
+    "brief": "morning brief",
+    "review": "weekly review",
+    "request": "routines",
+    "checkin": "check-in",
+}
 
 
 async def describe(context: Context) -> str:

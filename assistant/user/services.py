@@ -55,6 +55,7 @@ class UserServices:
     unattended: bool = False  # under `serve`, where nobody waits for background work to end
     language: Language | None = None  # None until they have written a word
     language_chosen: bool = False  # with /language, so it no longer follows what they write
+    zone_asked: bool = False  # their next message may be the answer
     told: set[str] = field(default_factory=set)  # notices that are worth saying only once
 
     def __post_init__(self) -> None:
@@ -92,7 +93,7 @@ class UserServices:
         if history != self.memory.zone_history:
             self.memory.move_to(history)
             self.journal = self.open_journal(self.memory)
-        self.language_chosen = preferences.language_chosen
+        self.language_chosen, self.zone_asked = preferences.language_chosen, preferences.zone_asked
         if preferences.language:
             self.speak(preferences.language)
         if not preferences.private:

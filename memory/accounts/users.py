@@ -12,7 +12,7 @@ from core.errors import Problem
 from core.quiet_hours import QuietHours
 from core.texts import Language
 from memory.sql.database import OWNER, Database
-from memory.sql.schema import identities, users
+from memory.sql.schema import identities, journal_entries, messages, users
 from memory.sql.store import Rows, Store, reads, writes
 
 
@@ -25,6 +25,7 @@ class Preferences:
     language_chosen: bool
     quiet_hours: QuietHours
     entry_in_brief: bool  # an old one, from this day
+    zone_asked: bool  # so their next message may be the answer
 
 
 class Profile(Store):
@@ -44,7 +45,20 @@ class Profile(Store):
             bool(row.language_chosen),
             quiet,
             bool(row.entry_in_brief),
+            row.welcome == "asked",
         )
+
+    @reads
+    def is_new(self, db: Rows, said: int = 0) -> bool:
+        """Never greeted, and with no more than `said` messages or entries. An import does not count."""
+        if db.first(users).welcome or db.first(identities, identities.c.welcome != "due"):
+            return False
+        typed = db.find(messages, messages.c.origin == "typed", messages.c.role == "user", limit=said + 1)
+        return max(len(typed), len(db.find(journal_entries, limit=said + 1))) <= said
+
+    @writes
+    def set_welcomed(self, db: Rows, zone_asked: bool) -> None:
+        db.change(users, welcome="asked" if zone_asked else "done")
 
     @writes
     def set_language(self, db: Rows, language: Language, chosen: bool = False) -> None:

@@ -12,7 +12,8 @@ LOCAL = frozenset(
     | {"inbox", "outbox", "announcements", "jobs", "mining_batches"}  # work under way
     | {"erasures", "unembedded"}  # what the index is owed
 )
-TRANSIENT = frozenset({"actions", "entry_changes", "summaries", "traces"})  # a restore empties them
+# A restore empties these.
+TRANSIENT = frozenset({"actions", "checkins", "entry_changes", "summaries", "traces"})
 LEFT_OUT = LOCAL | TRANSIENT
 _AT_ONCE = 500
 

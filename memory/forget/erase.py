@@ -97,6 +97,7 @@ def erase(db: Rows, plan: ForgetPlan) -> ForgetPlan:
         db.remove(summaries, summaries.c.key.in_(keys))
     db.change(conversations, frozen=None, epoch=new_epoch())
     db.remove(schema.actions)
+    db.remove(schema.checkins)  # its questions may put what is forgotten in other words
     return plan
 
 

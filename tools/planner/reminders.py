@@ -24,7 +24,7 @@ from tools.planner.idempotency import ChangeRequest, gist
 from tools.planner.resolve import schedule_of
 from tools.planner.schedule import Schedule
 
-Kind = Literal["reminder", "request", "brief", "review", "followup"]
+Kind = Literal["reminder", "request", "brief", "review", "checkin", "followup"]
 Outcome = Literal["", "sent", "quiet", "failed", "capped", "private"]
 WITH_TEXT = ("reminder", "request")  # of each other kind a user has one
 MOST, MOST_REQUESTS = 200, 20

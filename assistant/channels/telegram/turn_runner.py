@@ -103,7 +103,7 @@ class TurnRunner:
         greeting = command == "start" and stage == "due"
         stopped: bool | None = False
         if not greeting:
-            stopped, _ = await together([self._run_stoppable(batch, draft, stage), draft.run()])
+            stopped, _ = await together([self._run_stoppable(batch, draft), draft.run()])
         if failure := next((event for event in draft.events if isinstance(event, Failure)), None):
             # If the database is to blame, this fails too, and the whole turn is tried again.
             await self._mailbox.check_writable(batch.keys[0])
@@ -134,31 +134,29 @@ class TurnRunner:
     async def _conclude(
         self, batch: Batch, draft: Draft, stage: Welcome, greeting: bool, stopped: bool, confirm: Confirm
     ) -> None:
-        parts, asked = await self._retrying(lambda: self._reply(batch, draft, stage, greeting, stopped))
+        parts = await self._retrying(lambda: self._reply(batch, draft, stage, greeting, stopped))
         if batch.unstored:  # sent first, so that a kill cannot leave it with no reply of any kind
             await self._retrying(lambda: self._outbox.flush(confirm, parts))
         await self._retrying(lambda: self._mailbox.answer(batch.keys[0], parts))
         if stage != "done":
-            await self.onboarding.identity.set_welcome("asked" if asked and greeting else "done")
+            await self.onboarding.identity.set_welcome("done")
 
     async def _reply(
         self, batch: Batch, draft: Draft, stage: Welcome, greeting: bool, stopped: bool
-    ) -> tuple[list[Payload], bool]:
-        """The reply's parts, and whether it asks for the time zone."""
+    ) -> list[Payload]:
         transcript = Transcript(draft.events)
         reporter = Reporter(self._outbox.language, transcript.add)
-        if greeting:
-            reporter.notice("telegram_greeting")
         if stopped:
             reporter.notice("telegram_stopped")
             await self._offer_retry(batch, reporter)
-        asked = stage == "due" and await self.onboarding.ask_zone(reporter, alone=greeting)
-        return batch.in_topic(await asyncio.to_thread(messages_for, transcript)), asked
+        if stage == "due":
+            await self.onboarding.welcome(reporter, alone=greeting)
+        return batch.in_topic(await asyncio.to_thread(messages_for, transcript))
 
-    async def _run_stoppable(self, batch: Batch, draft: Draft, stage: Welcome) -> bool:
+    async def _run_stoppable(self, batch: Batch, draft: Draft) -> bool:
         """Run the turn. True if the user stopped it."""
         try:
-            async with running(self._take_turn(batch, draft, stage)) as [turn]:
+            async with running(self._take_turn(batch, draft)) as [turn]:
                 self._stoppable = {draft.number: turn} if draft.can_stop else {}
                 await asyncio.wait([turn])
         finally:
@@ -174,7 +172,7 @@ class TurnRunner:
             draft.add(Failure(problem.say(self._outbox.language)))
         return False
 
-    async def _take_turn(self, batch: Batch, draft: Draft, stage: Welcome) -> None:
+    async def _take_turn(self, batch: Batch, draft: Draft) -> None:
         reporter = Reporter(self._outbox.language, draft.add)
         for excuse in dict.fromkeys(each.excuse for each in batch.messages if each.excuse):
             reporter.notice(excuse)
@@ -184,8 +182,6 @@ class TurnRunner:
         incoming = await downloads.with_files(self._outbox.bot, batching.join(messages), messages, reporter)
         if not (incoming.attachments or any(each.text for each in messages)):
             return
-        if stage == "asked" and not incoming.attachments:
-            incoming = await asyncio.to_thread(self.onboarding.read_answer, incoming)
         incoming = replace(incoming, key=batch.archive_key, behind=batch.behind, topic=batch.topic)
         await self._backend.take_turn(incoming, self._user.memory.user, draft.add)
 

@@ -15,6 +15,7 @@ from rich.text import Text
 from assistant.channels.terminal.output import printable
 from assistant.channels.terminal.render import live_turn
 from assistant.commands.table import COMMANDS
+from assistant.user import welcome
 from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming
 from core.errors import Problem
@@ -34,6 +35,8 @@ async def chat(backend: Backend) -> None:
         console.print(Text(reporter.say("chat_banner", model=user.models.main.name), style="dim"))
     else:
         console.print(Text(reporter.say("chat_banner_no_model"), style="yellow"))
+    if await user.memory.profile.is_new():
+        console.print(Text(f"\n{await welcome.opening(user, reporter.language)}"))
     user.resume_work()
     keys = KeyBindings()
     keys.add("escape", "enter")(lambda event: event.current_buffer.newline())

@@ -24,7 +24,7 @@ from memory.sql.schema.core import (
     unembedded,
     users,
 )
-from memory.sql.schema.journal import entry_changes, journal_estimates, journal_pieces
+from memory.sql.schema.journal import checkins, entry_changes, journal_estimates, journal_pieces
 from memory.sql.schema.library import books, passages
 from memory.sql.schema.life import events, people
 
@@ -33,6 +33,7 @@ __all__ = [
     "announcements",
     "books",
     "calls",
+    "checkins",
     "conversations",
     "entry_changes",
     "erasures",

@@ -20,6 +20,7 @@ users = table(
     required("private", Boolean, default=False),
     optional("quiet_hours", String(16)),
     optional("entry_in_brief", Boolean),
+    optional("welcome", String(16)),  # asked (for the time zone) or done
     export="profile",
 )
 

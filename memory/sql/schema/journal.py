@@ -3,7 +3,7 @@
 import hashlib
 from datetime import date
 
-from sqlalchemy import Boolean, Date, Index, String
+from sqlalchemy import JSON, Boolean, Date, Index, String
 
 from memory.sql.columns import Id, Prose, UtcDateTime
 from memory.sql.schema.base import optional, owned, required
@@ -47,4 +47,22 @@ entry_changes = owned(
     Index("entry_changes_user", "user_id"),
     export="journal_changes",
     forget=["text"],
+)
+
+CHECKIN_KEY = "checkin "  # begins the key of an entry that a check-in made
+
+# A user's latest check-in. Its answers are in the journal, and nowhere else.
+checkins = owned(
+    "checkins",
+    required("token", String(16)),  # names it in its buttons and in its entry's key
+    required("day", Date),
+    required("questions", JSON),
+    required("replies", JSON),  # one for each question that has been answered or skipped
+    required("engaged", Boolean),  # the user asked for it, or has responded
+    required("stopped", Boolean, default=False),
+    optional("listening_since", UtcDateTime),
+    optional("topic", Id),  # in which it listens
+    Index("checkins_user", "user_id"),
+    export="checkin",
+    forget=["questions"],
 )

@@ -1,13 +1,16 @@
 """The chat page: the archive's messages, with the cards and the turns that are not in it."""
 
 import heapq
+from dataclasses import replace
 from operator import attrgetter
 
 from starlette.responses import JSONResponse, Response
 
 from assistant.channels.web.request import PageRequest
 from assistant.channels.web.turns import WebTurn
+from assistant.user import welcome
 from core import clock
+from core.transcript import Transcript
 from memory.archive.messages import StoredMessage
 from memory.queues.confirmations import LIFETIME
 from memory.web_views import View, WebCard, with_labels
@@ -41,8 +44,12 @@ async def page(request: PageRequest) -> Response:
     entries: list[StoredMessage | WebCard | WebTurn] = [card for card in cards if card.id <= last_card]
     entries += [last] if last else []
     settled = not (before or running or last or view.private)
+    greeting = None
+    if not (said or entries or turns or before):
+        request, greeting = await _welcome(request)
     return await request.page(
         "chat.html",
+        greeting=greeting,
         # Messages keep their own order: one that was delivered late has the time when it was written.
         entries=list(heapq.merge(said, sorted(entries, key=attrgetter("time")), key=attrgetter("time"))),
         turns=running,
@@ -55,6 +62,16 @@ async def page(request: PageRequest) -> Response:
         traces=await views.traced(),
         last_card=last_card,
     )
+
+
+async def _welcome(request: PageRequest) -> tuple[PageRequest, Transcript | None]:
+    """It stays on the page until the user has sent something. The browser may change its language."""
+    user = request.user
+    if not ((await user.memory.profile.get()).zone_asked or await user.memory.profile.is_new()):
+        return request, None
+    if user.language is None and request.http.headers.get("accept-language", "").lower().startswith("ru"):
+        request = replace(request, language="ru")
+    return request, await welcome.opening(user, request.language)
 
 
 async def notifications(request: PageRequest) -> Response:

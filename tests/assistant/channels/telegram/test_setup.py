@@ -53,7 +53,8 @@ async def test_listing_a_friend_after_pairing_does_not_make_them_the_owner(servi
 
 async def test_the_zone_is_asked_once_and_the_answer_does_not_wait(serving, telegram, turns):
     async with serving(new=True):
-        assert re.match(r"OK\n\nBy the way, is it \d\d:\d\d", await ask(telegram, OWNER, "Hello"))
+        first = await ask(telegram, OWNER, "Hello")
+        assert re.match(r"OK\n\nHello!.*(\n• .*){3}\n\nBy the way, is it \d\d:\d\d", first)
         assert await ask(telegram, OWNER, "Paris") == "OK"
         await ask(telegram, GUEST, "/start")
         assert await ask(telegram, GUEST, "What can you do?") == "OK"
@@ -65,6 +66,21 @@ async def test_the_zone_is_asked_once_and_the_answer_does_not_wait(serving, tele
         "What can you do?",
         "/timezone Asia/Novosibirsk",
     ]
+
+
+async def test_someone_known_from_the_terminal_is_not_greeted_again(serving, telegram, model):
+    async with serving() as bot:
+        await bot.say("Hello")
+        assert (await ask(telegram, OWNER, "/start")).startswith("You can now reach me here too")
+
+
+async def test_a_check_in_by_buttons(serving, telegram):
+    async with serving() as bot:
+        await ask(telegram, OWNER, "/checkin")
+        press(telegram, OWNER, telegram.sent[-1], 6)
+        await replies(telegram, 2)
+        assert "as entry 1" in await ask(telegram, OWNER, "stop")
+        assert bot.rows("SELECT text FROM journal_entries") == [("Mood: 7",)]
 
 
 async def test_a_plain_yes_settles_the_zone(serving, telegram, api):

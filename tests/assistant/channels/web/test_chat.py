@@ -171,3 +171,12 @@ def test_a_models_text_can_do_nothing(text):
             )
             assert set(element.attrib) <= {"href", "target", "rel", "title", "class"}
             assert element.get("href", "https://").startswith("https://")
+
+
+async def test_a_new_user_is_greeted_once_in_the_browsers_language(site, browser, api):
+    browser.headers["accept-language"] = "ru-RU,ru;q=0.9"
+    for _ in range(2):
+        assert "в каком вы городе" in await browser.read("/")
+    await browser.say("Казань")
+    page = await browser.read("/")
+    assert "Europe/Moscow" in page and "Здравствуйте" not in page and not api.calls
