@@ -10,7 +10,7 @@ from core.model import Model
 from core.prompts import paragraphs, prompt, tagged
 from core.texts import Language
 from helper.completion import ask, json_in
-from memory.search.terms import words
+from memory.search.terms import stems
 from tools.journal.checkins import CheckinQuestion
 
 Intent = Literal["answer", "other", "skip", "stop"]
@@ -33,18 +33,18 @@ async def draw_questions(
     system, shape = prompt("helper", "checkin_questions"), {"questions": [{"topic": str, "text": str}]}
     found = json_in(await ask(model, "checkin", system, request, shape=shape))
     listed = found.get("questions") if isinstance(found, dict) else None
-    questions, known = [], set(words(material))
+    questions, known = [], set(stems(material))
     for each in listed if isinstance(listed, list) else ():
         if isinstance(each, dict) and isinstance(each.get("text"), str):
             text, topic = (" ".join(str(each.get(name) or "").split()) for name in ("text", "topic"))
-            is_copied = len(topic) <= _LONGEST_TOPIC and known >= set(words(topic))
+            is_copied = len(topic) <= _LONGEST_TOPIC and known >= set(stems(topic))
             if 0 < len(text) <= _LONGEST_QUESTION:
                 questions.append(CheckinQuestion(text, topic if is_copied else "", outside=outside))
     return questions[:count]
 
 
 async def read_reply(model: Model, question: CheckinQuestion, text: str) -> Meaning:
-    options = f"one of: {', '.join(question.options)}" if question.options else "a number"
+    options = "a number" if question.is_numeric else f"one of: {', '.join(question.options)}"
     request = paragraphs(
         tagged("messages", f"Assistant: {question.text}\n\nUser: {tokens.clip(text, _MESSAGE_TOKENS)}"),
         f"The field is “{question.field_name}”, and its value is {options}." if question.field_name else "",

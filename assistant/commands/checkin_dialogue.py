@@ -15,7 +15,7 @@ from core.model import Model
 from core.prompts import paragraphs
 from helper.checkin import Intent, Meaning, read_reply
 from memory.archive.messages import ATTACHED
-from memory.search.terms import words
+from memory.search.terms import stems
 from tools.journal.checkins import Checkin, CheckinQuestion
 from tools.journal.quantities import is_quantity, read_numbers
 from tools.planner.formatting import PlanFormatter
@@ -68,6 +68,8 @@ async def intercept(context: Context) -> bool:
     if is_plain and await _take(context, checkin, question):
         return True
     await checkins.stop_listening()
+    if checkin.entry:
+        context.reporter.notice("entry_written", day=checkin.day, number=checkin.entry)
     if checkin.engaged:
         context.reporter.offer("checkin_resume", button(checkin, "go"))
     return False
@@ -78,8 +80,9 @@ async def _is_listening(context: Context, checkin: Checkin) -> bool:
     # A message that was waiting in the queue was written before the question could be seen.
     if since is None or not since - _CLOCK_SLACK <= context.written_at <= since + LISTENING:
         return False
-    latest = await context.user.memory.archive.latest("user")  # /journal does not come through here
-    return not (latest and latest.origin != "routine" and latest.time > since)
+    # /journal does not come through here, and a routine or a follow-up may have asked something since.
+    latest = await context.user.memory.archive.latest("user")
+    return not (latest and latest.time > since)
 
 
 async def _take(context: Context, checkin: Checkin, question: CheckinQuestion) -> bool:
@@ -92,7 +95,7 @@ async def _take(context: Context, checkin: Checkin, question: CheckinQuestion) -
     elif meaning.intent == "skip":
         await record(context, checkin)
     elif not (value := _value(question, meaning.value)):
-        is_named = set(words(question.topic)) <= set(words(text[:1000]))
+        is_named = set(stems(question.topic)) <= set(stems(text[:1000]))
         topic = "" if is_named else f"{question.topic[0].upper()}{question.topic[1:]} — "
         await record(context, checkin, topic, text)
     elif _is_bare(text, value) and not _fits(question, value):

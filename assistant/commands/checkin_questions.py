@@ -80,7 +80,7 @@ def _about(field: TrackedField, reporter: Reporter) -> CheckinQuestion:
         text = f"{text} {say('checkin_scale', low=options[0], high=options[-1])}"
     elif options:
         text = f"{text} ({' / '.join(options)})"
-    return CheckinQuestion(text, field_name=field.name, options=options)
+    return CheckinQuestion(text, field.name, field.name, options)
 
 
 async def _from_the_day(

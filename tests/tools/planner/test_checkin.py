@@ -235,3 +235,11 @@ async def test_what_it_has_asked_about_is_not_followed_up(bot, set_clock):
     set_clock("2026-01-15 12:00")
     due = await FollowUps(bot.runtime.database, 1).due(bot.memory.zone, 5)
     assert [promise.text for promise in due] == ["Dentist"]
+
+
+async def test_daily_does_not_cut_into_one_that_is_under_way(bot, announced):
+    await bot.say("/checkin on")
+    await bot.say("/checkin yesterday")
+    assert await announced(bot, "2026-01-14 21:30") == []
+    await bot.say("Rather gloomy")
+    assert entries(bot) == [("01-13", "Mood — Rather gloomy")]
