@@ -123,6 +123,8 @@ async def _route(context: Context) -> None:
     confirmations = context.user.memory.confirmations
     if asked := await confirmations.just_asked():
         await confirmations.pass_over()
+        if name in ("yes", "no"):  # not to a routine's later question, which may go out at any moment now
+            argument = argument or str(max(asked))
     if (place := await welcome.zone_answer(context)) is not None:
         name, argument = "timezone", place
     if name:

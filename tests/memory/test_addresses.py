@@ -43,6 +43,6 @@ def test_a_model_comes_from_the_mirror_at_one_commit(model, tmp_path, monkeypatc
     [("https://qdrant.test", 443), ("https://qdrant.test:6333", 6333), ("http://qdrant.test", 6333)],
 )
 def test_qdrants_port(url, port):
-    client = ServerVectors.at(url, "", "prefix", "name", 4)._client  # it connects only when it is used
+    client = ServerVectors.at(url, "", "prefix", "name")._client  # it connects only when it is used
     assert client._client.rest_uri.endswith(f"qdrant.test:{port}")
     client.close()

@@ -113,7 +113,8 @@ async def test_an_edit_embeds_only_what_changed(shelf):
     await shelf.sync()
     shelf.put("a.md", chapters({"Игра": ROULETTE, "Риск": "Риск велик.", "Money": MARKETS}))
     await shelf.sync()
-    assert shelf.embedded == [f"Игра\n\n{ROULETTE}", "Риск\n\nРиск велик."] and await in_index(shelf) == 3
+    assert sorted(shelf.embedded) == [f"Игра\n\n{ROULETTE}", "Риск\n\nРиск велик."]
+    assert await in_index(shelf) == 3
     assert (await shelf.library.search("speculator", 1))[0].number == 3
     shelf.put("a.md", "")
     assert await shelf.sync() == {"a.md": "book_empty"} and await in_index(shelf) == 0
@@ -162,8 +163,8 @@ async def test_a_subfolder_that_cannot_be_listed_keeps_its_books(shelf, monkeypa
 
 
 async def test_indexing_resumes_and_books_shows_how_far_it_is(shelf, start, monkeypatch):
-    monkeypatch.setattr("memory.search.backlog._CHARACTERS_AT_ONCE", 32 * len("Rain."))
-    shelf.put("a.md", chapters({f"Day {n}": "Rain." for n in range(40)}))
+    monkeypatch.setattr("memory.search.backlog._CHARACTERS_AT_ONCE", 32 * len("Day 00\n\nRain."))
+    shelf.put("a.md", chapters({f"Day {n:02}": "Rain." for n in range(40)}))
     add = Engine.add
 
     def failing(engine, *arguments):

@@ -71,7 +71,7 @@ def bot(start, monkeypatch):
         return ""
 
     monkeypatch.setattr("assistant.turn.recall.TurnRecall.bring_unasked", nothing)
-    monkeypatch.setattr("assistant.user.services.UserServices._index", nothing)
+    monkeypatch.setattr("memory.search.index.Index._add_newest", nothing)
     return start()
 
 

@@ -58,6 +58,8 @@ def test_a_century_of_missed_occurrences_is_not_gone_through(repeat, monkeypatch
 @pytest.fixture
 def jump(bot, set_clock, monkeypatch):
     """Sets the clock under a running scheduler, and takes what that then says."""
+    start = clock.offset()
+    monkeypatch.setattr(clock, "offset", lambda: start)  # two readings differ by microseconds
     scheduler = Scheduler(bot.runtime.backend)
     monkeypatch.setattr(clock, "_doubt", clock._Doubt())
 

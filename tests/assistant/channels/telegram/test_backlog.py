@@ -70,8 +70,7 @@ async def test_the_helper_counts_from_when_it_was_written(serving, telegram, mod
 async def test_yesterday_is_the_day_before_writing_also_on_a_retry(
     serving, telegram, model, time_machine, words
 ):
-    model.errand = Fail(529)
-    model.main = Fail(529)
+    model.errand = model.main = Fail(400)
     async with serving() as bot:
         for day, entry in ((27, "Skated"), (28, "Baked"), (29, "Painted")):
             time_machine(f"2026-12-{day}T10:00+07:00")
