@@ -1,5 +1,7 @@
 import functools
+import gc
 import os
+import ssl
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +16,13 @@ from tests.harness import Bot, Command, Script
 from tests.standins import Anthropic
 
 ROOT = Path(__file__).parent.parent
+
+# Every client of every test would read all the system's certificates again.
+_shared_ssl_context = functools.cache(ssl.create_default_context)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # each full collection would walk all the libraries
 
 
 def server_url(variable):
@@ -119,6 +128,7 @@ async def start(environment, encoders, quick_upgrade, monkeypatch):
     monkeypatch.setattr("core.model.RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(encoder, "Encoder", lambda model, cache, *_: encoders(model, cache))
     monkeypatch.setattr(database, "upgrade", quick_upgrade)
+    monkeypatch.setattr(ssl, "create_default_context", _shared_ssl_context)
     monkeypatch.setattr("memory.search.index.PATIENCE_SECONDS", 120)  # so that no result depends on speed
     monkeypatch.setattr("tools.journal.journal._PATIENCE", 120)
     started = []
