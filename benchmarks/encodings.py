@@ -15,7 +15,7 @@ from statistics import fmean
 
 import chardet
 
-from core.decoding import UNICODE_ENCODINGS
+from core.decoding import LEGACY_ENCODINGS, UNICODE_ENCODINGS, USUAL_ENCODINGS
 
 SAVED_AS = {
     "ru": ("cp1251", "koi8-r", "cp866", "mac-cyrillic"),
@@ -25,10 +25,12 @@ SAVED_AS = {
     "en": ("cp1252", "mac-roman"),
     **dict.fromkeys(("de", "fr", "es"), ("cp1252",)),
 }
-FOUR = ("cp1251", "cp1252", "koi8-r", "cp866")
-SIX = (*FOUR, "cp1250", "mac-cyrillic")
-EIGHT = (*SIX, "koi8-u", "iso8859-2")
-CANDIDATES = {"four": FOUR, "six": SIX, "eight": EIGHT, "+mac-roman": (*EIGHT, "mac-roman"), "all": None}
+CANDIDATES = {
+    "four": USUAL_ENCODINGS,
+    "eight": LEGACY_ENCODINGS,
+    "+mac-roman": (*LEGACY_ENCODINGS, "mac-roman"),
+    "all": None,
+}
 LENGTHS = (12, 40, 200, 2000)  # characters
 SAMPLES = 100
 
