@@ -39,7 +39,7 @@ class StallWatch:
     def close(self) -> None:
         self._closed.set()
 
-    def _connect(self, dialect: Any, record: object, arguments: Any, options: dict[str, Any]) -> Any:
+    def _connect(self, dialect: Any, record: object, arguments: Any, options: Any) -> Any:
         options = options | {"connect_timeout": CONNECT_SECONDS}
         if dialect.driver == "pymysql":  # its connect_timeout does not cover the server's greeting
             connection = dialect.connect(*arguments, **options | {"read_timeout": CONNECT_SECONDS})
