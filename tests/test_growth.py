@@ -6,9 +6,14 @@ from functools import partial
 
 import pytest
 
+from assistant.channels.telegram.formatting import messages_for
 from core import tokens
+from core.events import Text
 from core.redaction import without_keys
+from core.transcript import Transcript
 from core.unicode import normalize
+from helper.quotes.checker import Checker
+from helper.quotes.originals import Originals
 from tests.growth import Use, grows_too_fast, product_uses, slow_text
 
 
@@ -56,3 +61,21 @@ def test_counting_the_tokens_of_one_long_run(piece):
 
     count("loads the vocabulary")
     assert not grows_too_fast(count, lambda size: piece * size, 4000)
+
+
+def test_an_answer_full_of_links():
+    assert not grows_too_fast(with_links, lambda size: "[**a**](https://example.com) " * size, 50)
+
+
+def with_links(answer):
+    return messages_for(Transcript([Text(answer)]))
+
+
+@pytest.mark.parametrize("after", ["", "«word "])
+def test_an_answer_that_streams_a_run_of_spaces(after):
+    def stream(text):
+        checker = Checker(Originals([]), "en", lambda _: None)
+        for start in range(0, len(text), 4):
+            checker.feed(text[start : start + 4])
+
+    assert not grows_too_fast(stream, lambda size: "So" + " " * size + after * (size // 6), 500)

@@ -37,6 +37,7 @@ class Checker:
     _paragraph: str = ""
     _shown: int = 0  # characters of it
     _scanned: int = 0  # characters of it, for fences
+    _held: int = 0  # where in it the first mark was last seen
     _in_code: bool = False
     _before: str = ""  # the latest text, which may introduce a quotation; those in it are blanked to «»
     _true_language: Language | None = None  # of the last quotation, if it was true
@@ -58,7 +59,13 @@ class Checker:
             if not (waits or self._in_code):
                 self._finish(start)
                 start = 0
-        opening = (_ANY_OPENING if self.originals else marker.BEGINNING).search(self._paragraph, self._shown)
+        if self.originals and piece.isspace():  # it is not shown yet, and a long run is not searched again
+            return
+        marks = _ANY_OPENING if self.originals else marker.BEGINNING
+        opening = marks.search(self._paragraph, max(self._shown, self._held))
+        if opening and opening.start() == self._held:
+            return
+        self._held = opening.start() if opening else 0
         safe = self._paragraph[self._shown : opening.start() if opening else None]
         if safe := safe.rstrip() if self.originals else safe:  # an indent may turn out to begin a block
             self._shown += len(safe)
@@ -75,7 +82,7 @@ class Checker:
             self.labelled.append([written.strip(), shown.strip()])
         if unshown := shown[self._shown :]:
             self.emit(unshown)
-        self._written += written
+        self._written, self._held = self._written + written, 0
         self._paragraph, self._shown, self._scanned, self._in_code = self._paragraph[end:], 0, 0, False
 
     def _check(self, paragraph: str, originals: Originals) -> str:

@@ -2,8 +2,10 @@
 
 import logging
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from operator import itemgetter
 
 from telegramify_markdown import MessageEntity, RenderConfig, convert, utf16_len
 
@@ -95,28 +97,32 @@ def _from_markdown(markdown: str) -> tuple[str, list[MessageEntity]]:
 
 def _with_addresses(text: str, entities: list[MessageEntity]) -> tuple[str, list[MessageEntity]]:
     """Put each link's address after its words, and move the link onto the address."""
-    units = text.encode("utf-16-le")
-    moved = [entity for entity in entities if entity.type != "text_link"]
-    # From the end, so that the offsets of those still to come stay right.
-    for link in sorted(entities, key=lambda entity: entity.offset + entity.length, reverse=True):
-        if link.type != "text_link" or not link.url:
-            continue
-        end = link.offset + link.length
-        if links.is_spelled_out(units[link.offset * 2 : end * 2].decode("utf-16-le"), link.url):
-            moved.append(link)
-            continue
-        address = links.without_overrides(links.readable(link.url))
-        units = units[: end * 2] + f" ({address})".encode("utf-16-le") + units[end * 2 :]
-        length = utf16_len(address)
-        moved = [_after_insertion(entity, end, length + 3) for entity in moved]
-        moved.append(replace(link, offset=end + 2, length=length))
-    return units.decode("utf-16-le"), sorted(moved, key=lambda entity: entity.offset)
+    units, kept, hidden = text.encode("utf-16-le"), [], []
 
+    def between(start: int, end: int) -> str:
+        return units[start * 2 : end * 2].decode("utf-16-le")
 
-def _after_insertion(entity: MessageEntity, at: int, length: int) -> MessageEntity:
-    if entity.offset >= at:
-        return replace(entity, offset=entity.offset + length)
-    return replace(entity, length=entity.length + length) if entity.offset + entity.length > at else entity
+    for entity in entities:
+        end, url = entity.offset + entity.length, entity.url or ""
+        if entity.type == "text_link" and not links.is_spelled_out(between(entity.offset, end), url):
+            hidden.append((end, links.without_overrides(links.readable(url)), entity))
+        else:
+            kept.append(entity)
+    hidden.sort(key=itemgetter(0))
+    ends, pieces, moved, start = [end for end, _, _ in hidden], [], [], 0
+    added = [0]  # by the addresses before each one
+    for end, address, link in hidden:
+        pieces += [between(start, end), f" ({address})"]
+        moved.append(replace(link, offset=end + added[-1] + 2, length=utf16_len(address)))
+        added.append(added[-1] + utf16_len(pieces[-1]))
+        start = end
+    shifted = []
+    for entity in kept:
+        first, last = entity.offset, entity.offset + entity.length
+        first, last = first + added[bisect_right(ends, first)], last + added[bisect_left(ends, last)]
+        shifted.append(replace(entity, offset=first, length=max(0, last - first)))
+    pieces.append(between(start, len(units)))
+    return "".join(pieces), sorted(shifted + moved, key=lambda entity: entity.offset)
 
 
 def _is_link(url: str | None) -> bool:
