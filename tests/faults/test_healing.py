@@ -7,8 +7,8 @@ from datetime import timedelta
 
 import pytest
 
-from assistant.channels.telegram import outages
 from assistant.turn import agent
+from assistant.user import outages
 from assistant.user.incoming import Incoming
 from core import clock
 from core.events import Text
@@ -163,6 +163,20 @@ async def test_a_message_that_kills_is_set_aside(serving, killed, telegram, turn
         assert "set it aside" in (await texts(telegram, 1))[0] and len(turns) == deaths
         assert await ask(telegram, OWNER, "Next") == "OK"
         assert bot.rows("SELECT text FROM messages") == [(text,)]
+
+
+async def test_a_key_that_telegram_cut_in_two_is_not_archived_with_what_is_set_aside(
+    serving, killed, telegram, turns
+):
+    turns.script = [asyncio.Event()]
+    telegram.write(OWNER, "/note ".ljust(4089, "!") + " sk-ant")
+    telegram.write(OWNER, "-api03-" + "Ab1" * 30)
+    for death in range(2):
+        await killed(lambda death=death: len(turns) > death)
+    async with serving() as bot:
+        assert "set it aside" in (await texts(telegram, 1))[0]
+        [(text,)] = bot.rows("SELECT text FROM messages")
+        assert text.startswith("/note !") and "Ab1" not in text
 
 
 async def test_restarts_are_not_counted(serving, telegram, turns):

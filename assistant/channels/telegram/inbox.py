@@ -5,10 +5,10 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
-from assistant.channels.telegram import api, batching, formatting, outages
+from assistant.channels.telegram import api, batching, formatting
 from assistant.channels.telegram.messages import Arrival, TelegramMessage
 from assistant.commands.table import COMMANDS
-from assistant.user import incoming
+from assistant.user import incoming, outages
 from core.errors import Problem
 from core.redaction import without_keys
 from core.waiting import wait_for

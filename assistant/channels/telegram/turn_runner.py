@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from assistant.channels.telegram import api, batching, downloads, outages
+from assistant.channels.telegram import api, batching, downloads
 from assistant.channels.telegram.crashes import CrashGuard, is_fatal
 from assistant.channels.telegram.draft import Draft
 from assistant.channels.telegram.formatting import messages_for
@@ -17,11 +17,13 @@ from assistant.channels.telegram.onboarding import Onboarding
 from assistant.channels.telegram.outbox import Outbox
 from assistant.commands.replies import excerpt
 from assistant.commands.table import COMMANDS
+from assistant.user import outages
 from assistant.user.backend import Backend
 from core.errors import Problem
 from core.events import Failure, Notice, Reporter, Text
 from core.loop import together
 from core.prompts import paragraphs
+from core.redaction import without_keys
 from core.transcript import Transcript
 from core.waiting import running
 from memory import topics
@@ -80,7 +82,7 @@ class TurnRunner:
         reporter = Reporter(self._outbox.language, transcript.add)
         files = [each.upload.name for each in batch.messages if each.upload]
         notes = [attached(f"file: {name}, which could not be read") for name in files]
-        text = paragraphs(said.text, *said.attached, *notes)
+        text = without_keys(paragraphs(said.text, *said.attached, *notes))  # a split paste may hide one
         if text and not batch.unstored and batch.command != "retry":
             origin: Origin = "typed" if said.forwarded_from is None else "forwarded"
             with topics.inside(batch.topic):

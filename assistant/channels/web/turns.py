@@ -9,6 +9,7 @@ from datetime import datetime
 
 from assistant.commands.command import Command
 from assistant.commands.table import COMMANDS, recognise
+from assistant.user import outages
 from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming, storable
 from core import clock
@@ -17,7 +18,9 @@ from core.events import Event, Failure, Progress, Reporter, Text
 from core.redaction import without_keys
 from core.texts import Language
 from core.transcript import Transcript
+from core.waiting import wait_for
 from memory.queues.confirmations import LIFETIME
+from memory.queues.mailbox import Postponed
 from memory.web_views import View, WebViews
 
 MOST_AT_ONCE = 5
@@ -36,6 +39,8 @@ class WebTurn:
     reply: Transcript = field(default_factory=Transcript)
     form: list[str] = field(default_factory=list)  # its command, then what was typed in each field
     progress: str = ""
+    failure: Failure | None = None  # of its latest try
+    postponed: Postponed | None = None  # once it has had to wait for the provider
     finished: datetime | None = None
     outdates_page: bool = False
     changed: asyncio.Event = field(default_factory=asyncio.Event)  # replaced each time it is set
@@ -65,9 +70,23 @@ class WebTurn:
 
     def add(self, event: Event) -> None:
         self.reply.add(event)
+        if isinstance(event, Failure):
+            self.failure = event
         if isinstance(event, Progress | Text):
             self.progress = event.text if isinstance(event, Progress) else ""
         self.wake()
+
+    def postpone(self, postponed: Postponed, progress: str) -> None:
+        """The wait may be long, so its text is left to the archive alone, where /forget finds it."""
+        self.postponed, self.text, self.file_names = postponed, "", []
+        self.failure, self.reply.failure, self.progress = None, "", progress
+        self.reply.choices = [c for c in self.reply.choices if c.command != f"/retry {postponed.message}"]
+        self.wake()
+
+    def move_to(self, view: View) -> None:
+        if self.postponed and view != self.view:
+            self.reply.notices = []  # such as a transcript, which may have been forgotten meanwhile
+        self.view = view
 
     def snapshot(self) -> "WebTurn":
         """For a template, which is filled in another thread while the turn goes on."""
@@ -80,12 +99,21 @@ class WebTurn:
         changed.set()
 
 
+@dataclass
+class _Line:
+    """One user's turns that wait for the provider."""
+
+    first: asyncio.Lock = field(default_factory=asyncio.Lock)  # taken in the order of arrival
+    written: asyncio.Event = field(default_factory=asyncio.Event)  # the user is here, so it tries at once
+
+
 class WebTurns:
     """Replies are held here, not in SQL: what a command prints may be private, or about to be forgotten."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._turns: dict[int, list[WebTurn]] = defaultdict(list)
+        self._lines: dict[int, _Line] = defaultdict(_Line)
         self._closed = False
 
     def of(self, user: int, view: View) -> list[WebTurn]:
@@ -93,6 +121,9 @@ class WebTurns:
         oldest, turns = clock.now() - LIFETIME, self._turns[user]
         recent = [t for t in turns if t.finished and t.finished > oldest and t.view == view][-_KEPT:]
         turns[:] = [t for t in turns if not t.finished or t in recent]
+        for turn in turns:
+            if turn.postponed:
+                turn.move_to(view)
         return list(turns)
 
     def start(self, user: int, incoming: Incoming, page: str, view: View, language: Language) -> WebTurn:
@@ -119,7 +150,7 @@ class WebTurns:
         views, reporter = WebViews(self._backend.database, user), Reporter(language, turn.add)
         try:
             try:
-                await self._backend.take_turn(incoming, user, turn.add)
+                await self._answer(user, turn, incoming, reporter)
             except asyncio.CancelledError:
                 reporter.notice("stopped")
                 if turn.command is COMMANDS["retry"]:
@@ -133,9 +164,35 @@ class WebTurns:
             turn.finished = clock.now()
             turn.wake()
 
+    async def _answer(self, user: int, turn: WebTurn, incoming: Incoming, reporter: Reporter) -> None:
+        line = self._lines[user]
+
+        def postponed(behind: bool = False) -> Postponed | None:
+            if not (turn.page == "/" and (failure := turn.failure) and failure.postponed):
+                return None
+            if waiting := outages.after_failure(failure.postponed, turn.postponed, behind):
+                progress = failure.text if behind else reporter.say("app_postponed", reason=failure.text)
+                turn.postpone(waiting, progress)
+            return waiting
+
+        behind = turn.page == "/" and line.first.locked()
+        await self._backend.take_turn(replace(incoming, behind=behind), user, turn.add)
+        if not (waiting := postponed(behind)):
+            return
+        if behind:
+            line.written.set()
+        async with line.first:
+            while waiting:
+                if waiting.failures:
+                    await wait_for(line.written, outages.pause(waiting))
+                line.written.clear()
+                await self._backend.take_turn(Incoming(f"/retry {waiting.message}"), user, turn.add)
+                waiting = postponed()
+
     async def _settle(self, user: int, turn: WebTurn, views: WebViews) -> None:
-        before, turn.view = turn.view, await views.view()
-        turn.outdates_page = turn.view != before
+        view = await views.view()
+        turn.outdates_page = view != turn.view
+        turn.move_to(view)
         if turn.command and not turn.command.cancellable:  # it may have erased something
             # Earlier replies, such as its preview, may quote the forgotten text.
             self._turns[user][:] = [t for t in self._turns[user] if t is turn or not t.finished]

@@ -38,7 +38,7 @@ async def page(request: PageRequest) -> Response:
         until = found.pop().time if before and found and found[-1].position == before else None
         said, has_earlier = found[-PAGE:], len(found) > PAGE
         cards = await views.cards(view.conversation, said[0].time if has_earlier else None, until)
-    live = {await views.keyed(turn.key) for turn in running} - {0}
+    live = {await views.keyed(turn.key) for turn in running if not turn.postponed} - {0}
     said = [message for message in said if message.turn not in live]
     last = await _unarchived_part(request, turns[-1], said) if turns and turns[-1].finished else None
     entries: list[StoredMessage | WebCard | WebTurn] = [card for card in cards if card.id <= last_card]

@@ -6,7 +6,9 @@ from lxml import html
 
 from assistant.channels.web.markup import linked, markdown
 from assistant.channels.web.pages import chat
+from assistant.user import outages
 from core.events import Choice, Notice
+from tests.assistant.channels.telegram.people import until
 from tests.assistant.channels.web.site import GUEST, SCRIPT, words
 from tests.harness import files_holding, words_of
 from tests.standins import Fail, Say
@@ -43,6 +45,55 @@ async def test_a_failure_waits_for_the_user_and_can_be_retried(browser, model):
     model.main = "Hello"
     await browser.press(page, "Try again")
     assert await thread(browser) == ["Hello there", "Hello"]
+
+
+async def waiting_turn(browser, text, saying):
+    turn = await browser.begin(text)
+    async with browser.stream("GET", f"/turns/{turn}") as response:
+        async for line in response.aiter_lines():
+            if saying in line:
+                return turn
+    raise AssertionError("it did not wait")
+
+
+async def test_messages_wait_out_an_outage_and_are_answered_in_order(browser, model, monkeypatch):
+    monkeypatch.setattr(outages, "FIRST_PAUSE", 900)
+    model.main = Fail(529)
+    await waiting_turn(browser, "one", "I keep trying")
+    page = await browser.open("/")
+    assert await thread(browser) == ["one"] and not page.find_class("failure")
+    assert "/forget" in words(await browser.say("/help")) and len(model.calls()) == 3
+    model.main = lambda call: f"Re {words_of(call)}"
+    assert "Re two" in words(await browser.say("two"))
+    assert [words_of(call) for call in model.calls()[3:]] == ["one", "two"]
+    assert sorted(await thread(browser)) == ["Re one", "Re two", "one", "two"]
+
+
+async def test_the_wait_goes_on_by_itself_and_can_be_stopped(browser, model, monkeypatch):
+    monkeypatch.setattr(outages, "FIRST_PAUSE", 0.01)
+    model.main = Fail(529)
+    turn = await browser.begin("one")
+    await until(lambda: len(model.calls()) > 6)
+    model.main = "Back"
+    last = (await browser.frames(turn))[-1]["html"]
+    assert "Back" in last and "Try again" not in last and "overloaded" not in last
+    monkeypatch.setattr(outages, "FIRST_PAUSE", 900)
+    model.main = Fail(529)
+    await browser.post(f"/turns/{await waiting_turn(browser, 'two', 'I keep trying')}/stop")
+    model.main = "Asked again"
+    await browser.press(await browser.open("/"), "Try again")
+    assert await thread(browser) == ["one", "Back", "two", "Asked again"]
+
+
+async def test_what_is_forgotten_while_it_waits_leaves_the_page(site, browser, model, monkeypatch):
+    monkeypatch.setattr(outages, "FIRST_PAUSE", 900)
+    model.main = Fail(529)
+    await waiting_turn(browser, "I dream of wombats", "I keep trying")
+    assert "wombat" in await browser.read("/")
+    await site.bot.say("/forget wombats --yes")
+    assert "wombat" not in await browser.read("/")
+    model.main = words_of
+    assert words(await browser.say("Next")) == "Next" and "wombat" not in model.last.text
 
 
 async def test_a_private_chat_leaves_nothing(site, browser, model, tmp_path):

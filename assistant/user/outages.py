@@ -9,9 +9,13 @@ FIRST_PAUSE, LONGEST_PAUSE = 15.0, 900.0  # seconds; each is twice the one befor
 LONGEST_WAIT = 24 * 3600
 
 
+def pause(postponed: Postponed) -> float:
+    return min(FIRST_PAUSE * 2.0 ** min(postponed.failures - 1, 20), LONGEST_PAUSE)
+
+
 def is_due(postponed: Postponed) -> bool:
-    pause = min(FIRST_PAUSE * 2 ** min(postponed.failures - 1, 20), LONGEST_PAUSE)
-    return not 0 <= clock.now().timestamp() - postponed.failed_at < pause  # the clock may have been put back
+    waited = clock.now().timestamp() - postponed.failed_at
+    return not 0 <= waited < pause(postponed)  # the clock may have been put back
 
 
 def after_failure(message: int, before: Postponed | None, behind: bool) -> Postponed | None:
