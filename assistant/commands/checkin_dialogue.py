@@ -69,7 +69,7 @@ async def intercept(context: Context) -> bool:
         return True
     await checkins.stop_listening()
     if checkin.entry:
-        context.reporter.notice("entry_written", day=checkin.day, number=checkin.entry)
+        context.reporter.notice("checkin_kept", number=checkin.entry)
     if checkin.engaged:
         context.reporter.offer("checkin_resume", button(checkin, "go"))
     return False

@@ -24,7 +24,7 @@ _VERBS = {"quiet": "quiet|тишина", "never": "never|никогда"}
     "followups",
     "reminders",
     routine_effect,
-    "/followups on|off|TIME|quiet 22-8|never TOPIC: asking how it went",
+    "/followups on|off|TIME|quiet 22-8|never TOPIC (adds the note): how it went",
 )
 async def followups(context: Context, argument: str) -> None:
     verb, rest = verb_in(argument, **_VERBS)

@@ -58,8 +58,10 @@ async def note(context: Context, argument: str) -> None:
         details = {"text": text, "day": str(day), "key": incoming.key, "at": context.written_at.isoformat()}
         await context.ask_to_confirm("entry", details)
         return
-    _receipt(context, await context.user.journal.builtin.add(text, context.written_at, incoming.key, day))
-    if prefix and not is_day:
+    entry = await context.user.journal.builtin.add(text, context.written_at, incoming.key, day)
+    _receipt(context, entry)
+    # In "Tired all day. Mood: 5" the colon is a field's.
+    if prefix and not is_day and not any(prefix.endswith(f" {name}") for name in entry.fields):
         reporter.notice("entry_prefix_kept", words=prefix)
 
 

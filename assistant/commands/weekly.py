@@ -16,6 +16,7 @@ from core.messages import Message
 from core.periods import Period, last_days
 from core.prompts import paragraphs, prompt, tagged
 from helper.digest import OUTSIDE
+from memory.events import LifeEvent
 from tools.planner.formatting import one_line
 from tools.planner.grammar import Hour, TimePhrase
 from tools.planner.planner import Planner
@@ -117,8 +118,13 @@ async def _plans(
 
     start = datetime.combine(period.first, time(), planner.zone)
     finished, left = await planner.tasks.finished(start, start + _WEEK), await planner.tasks.open()
-    kept = await user.memory.events.kept_between(period.first, period.last)
-    found = await user.memory.events.between(period.first, period.last + _WEEK)
+    left_alone = await user.memory.occasions.left_alone()
+
+    def allowed(events: list[LifeEvent]) -> list[LifeEvent]:
+        return [event for event in events if not left_alone.covers(f"{event.text}\n{event.quote}")]
+
+    kept = allowed(await user.memory.events.kept_between(period.first, period.last))
+    found = allowed(await user.memory.events.between(period.first, period.last + _WEEK))
     dated = [
         (event, event.day in period, f"{event.text} ({formatter.day(event.day)})")
         for event in found

@@ -167,6 +167,7 @@ class Turn:
             return f"Not saved by this call. {question_status(confirmation)}"
         version = await memory.notes.write(number or None, text, self.message.id)
         announce(version, reporter)
+        self.commands.notes_edited += 1
         return f"Done: note {version.number}." if version.changed else "Nothing changed: it says so already."
 
     async def _open(self, direct: DirectErrand) -> None:

@@ -41,6 +41,7 @@ class CommandTool:
         self._context, self._fetch = context, fetch
         self._in_order = asyncio.Lock()
         self._finished: list[CommandOutput] = []  # the step's final commands that succeeded
+        self.notes_edited = 0  # in this step; code has shown their receipts too
         self._secret: set[str] = set()
         self.tool = Tool(self.run_command, prompt("assistant", "run_command", usage=context.commands.usage()))
         self.reply: str | None = None  # once commands have answered in full: the text for the archive
@@ -77,7 +78,8 @@ class CommandTool:
     def close_step(self, step: Sequence[Message]) -> Message:
         """Notes whether the step has answered in full. Returns its calls as they may be stored."""
         finished, self._finished = self._finished, []
-        if len(finished) == len(step[0].calls):
+        notes, self.notes_edited = self.notes_edited, 0
+        if finished and len(finished) + notes == len(step[0].calls):
             self.reply = paragraphs(*map(self._for_archive, finished))
         language = self._context.reporter.language
         calls = [

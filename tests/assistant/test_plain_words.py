@@ -323,3 +323,21 @@ async def test_a_program_cannot_cancel_a_reminder_through_the_helper(start, mode
     model.errand = in_order(Say(calls=[("cancel_reminder", {"number": 1})]), "Done.")
     await bot.say("/helper cancel my reminder", by_program=by_program)
     assert str(await bot.say("/reminders")).count("stretch") == left
+
+
+async def test_a_note_beside_a_final_command_costs_no_second_call(start, model):
+    bot = start()
+    calls = [
+        ("edit_notes", {"text": "Be brief"}),
+        ("run_command", {"command": "/tasks add milk", "final": True}),
+    ]
+    model.main = Say("Will do.", calls)
+    said = await bot.say("Be brief, and put milk on my list")
+    assert len(model.calls()) == 1 and said.answer == "Will do."
+    assert "Be brief" in said.remarks and "milk" in said.remarks
+
+
+async def test_a_fields_colon_is_not_taken_for_a_days(start):
+    bot = start()
+    assert "part of the text" not in str(await bot.say("/note Tired, swotted all of Monday. Mood: 5"))
+    assert "part of the text" in str(await bot.say("/note Plans for Friday: rest"))

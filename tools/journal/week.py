@@ -65,12 +65,11 @@ class _Field:
 
 def against_usual(entries: Sequence[Entry], week: Period, language: Language) -> list[str]:
     """`entries` are the journal up to the end of the week, oldest first. Blocks."""
-    if not entries:
+    # One entry of long ago must not make weeks without a journal count as usual.
+    if not (recent := [entry for entry in entries if (week.first - entry.day).days <= 7 * USUAL_WEEKS]):
         return []
-    weeks = min(USUAL_WEEKS, max(0, (week.first - entries[0].day).days + 6) // 7)
-    table = day_table([entry for entry in entries if (week.first - entry.day).days <= 7 * weeks])
-    written = sum(day in week for day in table.days)
-    span = min(7 * weeks, (week.first - entries[0].day).days)
+    table, span = day_table(recent), max(0, (week.first - recent[0].day).days)
+    written, weeks = sum(day in week for day in table.days), (span + 6) // 7
     if span < _FEWEST_USUAL:
         lines = [say("week_days_first", language, count=written)]
     else:

@@ -12,6 +12,8 @@ from core.periods.lexer import symbols_of
 from core.periods.parsing import exact_periods
 from core.periods.period import union
 from core.prompts import paragraphs
+from memory.search.terms import stems
+from memory.subjects import subject_words
 from tools.planner.calendar import Calendar, CalendarEvent
 from tools.planner.exact import read_when
 from tools.planner.formatting import one_line
@@ -24,6 +26,7 @@ from tools.planner.tasks import Task
 
 LONGEST_DAYS = 366
 _OCCURRENCES_SHOWN = 3  # of one reminder
+_PROMISES_SHOWN = 10
 _JUST_GONE = timedelta(30)  # a date so recent is not next year's
 _AHEAD = re.compile(
     r"(?:(?:in|over|for|в|на)\s+)?(?:the\s+)?(?:next|coming|ближайшие|следующие)\s+"
@@ -39,6 +42,7 @@ _WEEKDAY_SPAN = re.compile(r"(?:(?:from )?w(\d) (?:-|to|until|on)|until) w(\d) "
 class Agenda:
     text: str
     outside: bool  # it holds text that the user may not have written
+    is_empty: bool
 
 
 def days_ahead(text: str, today: date, days: int = 0) -> Period:
@@ -144,19 +148,37 @@ async def agenda(planner: Planner, calendar: Calendar | None, period: Period, mo
     lines = [line for _, line in sorted(items, key=lambda item: item[0])]
     if period.first == period.last:  # the heading names the day
         lines = [line.removeprefix(f"{formatter.day(period.first)}, ") for line in lines]
-    nothing = [] if lines or warning else [say("agenda_empty")]
-    tasks = await planner.tasks.open()
+    tasks, occasions = await planner.tasks.open(), await _occasions(planner, period)
+    lines += await _promises(planner, period, [*lines, *task_lines(tasks[:most_tasks])])
+    nothing = [] if lines or warning or occasions else [say("agenda_empty")]
     more = [say("and_more", count=len(tasks) - most_tasks)] if len(tasks) > most_tasks else []
     return Agenda(
         paragraphs(
             "\n".join(
                 filter(None, [f"{formatter.period(period)} ({zones.name(zone)})", warning, *lines, *nothing])
             ),
-            await _occasions(planner, period),
+            occasions,
             "\n".join([say("tasks_heading"), *task_lines(tasks[:most_tasks]), *more]) if tasks else "",
         ),
         outside or any(task.outside for task in tasks),
+        not (lines or warning or occasions or tasks),
     )
+
+
+async def _promises(planner: Planner, period: Period, listed: list[str]) -> list[str]:
+    """What the user has only mentioned in the chat, unless a line in `listed` already says it."""
+    say, left_alone = planner.reporter.say, await planner.occasions.left_alone()
+    known, lines = [set(stems(line)) for line in listed], []
+    for each in await planner.events.between(period.first, period.last):
+        if not (each.promise and each.day and each.span == "day") or each.outcome:
+            continue
+        subject = subject_words(each.text)
+        if left_alone.covers(f"{each.text}\n{each.quote}") or any(subject <= line for line in known):
+            continue
+        day = "" if period.first == period.last else f"{planner.formatter.day(each.day)}: "
+        lines.append(f"• {day}{one_line(each.text)}")
+    more = [say("and_more", count=len(lines) - _PROMISES_SHOWN)] if len(lines) > _PROMISES_SHOWN else []
+    return [say("agenda_promises"), *dict.fromkeys(lines[:_PROMISES_SHOWN]), *more] if lines else []
 
 
 async def _occasions(planner: Planner, period: Period) -> str:

@@ -1,5 +1,6 @@
 """Dates, repeats and reminders in the user's words."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -10,6 +11,8 @@ from core.periods import ALL_TIME, Period
 from tools.planner.calendar import CalendarEvent
 from tools.planner.reminders import WITH_TEXT, Reminder
 from tools.planner.schedule import Repeat, moment_of
+
+_HEADING = 60  # characters
 
 
 def one_line(text: str, length: int = 200) -> str:
@@ -92,7 +95,11 @@ class PlanFormatter:
         """Of the message that a run sends."""
         if routine.kind != "request":
             return self.title(routine)
-        return self.reporter.say("request_heading", number=routine.id, text=one_line(routine.text, 60))
+        # A model words the request for itself, and only the start of that names the subject.
+        start = re.split(r"(?<=\w{4})[.;] ", one_line(routine.text), maxsplit=1)[0]
+        if len(start) > _HEADING:
+            start = start[:_HEADING].rsplit(" ", 1)[0].rstrip(",") + "…"
+        return self.reporter.say("request_heading", number=routine.id, text=start)
 
     def line(self, reminder: Reminder) -> str:
         return f"{reminder.id}. {one_line(self.title(reminder))} — {self.timing(reminder)}"

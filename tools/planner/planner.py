@@ -37,6 +37,7 @@ class Planner:
         self.reminders = Reminders(memory.database, memory.user, memory.zone)
         self.routines = Routines(memory.database, memory.user, memory.zone)
         self.tasks = Tasks(memory.database, memory.user)
+        self.events = memory.events
         self.occasions = memory.occasions
         self.formatter = PlanFormatter(reporter, memory.zone)
         self._confirmations = memory.confirmations
@@ -52,8 +53,12 @@ class Planner:
         return self.confirm_set(await self.reminders.add(kind, text, phrase, request))
 
     def confirm_set(self, reminder: Reminder) -> str:
-        said = self.describe("reminder_set" if reminder.kind == "reminder" else "routine_set", reminder)
-        told = self._tell(said, "plan_cancel", reminder.id, f"/reminders cancel {reminder.id}")
+        cancel = f"/reminders cancel {reminder.id}"
+        if reminder.kind == "reminder":
+            told = self._tell(self.describe("reminder_set", reminder), "plan_cancel", reminder.id, cancel)
+        else:  # its receipt shows no number for a button to name
+            told = self._tell(self.describe("routine_set", reminder))
+            self.reporter.emit(Choice(self.describe("routine_cancel", reminder), cancel))
         return paragraphs(told, self._outlook(reminder))
 
     async def move(

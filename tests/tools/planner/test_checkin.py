@@ -135,6 +135,7 @@ async def test_it_stops_listening_when_the_talk_moves_on(bot):
     assert (await bot.say("7")).answer == "OK" and entries(bot) == []
     await press(bot, aside, "Go on")
     await bot.say("7")
+    assert "answers so far are in the journal" in str(await bot.say("And a year?"))
     assert entries(bot) == [("01-14", "Mood: 7")]
 
 

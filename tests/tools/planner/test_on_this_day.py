@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from memory.events import NewEvent
 from tests.memory.test_events import noting
 from tools.journal.on_this_day import distance
 
@@ -88,3 +89,24 @@ async def test_the_brief_names_birthdays_and_anniversaries(bot, model, announced
     await bot.say("/followups never Oleg")
     assert "Oleg" not in str(await bot.say("/brief"))
     assert "birthday" not in str(await bot.say("/brief 1 March"))
+
+
+async def test_the_brief_lists_what_was_only_mentioned(bot, announced):
+    message = await bot.memory.archive.begin_turn("/plans")
+    plans = {"Interview": 15, "Date with Max": 15, "Buy a present": 15, "Skiing": 15, "Dentist": 16}
+    await bot.memory.events.add(
+        [NewEvent(message.id, text, date(2026, 1, day), promise=True) for text, day in plans.items()]
+    )
+    for command in ("/brief on", "/followups never Max", "/remind tomorrow buy a present", "/promises 4 -"):
+        await bot.say(command)
+    [brief] = await announced(bot, "2026-01-15 08:00")
+    assert brief.notices[0].endswith("\n09:00: buy a present (reminder 2)\nYou mentioned:\n• Interview")
+    assert "• Thu 15 Jan: Interview\n• Fri 16 Jan: Dentist" in str(await bot.say("/brief 7 days"))
+
+
+async def test_of_empty_briefs_in_a_row_only_the_first_is_sent(bot, announced):
+    receipt = await bot.say("/brief on")
+    assert [choice.label for choice in receipt.choices] == ["Switch off: Morning brief"]
+    await bot.say("/remind 2026-01-18T08:30 | tea")
+    sent = {day: str(each) for day in range(15, 19) for each in await announced(bot, f"2026-01-{day} 08:00")}
+    assert list(sent) == [15, 18] and "The next brief will come" in sent[15] and "tea" in sent[18]

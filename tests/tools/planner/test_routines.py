@@ -224,3 +224,19 @@ async def test_the_news_needs_no_yes_after_a_talk_about_the_journal(start, model
             [news] = await announced(bot, f"2026-01-{day} 08:00")
             assert "A new ferry." in news.answer and not news.typed_choices
     assert bot.rows("SELECT routine_id FROM calls WHERE purpose = 'web'") == [(1,), (1,)]
+
+
+@pytest.mark.parametrize(
+    ("text", "heading"),
+    [
+        ("Check my sleep. Tell me only if it is under six hours", "Check my sleep"),
+        ("News from St. Petersburg", "News from St. Petersburg"),
+        (
+            "Send a new German idiom that you have not sent me before, with an example",
+            "Send a new German idiom that you have not sent me before…",
+        ),
+    ],
+)
+async def test_the_heading_is_the_start_of_the_request(bot, announced, text, heading):
+    await bot.say(f"/routine every day at 8 | {text}")
+    assert (await announced(bot, "2026-01-15 08:00"))[0].answer == f"**Routine 1: {heading}**\n\nOK"

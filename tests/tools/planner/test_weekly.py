@@ -108,3 +108,20 @@ async def test_a_review_stored_by_the_first_release_goes_on(start, model, announ
     await bot.say("/note Skated")
     assert "A good week." in (await announced(bot, "2026-01-18 19:00"))[0].answer
     assert "next on Sun 25 Jan, 19:00. Runs: 1" in str(await bot.say("/routine"))
+
+
+async def test_a_subject_that_is_left_alone_is_not_listed(bot):
+    message = await bot.memory.archive.begin_turn("/plans")
+    plans = {"Date with Max": 13, "Interview": 13, "Skiing with Max": 16}
+    await bot.memory.events.add(
+        [NewEvent(message.id, text, date(2026, 1, day), promise=True) for text, day in plans.items()]
+    )
+    await bot.say("/followups never Max")
+    review = str(await bot.say("/weekly now"))
+    assert "Interview" in review and "Max" not in review
+
+
+async def test_an_entry_of_long_ago_does_not_change_what_is_usual(bot):
+    for day in ("2025-01-01", *(f"2026-01-0{day}" for day in range(1, 9))):
+        await bot.say(f"/note {day}: Skated")
+    assert "Entries on 1 of 7 days (usually 7)" in str(await bot.say("/weekly now"))
