@@ -1,5 +1,7 @@
 """Copies the database, as it is at one moment, into an SQLite file. Others may write meanwhile."""
 
+import errno
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -35,6 +37,8 @@ def take(database: Database, file: Path, checkpoint: Callable[[], None]) -> Snap
             copy.commit()
             return Snapshot(revision_of(copy) or "", count_messages(copy))
     except sa.exc.DBAPIError as error:
+        if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_FULL":  # only the copy is written to
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
         raise database.failure(error) from error
 
 

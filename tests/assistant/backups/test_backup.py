@@ -436,3 +436,18 @@ def test_the_commands(command, home, tmp_path):
     assert (home / "persona.md").read_text() == "Old"
     written = [tmp_path / "b.tgz", home / "zapiski.db", *home.glob("books/*"), *tmp_path.glob("backups/*")]
     assert [path.stat().st_mode & 0o777 for path in written] == [0o600] * 4
+
+
+async def test_no_room_for_the_copy_is_not_blamed_on_the_database(start, tmp_path):
+    def full(*_):
+        with closing(sqlite3.connect(":memory:")) as small:
+            small.executescript("PRAGMA max_page_count = 1; CREATE TABLE t (c)")
+
+    runtime = start().runtime
+    sa.event.listen(runtime.database.engine, "do_execute", full)
+    try:
+        with pytest.raises(Problem, match="No space left") as raised:
+            create.make(runtime.settings, runtime.database, tmp_path / "copy.tar.gz")
+    finally:
+        sa.event.remove(runtime.database.engine, "do_execute", full)
+    assert not isinstance(raised.value, DatabaseUnavailable) and not (tmp_path / "copy.tar.gz").exists()
