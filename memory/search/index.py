@@ -187,12 +187,16 @@ class Index(Store):
         return await self._shortfall()
 
     async def before_turn(self, reporter: Reporter) -> Problem | None:
-        """Like `freshen`, but it waits only for words, and not for those of the turn's own message."""
+        """Like `freshen`, but it waits for no worker, and not for the turn's own message."""
         await self.check(reporter)
         deadline = time.monotonic() + PATIENCE_SECONDS / 4
         with suppress(IndexPaused):
             while (await self._backlog.size(REMEMBERED))[0] > 1 and time.monotonic() < deadline:
                 await self._step(REMEMBERED, vectors=False)
+            # What an earlier process left, perhaps for want of the model, and no worker has taken up.
+            if not self.newest.times_asked and 0 < (await self._backlog.size(REMEMBERED))[1] <= FEW:
+                for kind in REMEMBERED:
+                    await self.add_vectors(kind, FEW, said=True)
         return await self._shortfall(beyond=FEW)
 
     async def _shortfall(self, beyond: int = 0) -> Problem | None:

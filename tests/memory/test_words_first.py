@@ -81,6 +81,14 @@ async def test_without_the_model_all_works_by_words_and_says_so_once(start, mode
     assert "by words" not in str(await bot.say("/search speculator"))
 
 
+async def test_the_first_turn_with_the_model_has_the_vectors_of_those_before_it(start, model, encoder):
+    encoder.missing = True
+    await (bot := start()).say(KAYAK)
+    await bot.stop()
+    encoder.missing, model.main = False, lambda _: f"Embedded: {KAYAK in encoder.texts}"
+    assert (await start().say("What boat do I own?")).answer == "Embedded: True"
+
+
 async def test_a_backlog_holds_up_neither_a_new_message_nor_a_search(start, model, encoder, monkeypatch):
     bot = start()
     monkeypatch.setattr("memory.search.index.PATIENCE_SECONDS", 0.05)
@@ -137,7 +145,7 @@ async def test_a_full_disk_pauses_the_indexing_until_there_is_room(start, encode
     [("status.dat", b""), ("chunk_0.mmap", b"\x7f" * 9000), ("*.mappings", b""), ("page_0.dat", b"x")],
     ids=["panic", "vectors", "points", "pages"],
 )
-async def test_a_damaged_index_is_rebuilt(start, model, encoder, pattern, content):
+async def test_a_damaged_index_is_rebuilt(start, model, pattern, content):
     await (bot := start()).say(KAYAK)
     await bot.say("/new")
     await bot.stop()
