@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from core import clock
 from memory.archive.messages import StoredMessage, add_routine_turn
 from memory.events import LifeEvent
+from memory.forget.sentences import sentences
 from memory.search.terms import stems
 from memory.sql.schema import events, inbox, journal_entries, messages, users
 from memory.sql.schema.journal import CHECKIN_KEY
@@ -15,6 +16,7 @@ from memory.sql.store import Rows, Store, reads, writes
 from memory.subjects import LeftAlone, subject_words
 
 _NIGHT = timedelta(hours=5)  # after midnight it is still the same evening
+_EVENING = time(18)  # an earlier question is about what is still ahead
 _FRESH = timedelta(days=7)  # after the due day
 _APART = timedelta(hours=3)  # or a long list would come two to a message
 _LATEST = [messages.c.id.desc()]
@@ -47,6 +49,7 @@ class FollowUps(Store):
                 and not left_alone.covers(f"{row.text}\n{row.quote}")
                 and not any(_are_alike(row, other) for other in dealt_with)
                 and not _is_reported(db, row, zone)
+                and not _was_asked(db, row, zone)
             ):
                 found.append(row)
         return [LifeEvent.of(row) for row in found[:most]]
@@ -117,3 +120,13 @@ def _is_reported(db: Rows, promise: Any, zone: ZoneInfo) -> bool:
     entries = journal_entries.c
     told = db.find(journal_entries, entries.day >= promise.day, entries.key.startswith(CHECKIN_KEY))
     return any(subject.intersection(stems(row.text)) for row in (*since, *told))
+
+
+def _was_asked(db: Rows, promise: Any, zone: ZoneInfo) -> bool:
+    """A routine, such as the weekly review, may have ended with that very question."""
+    evening = datetime.combine(promise.day, _EVENING, zone)
+    runs = db.ids(messages, messages.c.origin == "routine", messages.c.created_at >= evening)
+    others = set(runs) - {row.raised_in for row in db.among(events.c.raised_in, runs)}  # than follow-ups
+    answers = [row.text for row in db.among(messages.c.turn_id, others) if row.role == "assistant"]
+    questions = [each for text in answers for each in sentences(text) if each.rstrip().endswith("?")]
+    return any(subject_words(promise.text).intersection(stems(each)) for each in questions)

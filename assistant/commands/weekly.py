@@ -17,6 +17,9 @@ from core.periods import Period, last_days
 from core.prompts import paragraphs, prompt, tagged
 from helper.digest import OUTSIDE
 from memory.events import LifeEvent
+from memory.search.terms import stems
+from memory.subjects import subject_words
+from tools.journal.entries import Entry
 from tools.planner.formatting import one_line
 from tools.planner.grammar import Hour, TimePhrase
 from tools.planner.planner import Planner
@@ -93,10 +96,11 @@ async def week_ending(user: UserServices, reporter: Reporter, last: date, told: 
     period, language = last_days(7, last), reporter.language
     planner = Planner(user.memory, reporter)
     entries = (await user.journal.read(Period(date.min, last), estimates=True)).entries
-    has_entries = any(entry.day in period for entry in entries)
+    written = [entry for entry in entries if entry.day in period]
+    has_entries = bool(written)
     figures = await asyncio.to_thread(against_usual, entries, period, language)
     pattern = await asyncio.to_thread(fresh_pattern, entries, last, told, language) if has_entries else ""
-    past, ahead, outside = await _plans(user, planner, period, with_events=not has_entries)
+    past, ahead, outside = await _plans(user, planner, period, written)
     is_empty = not (has_entries or past)
     heading = reporter.say(
         "week_empty" if is_empty else "week_heading", days=planner.formatter.period(period)
@@ -106,7 +110,7 @@ async def week_ending(user: UserServices, reporter: Reporter, last: date, told: 
 
 
 async def _plans(
-    user: UserServices, planner: Planner, period: Period, with_events: bool
+    user: UserServices, planner: Planner, period: Period, written: list[Entry]
 ) -> tuple[str, str, bool]:
     """What was done or due in the week; what is still ahead; and whether any of it is outside text."""
     say, formatter = planner.reporter.say, planner.formatter
@@ -131,10 +135,17 @@ async def _plans(
         if event.day and event.span == "day" and not event.outcome
     ]
     happened = [line for event, is_past, line in dated if is_past and not event.promise]
+    told = [(entry.day, set(stems(entry.text))) for entry in written]  # entries close no promises
+    no_word = [
+        line
+        for event, is_past, line in dated
+        if is_past and event.promise and event.day
+        if not any(day >= event.day and subject_words(event.text) & said for day, said in told)
+    ]
     past = paragraphs(
-        listed("week_happened", happened if with_events else []),
+        listed("week_happened", [] if written else happened),
         listed("week_done", [*(task.text for task in finished), *(promise.text for promise in kept)]),
-        listed("week_no_word", [line for event, is_past, line in dated if is_past and event.promise]),
+        listed("week_no_word", no_word),
     )
     ahead = paragraphs(
         listed("week_open", [task.text for task in left]),

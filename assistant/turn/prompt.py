@@ -21,11 +21,13 @@ from memory.notes import Version, current_notes
 from memory.spending.ledger import Ledger
 from memory.working import FrozenPrefix, Window
 from memory.working.sittings import SITTING_PAUSE, before_sitting, is_long_result, old_results
+from tools.text import one_line
 
 FACTS_TOKENS = 700
 _CHANGES_TOKENS = 250  # more than this on every turn costs more than a new prefix
 _BREAK = timedelta(minutes=15)  # after a shorter pause the talk goes on, and the window stays whole
 _DELAY = timedelta(minutes=5)
+_RUNS, _OPENING = 30, 50  # of a routine's earlier answers: how many, and how many characters of each
 
 
 @dataclass(frozen=True)
@@ -82,17 +84,25 @@ async def build_prompt(memory: Memory, message: StoredMessage, main: Model, ledg
 
 async def _routine_prompt(memory: Memory, message: StoredMessage) -> Prompt:
     """Its own last run stands in for the chat, which would be paid for each time and might leak."""
-    earlier, facts = await memory.archive.run_before(message), _key_facts(await memory.facts.current())
+    runs = await memory.archive.runs_before(message, _RUNS)
+    earlier, facts = runs[0] if runs else [], _key_facts(await memory.facts.current())
+    # What the model thought of by itself, such as a word of the day, it will think of again.
+    openings = [f"- {one_line(run[-1].text, _OPENING)}" for run in runs[1:] if not _read_anything(run)]
+    listed = tagged("material", "\n".join(openings))
     history, old = _history(earlier, 0, memory.zone), {each.id for each in earlier if is_long_result(each)}
     return Prompt(
         _prefix("", facts, await memory.notes.history()),
-        "",
+        f"Your answers before the last began:\n{listed}" if openings else "",
         [results.as_line(each) if each.id in old else each for each in history],
         history,
         earlier,
         [fact.id for fact in facts],
         cache_1h=False,
     )
+
+
+def _read_anything(run: list[StoredMessage]) -> bool:
+    return any(call.name != "recall" for stored in run for call in as_message(stored).calls)
 
 
 def _key_facts(facts: list[Fact]) -> list[Fact]:

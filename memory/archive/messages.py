@@ -261,15 +261,14 @@ class Archive(Store):
         return StoredMessage.of(row) if row else None
 
     @reads
-    def run_before(self, db: Rows, message: StoredMessage) -> list[StoredMessage]:
-        """The last turn in which this routine's request was answered."""
+    def runs_before(self, db: Rows, message: StoredMessage, most: int) -> list[list[StoredMessage]]:
+        """The turns in which this routine's request was answered, the latest first."""
         same = (messages.c.origin == "routine", messages.c.text == message.text, messages.c.id < message.id)
-        row = db.first(messages, *same, order=[messages.c.id.desc()])
-        here = (
-            (messages.c.conversation_id == row.conversation_id, messages.c.turn_id == row.id) if row else ()
-        )
-        turn = _load(db, *here) if row else []
-        return turn if turn and turn[-1].is_answer else []
+        turns = [
+            _load(db, messages.c.conversation_id == row.conversation_id, messages.c.turn_id == row.id)
+            for row in db.find(messages, *same, order=[messages.c.id.desc()], limit=most)
+        ]
+        return [turn for turn in turns if turn and turn[-1].is_answer]
 
     @reads
     def turn(self, db: Rows, first: StoredMessage) -> list[StoredMessage]:

@@ -73,7 +73,7 @@ class Planner:
         )
         if reminder is None:
             return await self._unchanged(number)
-        said = self.describe("reminder_moved", reminder)
+        said = self.describe("reminder_moved" if reminder.kind == "reminder" else "routine_on", reminder)
         told = self._tell(said, "plan_undo", number, f"/reminders undo {number}")
         return paragraphs(told, self._outlook(reminder))
 

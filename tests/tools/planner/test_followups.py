@@ -229,3 +229,14 @@ async def test_a_time_within_the_quiet_hours_waits_for_their_end(bot, announced)
     assert "every day at 22:00" in str(await bot.say("/followups 22:00"))
     assert await announced(bot, "2026-01-16 22:00") == []
     assert len(await announced(bot, "2026-01-17 09:00")) == 1
+
+
+async def test_what_the_weekly_review_has_asked_is_not_asked_again(bot, model, announced, learnt):
+    await promise(bot, "Run the marathon", 18)
+    await promise(bot, "Visit the dentist", 17)
+    for command in ("/note Skated", "/weekly on"):
+        await bot.say(command)
+    model.main = "The dentist was due on Saturday. How was the marathon?"
+    assert await announced(bot, "2026-01-18 19:00")
+    model.main = "OK"
+    assert await learnt("2026-01-19 12:00") == ["Visit the dentist"]

@@ -240,3 +240,15 @@ async def test_the_news_needs_no_yes_after_a_talk_about_the_journal(start, model
 async def test_the_heading_is_the_start_of_the_request(bot, announced, text, heading):
     await bot.say(f"/routine every day at 8 | {text}")
     assert (await announced(bot, "2026-01-15 08:00"))[0].answer == f"**Routine 1: {heading}**\n\nOK"
+
+
+async def test_it_knows_what_it_has_made_up_before(bot, model, announced, monkeypatch):
+    monkeypatch.setattr("assistant.turn.recall.AUTOMATIC_RECALL", 0)
+    await bot.say("/routine every day at 8 | a new word")
+    assert "Routine 1: a new word\nevery day at 09:00" in str(await bot.say("/reminders move 1 daily at 9"))
+    read = using("run_command", lambda _: "Gamma", command="/tasks")
+    for day, answer in enumerate(["Alpha", "Beta", read, "Delta", "Epsilon"], 15):
+        model.main = answer
+        assert await announced(bot, f"2026-01-{day} 09:00")
+    assert "- Beta\n- Alpha" in model.last.last_user
+    assert model.last.text.count("Delta") == 1 and "Gamma" not in model.last.text

@@ -125,3 +125,13 @@ async def test_an_entry_of_long_ago_does_not_change_what_is_usual(bot):
     for day in ("2025-01-01", *(f"2026-01-0{day}" for day in range(1, 9))):
         await bot.say(f"/note {day}: Skated")
     assert "Entries on 1 of 7 days (usually 7)" in str(await bot.say("/weekly now"))
+
+
+async def test_a_plan_that_the_journal_tells_of_is_not_called_unheard_of(bot):
+    message = await bot.memory.archive.begin_turn("/plans")
+    await bot.memory.events.add(
+        [NewEvent(message.id, text, date(2026, 1, 13), promise=True) for text in ("German exam", "Dentist")]
+    )
+    for entry in ("2026-01-12: Dreading the dentist", "2026-01-13: The exam was easy"):
+        await bot.say(f"/note {entry}")
+    assert (await bot.say("/weekly now")).notices[0].endswith("how it went:\n• Dentist (Tue 13 Jan)")
