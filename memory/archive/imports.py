@@ -38,12 +38,20 @@ class ImportedMessage:
         )
 
     @property
-    def text_hashes(self) -> set[str]:
-        return {text_hash(text) for text in {self.text, self.raw_text or self.text}}
+    def marks(self) -> set[str]:
+        """By which it is known to have been forgotten under another key."""
+        marks = {text_hash(text) for text in {self.text, self.raw_text or self.text}}
+        # Telegram's two formats share no key, but both have the time to the second.
+        return marks | {time_mark(self.time, self.text)} if self.chat.startswith("telegram ") else marks
 
 
 def text_hash(text: str) -> str:
     return hashlib.sha256(fold(text).encode()).hexdigest()
+
+
+def time_mark(time: datetime, text: str) -> str:
+    """For a text so short that it could be guessed from its hash."""
+    return text_hash(f"at {time.timestamp():.0f} length {len(fold(text))}")
 
 
 class Added(NamedTuple):
@@ -55,7 +63,7 @@ class Added(NamedTuple):
 class Imports(Store):
     @writes
     def add(self, db: Rows, records: Sequence[ImportedMessage], user_named: bool = False) -> Added:
-        keyed = [(record, record.key, record.text_hashes) for record in records]
+        keyed = [(record, record.key, record.marks) for record in records]
         keys = [key for _, key, _ in keyed]
         marks = keys + [mark for *_, hashes in keyed for mark in hashes]
         gone = {row.digest for row in db.find(forgotten, forgotten.c.digest.in_(marks), order=())}

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from core import clock
-from memory.archive.imports import text_hash
+from memory.archive.imports import text_hash, time_mark
 from memory.archive.messages import new_epoch
 from memory.forget.matcher import TextMatcher
 from memory.forget.plan import ForgetPlan, Matches, find, make_plan, with_quotations
@@ -81,7 +81,9 @@ def erase(db: Rows, plan: ForgetPlan) -> ForgetPlan:
         db.remove(schema.entry_changes, schema.entry_changes.c.entry_id.in_(ids))
     touched = plan.touched(messages)
     marks = {
-        text_hash(row.text) for row in touched if row.id == row.turn_id and len(row.text) >= _UNMISTAKABLE
+        text_hash(row.text) if len(row.text) >= _UNMISTAKABLE else time_mark(row.created_at, row.text)
+        for row in touched
+        if row.id == row.turn_id
     }
     db.add_all(schema.forgotten, [{"digest": mark} for mark in marks | {row.key for row in touched} if mark])
     points = [*(("message", row.id) for row in plan.said), *(("fact", row.id) for row in plan.rows[facts])]

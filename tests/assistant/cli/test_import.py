@@ -322,6 +322,17 @@ async def test_a_chat_exported_as_json_and_as_html_is_stored_once(bot, step):
     assert sorted(time[11:] for time, *_ in bot.stored()) == ["06:00", "06:01", "06:02", "06:09"]
 
 
+@pytest.mark.parametrize("step", [1, -1])
+async def test_a_short_message_stays_forgotten_in_telegrams_other_format(bot, step):
+    html = page("Сосед", post(1, "Хозяин", "I moved to Perm"))
+    first, second = [json.dumps(telegram_chat()), html][::step]
+    await bot.take(first)
+    await bot.say("/forget --yes Perm")
+    assert "forgotten: 1" in await bot.take(second)
+    assert not files_holding(bot.runtime.settings.home, "Perm")
+    assert "messages: 1" in await bot.take(page("Сосед", post(9, "Сосед", "I moved to Perm")))
+
+
 def test_the_order_of_day_and_month_can_be_given(command, tmp_path):
     (tmp_path / "chat.txt").write_text("3/4/25, 7:05 PM - Olya: Hello\n")
     assert "--date-order mdy" in command.run("import", "chat.txt", status=1).stderr
