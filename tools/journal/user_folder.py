@@ -24,7 +24,10 @@ class UserFolderSource:
     outline: Path | None = None
 
     def read(self, period: Period) -> JournalResult:
-        return self._source(path).read(period) if (path := self.path()) else JournalResult([])
+        if path := self.path():
+            return self._source(path).read(period)
+        self._drop_outline()  # /forget may have just removed the journal
+        return JournalResult([])
 
     def count(self) -> JournalCount:
         return self._source(path).count() if (path := self.path()) else JournalCount(Counter())
@@ -49,13 +52,16 @@ class UserFolderSource:
         sent = self.folder / "sent-journal"
         try:
             shutil.rmtree(sent)
-            if self.outline:
-                self.outline.unlink(missing_ok=True)
+            self._drop_outline()
         except FileNotFoundError:
             return False
         except OSError as error:
             raise Problem("bad_file", path=sent.name, reason=error.strerror) from error
         return True
+
+    def _drop_outline(self) -> None:
+        if self.outline and self.outline.exists():
+            self.outline.unlink(missing_ok=True)
 
     def _source(self, path: Path) -> Source:
         from tools.journal.sources import open_source

@@ -116,6 +116,14 @@ async def test_the_stored_copy_of_a_journal_loses_the_sentence(bot, name, data):
     assert "2026-03-01" in found and "Long walk." in found and ": 2" in str(await bot.say("/myjournal"))
 
 
+async def test_a_journals_outline_goes_with_it(bot, monkeypatch):
+    monkeypatch.setattr("tools.journal.formats.detection.LARGE_BYTES", 0)
+    await send(bot, "/myjournal", "diary.csv", "date,text\n2026-03-01,Rain\n")
+    [outline] = (bot.runtime.settings.home / "outlines").iterdir()
+    await bot.say("/forget --yes --file diary.csv")
+    assert not outline.exists()
+
+
 async def test_a_journal_is_not_cut_where_that_would_misdate_an_entry(bot):
     data = "[2026-03-01 09:00] Rain.\n\n[2026-03-02 09:00] Met Zed. Long walk.\n"
     await send(bot, "/myjournal", "diary.txt", data)
