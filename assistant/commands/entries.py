@@ -13,7 +13,7 @@ from assistant.commands.replies import excerpt
 from assistant.turn.dates import read_periods
 from assistant.user.context import Context
 from core.errors import Problem
-from core.periods import ALL_TIME
+from core.periods import ALL_TIME, Period
 from core.periods.period import union
 from tools.journal.builtin import UNDO_DAYS, EntryChange
 from tools.journal.entries import Entry
@@ -34,6 +34,9 @@ async def list_entries(context: Context, argument: str) -> None:
         words, page = paged[1].rstrip(), int(paged[2])
     query = re.fullmatch(r"(?is)(?:with |со словом |со словами |(?=#))(.+)", words)
     period = union(await read_periods(context, words)) if words and not query else ALL_TIME
+    days = [] if words else sorted((await journal.count()).days.elements(), reverse=True)
+    if on_page := days[_skipped(page, len(days)) :][:_PAGE]:  # a large journal is not held whole
+        period = Period(on_page[-1], on_page[0])
     result = await journal.read(period)
     for warning in result.warnings:
         reporter.tell(warning)
@@ -43,15 +46,14 @@ async def list_entries(context: Context, argument: str) -> None:
         found = [WordMatch(entry, entry.text, 0) for entry in reversed(result.entries)]
     elif not (found := await asyncio.to_thread(find_mentions, result.entries, query[1])):
         raise Problem("nothing_found")
-    pages = math.ceil(len(found) / _PAGE)
-    page = max(1, min(page, pages))
-    skipped = (page - 1) * _PAGE
-    shown = found[skipped : skipped + _PAGE]
+    total = len(days) or len(found)
+    skipped = _skipped(page, total)
+    shown = found[skipped - sum(day > period.last for day in days) :][:_PAGE]
     context.outside |= any(each.entry.has_outside_text for each in shown)
     numbers = [each.entry.number for each in shown if each.entry.number]
     source = "entries_in_sent_file" if isinstance(journal.source, UserFolderSource) else "entries_in_source"
     reporter.show(
-        reporter.say("entries_listed", first=skipped + 1, last=skipped + len(shown), total=len(found)),
+        reporter.say("entries_listed", first=skipped + 1, last=skipped + len(shown), total=total),
         *(_line(each.entry, each.excerpt(_PAGE_LENGTH // len(shown))) for each in shown),
         "",
         *([reporter.say("entries_hint")] if numbers else []),
@@ -59,8 +61,12 @@ async def list_entries(context: Context, argument: str) -> None:
     )
     for number in numbers:
         reporter.shortcut(number, f"/entry {number}")
-    if page < pages:
-        reporter.offer("more", " ".join(["/entries", *words.split(), "page", str(page + 1)]))
+    if skipped + _PAGE < total:
+        reporter.offer("more", " ".join(["/entries", *words.split(), "page", str(skipped // _PAGE + 2)]))
+
+
+def _skipped(page: int, total: int) -> int:
+    return max(min(page, math.ceil(total / _PAGE)) - 1, 0) * _PAGE
 
 
 def _line(entry: Entry, text: str) -> str:

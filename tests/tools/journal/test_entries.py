@@ -1,5 +1,7 @@
 """Dating, listing, correcting and deleting entries."""
 
+import re
+
 import pytest
 
 from assistant.user.incoming import Attachment
@@ -11,6 +13,7 @@ from tests.standins import OpenAI
 from tests.tools.journal.keeping import saved
 from tests.tools.journal.test_note import LEASE, entries
 from tools.journal.builtin import drop_old_changes
+from tools.journal.entries import Entry
 
 NO_MODEL = {"ANTHROPIC_API_KEY": ""}
 
@@ -130,6 +133,18 @@ async def test_the_list_is_paged_and_the_users_own_source_has_no_numbers(start, 
     assert "• 2026-02-11 — line 11" in first and "where you keep it" in first
     assert "• 2026-02-01" in str(await bot.say("/entries February page 2"))
     assert "no number" not in str(await bot.say("/entries today"))
+
+
+async def test_a_page_builds_only_the_entries_of_its_days(start, tmp_path, monkeypatch):
+    monkeypatch.setattr("tools.journal.formats.detection.LARGE_BYTES", 0)
+    built = []
+    monkeypatch.setattr("tools.journal.columns.Entry", lambda *parts: built.append(parts) or Entry(*parts))
+    rows = "date,text\n" + "".join(f"2026-02-{n // 3 + 1:02},line {n}\n" for n in range(63))
+    bot = start(ZAPISKI_JOURNAL=str(saved(tmp_path, rows, "j.csv")))
+    for page, numbers in {2: range(52, 42, -1), 99: range(2, -1, -1)}.items():
+        shown = str(await bot.say(f"/entries page {page}"))
+        assert "of 63" in shown and re.findall(r"line (\d+)", shown) == list(map(str, numbers))
+    assert len(built) == 15
 
 
 @pytest.mark.parametrize("forgotten", ["axolotl", "salamander"])
