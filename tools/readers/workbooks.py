@@ -1,7 +1,7 @@
 """Reads the sheets of an XLSX, XLS, XLSB or ODS file as rows of text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, time, timedelta
 from typing import BinaryIO, NamedTuple
@@ -22,6 +22,9 @@ _NO_VALUE = re.compile(rb' t="e"|</f>(?:<v ?/>|<v></v>)?</c>')
 _EMPTY_TEXT = re.compile(rb' t="str"><f[^<]*</f>(?:<v ?/>|<v></v>)</c>')
 _XLSX_ROW = re.compile(rb'row r="(\d{1,10})')
 _XLSX_COLUMN = re.compile(rb'c r="([A-Z]{2,3})\d')
+_XLSB_SHEET = re.compile(r"worksheets/(?!binaryIndex)[^/]+\.bin$")
+_XLSB_RECORD = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}[\0-\x7f])")  # its kind and its length
+_XLSB_VALUES = range(2, 12)  # kinds of record
 _ODS_TAG = re.compile(rb"<table:(?:covered-)?table(-row|-cell)?(?=[\s/>])[^<>]*+")
 _ODS_REPEAT = re.compile(rb"-repeated=.(\d{1,18})")
 
@@ -85,12 +88,31 @@ def _check_parts(file: BinaryIO, limits: ReadLimits) -> int:
                 continue
             data = read_member(zipped, member, limits)
             # One stray cell in a far corner would make calamine ask for more memory than there is.
-            for height, width in _ods_sizes(data) if member.filename == "content.xml" else [_xlsx_size(data)]:
+            for height, width in _sizes(member.filename, data):
                 if width * height > MOST_CELLS:
                     raise Problem(limits.sheet_too_large_key, rows=height, columns=width)
             if "worksheets/" in member.filename and (b"</f>" in data or b' t="e"' in data):
                 without_value += len(_NO_VALUE.findall(data)) - len(_EMPTY_TEXT.findall(data))
     return without_value
+
+
+def _sizes(name: str, part: bytes) -> Iterable[tuple[int, int]]:
+    if name == "content.xml":
+        return _ods_sizes(part)
+    return [_xlsb_size(part) if _XLSB_SHEET.search(name) else _xlsx_size(part)]
+
+
+def _xlsb_size(part: bytes) -> tuple[int, int]:
+    """Up to its last value. A row's record, and each cell's after it, begins with its number."""
+    row = height = width = at = 0
+    while head := _XLSB_RECORD.match(part, at):
+        kind, number = head[1][0], int.from_bytes(part[head.end() : head.end() + 4], "little") + 1
+        if kind == 0:
+            row = number
+        elif kind in _XLSB_VALUES:
+            height, width = max(height, row), max(width, number)
+        at = head.end() + sum((byte & 127) << 7 * place for place, byte in enumerate(head[2]))
+    return height, width
 
 
 def _xlsx_size(part: bytes) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import struct
 import tarfile
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -36,6 +37,18 @@ def ods(*rows):
     return zipped({"mimetype": kind, "META-INF/manifest.xml": "<manifest/>", "content.xml": sheet})
 
 
+def xlsb(*cells):
+    """A header for each row, a long record of another kind, a number, and a formatted blank cell."""
+    records = (
+        struct.pack("<BBI", 0, 4, row - 1)
+        + b"\x94\x01\x80\x01".ljust(132, b"\0")
+        + struct.pack("<BBIId", 5, 16, column - 1, 0, 7)
+        + struct.pack("<BBII", 1, 8, 16_000, 0)
+        for row, column in cells
+    )
+    return zipped({"xl/worksheets/sheet1.bin": b"".join(records)})
+
+
 def test_the_blank_cells_that_fill_an_ods_sheet_do_not_count():
     [sheet], _ = read_sheets(ods((2, VALUE.format(2) + BLANK), (1_048_000, BLANK)), journal_limits())
     assert [row.cells for row in sheet.rows] == [["7", "7"]] * 2
@@ -47,6 +60,7 @@ def test_the_blank_cells_that_fill_an_ods_sheet_do_not_count():
         ods((90_000, VALUE.format(1000))),
         ods((1, VALUE.format(1000)), (89_998, BLANK), (1, VALUE.format(1))),
         zipped({"xl/worksheets/a": '<row r="90000"><c r="ALL90000"/></row><row r="1"><c r="A1"/></row>'}),
+        xlsb((1, 1000), (90_000, 1)),
     ],
 )
 def test_a_sheet_of_too_many_cells(file):
