@@ -39,9 +39,11 @@ def has_operations(rows: list[Row]) -> bool:
 def balance_block(head: list[Row]) -> int:
     """How many of a file's first rows are a block of balances above the header of the operations."""
     rows = [filled_cells(cells) for _, cells in head]
+    # An opening balance may stand between the header and the first operation.
+    others = [(n, cells) for n, cells in enumerate(rows) if not _is_undated_balance(cells)]
     headers = (
         index
-        for index, (cells, below) in enumerate(pairwise(rows))
+        for (index, cells), (_, below) in pairwise(others)
         if len(cells) > 1 and not any(map(is_value, cells)) and _heads_operations(cells, below)
     )
     block = rows[: next(headers, 0)]
@@ -59,6 +61,10 @@ def balance_block(head: list[Row]) -> int:
 
 def _heads_operations(names: list[str], below: list[str]) -> bool:
     return len(names) >= len(below) and _is_operation(below) and not _BALANCE.match(below[0])
+
+
+def _is_undated_balance(cells: list[str]) -> bool:
+    return is_balance(cells) and any(map(read_number, cells)) and not _has_date(cells)
 
 
 def _is_operation(cells: list[str]) -> bool:

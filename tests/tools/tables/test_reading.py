@@ -491,3 +491,9 @@ def test_a_report_with_an_empty_section_or_no_gaps(read, text, last):
     loaded = read(workbook_of(text), "t.xlsx")
     assert len(loaded.names) == 2 and loaded.rows(loaded.names[1]) == last
     assert "table_odd_cells" not in loaded.notes
+
+
+def test_operations_under_an_opening_balance_are_not_a_block_of_balances(read):
+    header = "№;Дата;Описание;Сумма"
+    lines = [header, ";;Входящий остаток;100", "1;03.10.2025;Аптека;-890", header, "2;14.10.2025;Кафе;-10"]
+    assert read("\n".join(lines)).rows(columns="Сумма") == [(-890,), (-10,)]
