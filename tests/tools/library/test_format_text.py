@@ -138,6 +138,7 @@ def test_front_matter_names_the_book_and_stays_out(read_text, front, title, auth
         "note: found in a loft.\n\nA green kettle sang.\n",
         "Ada: is that the green kettle?\n\nBo: it is.\n",
         "\nwarning: a green kettle is hot\n",
+        "Date: 3 May. We packed the green kettle.\n\nNothing else happened: it rained.\n",
     ],
 )
 def test_text_between_two_rules_stays_though_it_has_a_colon(read_text, opening):

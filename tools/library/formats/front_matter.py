@@ -10,7 +10,8 @@ import yaml
 
 _LONGEST = 50_000  # characters
 _FENCED = re.compile(r"\s*(---|\+\+\+)[ \t]*\n((?:.*\n)*?)(?:\1|\.\.\.)[ \t]*(?:\n|\Z)")
-_USUAL_KEYS = {"title", "author", "authors", "date", "tags", "layout", "lang", "aliases"}
+_CERTAIN_KEYS = {"title", "author", "authors"}  # in any letter case
+_USUAL_KEYS = {"date", "tags", "layout", "lang", "aliases"}
 # A value that was typed without the quotation marks that YAML wants: title: Habit: a study
 _UNQUOTED = re.compile(r"^([\w-]+ *): *([^\s\"'{#>|].*)$", re.MULTILINE)
 
@@ -23,7 +24,7 @@ def split_front_matter(text: str) -> tuple[str, str, str]:
     fields = {name.lower(): value for name, value in stated.items()}
     # "Note: ..." and the lines of a play are valid YAML too.
     is_plain = bool(stated) and found[2][0] != "\n" and all(name[:1].islower() for name in stated)
-    if not (is_plain or fields.keys() & _USUAL_KEYS):
+    if not (is_plain or fields.keys() & _CERTAIN_KEYS or stated.keys() & _USUAL_KEYS):
         return "", "", text
     titles = _names(fields.get("title"))
     authors = _names(fields.get("author") or fields.get("authors") or fields.get("creator"))
