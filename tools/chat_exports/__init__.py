@@ -7,15 +7,14 @@ from itertools import groupby
 from pathlib import Path
 from typing import IO, TextIO
 
-from core.decoding import encoding_of
 from core.errors import Problem
 from memory.archive.imports import ImportedMessage
 from tools.chat_exports import exports, lines, telegram_html, whatsapp
 from tools.chat_exports.files import ChatFile, find_chats
 from tools.chat_exports.state import ImportState
+from tools.readers.large_text import encoding_of_file
 from tools.readers.zips import ZIP_ERRORS
 
-_HEAD = 1 << 20  # bytes that the encoding is told from
 _FORMAT_HEAD = 4000  # characters that the format is told from
 
 
@@ -52,9 +51,7 @@ def read_history(
 @contextmanager
 def _text_of(file: ChatFile) -> Iterator[TextIO]:
     with file.open() as opened:
-        encoding = encoding_of(opened.read(_HEAD))
-        opened.seek(0)
-        yield io.TextIOWrapper(opened, encoding, errors="replace")
+        yield io.TextIOWrapper(opened, encoding_of_file(opened), errors="replace")
 
 
 def _pages(files: list[ChatFile]) -> Iterator[IO[str]]:

@@ -80,6 +80,7 @@ def _own_name(title: str, speakers: set[str]) -> str | None:
 
 def _items(lines: Iterable[str]) -> Iterator[_Item]:
     first = item = None
+    speakers = set[str]()
     for number, line in enumerate(lines, 1):
         line = line.rstrip("\n")
         if split := split_stamp(line):
@@ -87,7 +88,9 @@ def _items(lines: Iterable[str]) -> Iterator[_Item]:
             first = first or stamp
             speaker, text = _split_speaker(rest)
             # A message may itself have a line that begins with a date, but seldom in just the export's form.
-            if stamp.is_bracketed == first.is_bracketed and (speaker or stamp.form == first.form):
+            is_known = speaker and speaker in speakers
+            if stamp.is_bracketed == first.is_bracketed and (is_known or stamp.form == first.form):
+                speakers.add(speaker)
                 if item:
                     yield item
                 item = _Item(number, stamp, speaker, [text], line.startswith("\u200e"))

@@ -5,7 +5,7 @@ import re
 _OWN = "\u200e"  # an iPhone puts this before all that WhatsApp wrote itself, in any language
 _MARKS = re.compile("[\ufeff\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _EDITED = re.compile(
-    r"<[^<>\n]{0,40}(?:edit|измен|редакт|змінено|редаг|bearbeit|modifi|bewerkt|edytow|düzenlen)[^<>\n]{0,20}>\Z",
+    r"<[^<>\n]{0,40}(?:\bedit|измен|редакт|змінено|редаг|bearbeit|modifi|bewerkt|edytow|düzenlen)[^<>\n]{0,20}>\Z",
     re.IGNORECASE,
 )
 _SENTENCES = (

@@ -4,7 +4,6 @@ import codecs
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from itertools import takewhile
 from typing import IO
 
@@ -64,17 +63,22 @@ class LargeText:
         return text.rstrip("\0\x1a") if block == len(self.lines) - 1 else text
 
 
-def _encoding(file: IO[bytes]) -> str:
-    """From the first part that is not plain ASCII. The name says the byte order, as no later block does."""
+def encoding_of_file(file: IO[bytes]) -> str:
+    """From its beginning and the next lines that are not plain ASCII, however late they come."""
     file.seek(0)
-    parts = iter(partial(file.read, HEAD_BYTES), b"")
-    head = next(parts, b"")
-    sample = (
-        head if b"\0" in head or not head.isascii() else next((p for p in parts if not p.isascii()), head)
-    )
-    encoding = encoding_of(sample + file.readline(BLOCK_BYTES)).removesuffix("-sig")
+    parts = iter(lambda: file.read(HEAD_BYTES) + file.readline(BLOCK_BYTES), b"")
+    head, later = next(parts, b""), b""
+    while b"\0" not in head and len(later) < HEAD_BYTES and (part := next(parts, b"")):
+        later += b"".join(line for line in part.splitlines(keepends=True) if not line.isascii())
+    file.seek(0)
+    return encoding_of(head + later)
+
+
+def _encoding(file: IO[bytes]) -> str:
+    """The name says the byte order, as no later block does."""
+    encoding = encoding_of_file(file).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):
-        return encoding + ("-le" if head.startswith(codecs.BOM_UTF16_LE) else "-be")
+        return encoding + ("-le" if file.read(2) == codecs.BOM_UTF16_LE else "-be")
     return encoding
 
 

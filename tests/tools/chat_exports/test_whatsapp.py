@@ -113,7 +113,9 @@ def test_a_time_that_cannot_be_read_is_reported(read):
     assert [fault.values["position"] for fault in chat.state.faults] == ["line 2", "line 3"]
 
 
-@pytest.mark.parametrize("text", ["<sigh>", "a <b> c", "See example.org (it is good)", "Why was it deleted?"])
+@pytest.mark.parametrize(
+    "text", ["<sigh>", "By <credit card>", "a <b> c", "See example.org (it is good)", "Why was it deleted?"]
+)
 def test_typed_words_are_not_taken_for_a_stub(read, text):
     assert read(f"21.03.25, 10:00 - Olya: {text}").texts == [text]
 
@@ -121,3 +123,14 @@ def test_typed_words_are_not_taken_for_a_stub(read, text):
 def test_a_message_has_the_same_key_from_another_phone(read):
     iphone = read("[3/21/25, 8:14:31 AM] Пётр: Буду в семь")
     assert iphone.keys[0] in read(ANDROID).keys
+
+
+def test_a_timetable_in_a_message_is_part_of_it(read):
+    text = "Расписание\n24.03.2025 18:00 - Лекция: введение\n25.03.2025 9:30 - Семинар: задачи"
+    chat = read(f"21.03.2025, 08:11 - Оля: {text}\n21.03.2025, 08:12 - Пётр: Ага\n22.03.25 08:00 - Оля: Еду")
+    assert chat.texts == [text, "Ага", "Еду"]
+
+
+def test_a_long_chat_whose_first_letter_outside_ascii_comes_late(read, monkeypatch):
+    monkeypatch.setattr("tools.readers.large_text.HEAD_BYTES", 100)
+    assert read(on_days("21.03.25") * 50 + "21.03.25, 10:01 - Olya: Привет, café").texts[-1] == "Привет, café"

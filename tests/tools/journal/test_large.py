@@ -307,3 +307,18 @@ def test_the_entries_of_a_zipped_table_are_counted_without_splitting_them_again(
     assert (count.days, count.days.total()) == (expected.days, 401)
     assert list(map(str, count.warnings)) == list(map(str, expected.warnings)) != []
     assert len(rows_split) < 20
+
+
+def test_a_table_is_counted_likewise_beside_a_readme(tmp_path, remembering, rows_split):
+    source = remembering(saved(tmp_path, zipped({"diary.csv": diary(), "README.txt": "Your export."})))
+    source.read(FIVE_DAYS)
+    rows_split.clear()
+    assert source.count().days.total() == 400
+    assert len(rows_split) < 20
+
+
+def test_a_tables_encoding_is_told_from_more_than_its_first_odd_character(tmp_path, agree, monkeypatch):
+    monkeypatch.setattr(large_text, "HEAD_BYTES", 1000)
+    english = "date,text\n2026-01-01,It’s late\n" + "2026-01-02,Slept well and walked far\n" * 60
+    russian = "2026-02-02,Гулял у реки долго и вернулся домой поздно\n" * 20
+    agree(saved(tmp_path, (english + russian).encode("cp1251"), "diary.csv"), FIVE_DAYS)

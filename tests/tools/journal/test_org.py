@@ -81,3 +81,16 @@ def test_a_file_is_dated_by_its_own_drawer(tmp_path):
         ("2026-05-02", "T\n\nx"),
         ("2026-05-09", "T\n\nx"),
     ]
+
+
+@pytest.mark.parametrize("suffix", ["md", "txt", "org"])
+@pytest.mark.parametrize("link", ["[[{}]]", "[{}](a.md)", "[[id:1][{}]]"])
+def test_a_link_to_another_day_dates_nothing(tmp_path, link, suffix):
+    text = f"* Packed, as on {link.format('2026-02-01')}\n* Back by {link.format('2026-04-01')}"
+    reading = read(folder_of(tmp_path, {f"2026-03-01 Trip.{suffix}": text}))
+    assert days_and_texts(reading) == [("2026-03-01", text)]
+
+
+def test_a_markdown_list_is_no_outline(tmp_path):
+    text = "* Passport, expires [2027-02-01]\n* Visa, until [2026-04-01]"
+    assert days_and_texts(read(folder_of(tmp_path, {"2026-03-01 Trip.md": text}))) == [("2026-03-01", text)]

@@ -71,3 +71,14 @@ def test_pages_without_their_table(tmp_path):
     reading = read(folder_of(tmp_path, files))
     assert [str(entry.day) for entry in reading.entries] == ["2026-05-02", "2026-05-09"]
     assert "Film.md" in said(reading)
+
+
+def test_daily_notes_are_not_the_pages_of_a_tracker_beside_them(tmp_path):
+    files = {
+        "Journal.csv": "date,steps\n2026-05-02,7000\n2026-05-03,10\n",
+        "Journal/2026-05-02.md": "---\nmood: 4\n---\nFar.",
+        "Journal/2026-05-03.md": "---\ndeleted: true\n---\nNever mind.",
+    }
+    reading = read(folder_of(tmp_path, files))
+    assert reading.entries == [Entry(date(2026, 5, 2), "Far.", None, {"mood": "4"})]
+    assert "Journal.csv" in said(reading)

@@ -219,3 +219,15 @@ def test_one_entry_alone(tmp_path):
 def test_endless_nesting_is_refused(tmp_path):
     with pytest.raises(Problem, match="damaged"):
         read(saved(tmp_path, '[{"date": "2026-05-02", "text": ' + '{"content": [' * 450 + "]}" * 450 + "}]"))
+
+
+def test_an_entry_that_is_wrapped_with_its_flags(tmp_path):
+    content = {"title": "Sunday", "text": "Far.", "editor": "plain"}
+    items = [{"created_at": "2026-05-02", "content": content | more} for more in ({}, {"trashed": True})]
+    assert read(saved(tmp_path, {"items": items})).entries == [
+        Entry(MAY_2, "Sunday\n\nFar.", None, {"editor": "plain"})
+    ]
+
+
+def test_a_forward_from_a_deleted_account_is_outside_text(tmp_path):
+    assert only(tmp_path, {"text": "I quit", "from_id": "user1", "forwarded_from": None}).has_outside_text

@@ -15,8 +15,8 @@ from tools.journal.columns import (
     is_named,
 )
 from tools.journal.formats.markup import html_text
-from tools.journal.formats.rich_text import rich_text
-from tools.journal.formats.shapes import TITLE_NAME, Record
+from tools.journal.formats.rich_text import is_rich, rich_text
+from tools.journal.formats.shapes import TITLE_NAME, Record, record
 from tools.journal.row_filter import STATUS_NAME, USER_NAMES
 from tools.journal.values import clean_text, field_text
 from tools.readers.telegram_text import message_text
@@ -48,6 +48,11 @@ def flat(item: Record) -> dict[str, str]:
     """A key of the record's own is never replaced by a nested value of the same name."""
     if "rich_message" in item:  # Telegram's
         item = item | {"text": message_text(item), "rich_message": None}
+    if item.get("forwarded_from", "") is None and "from_id" in item:  # a forward all the same
+        item = item | {"forwarded_from": "Deleted account"}
+    # Some apps wrap the whole entry, with its title and its flags.
+    if "text" not in item and "text" in (inner := record(item.get("content"))) and not is_rich(inner):
+        item = inner | {key: value for key, value in item.items() if key != "content"}
     row: dict[str, list[str]] = {}
     for key, value in item.items():
         for name, text in _cells(key, value):

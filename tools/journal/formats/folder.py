@@ -76,6 +76,7 @@ def _read_whole_journals(files: list[JournalFile], reader: FolderReader, collect
     """An entry that is in two exports, an older and a newer, counts once."""
     for file in files:
         with part_of(file, collector) as part:
+            part.counted = collector.counted if len(files) == 1 else None
             reader.read_file(file, part)
             known = set(map(repr, collector.entries))
             part.entries = [entry for entry in part.entries if repr(entry) not in known]

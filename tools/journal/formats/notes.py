@@ -122,8 +122,10 @@ class Note:
 
     def _org_outline(self) -> OrgOutline | None:
         """Elsewhere a line that begins with a star is an item of a list."""
-        is_org = self._path.suffix.lower() == ".org" or ":PROPERTIES:" in self._body
-        if not (is_org or self._body.lstrip().startswith("* ")) or not (found := outline(self._lines)):
+        suffix = self._path.suffix.lower()
+        may_be_org = suffix not in (".md", ".markdown") and self._body.lstrip().startswith("* ")
+        is_org = suffix == ".org" or ":PROPERTIES:" in self._body
+        if not (is_org or may_be_org) or not (found := outline(self._lines)):
             return None
         first = min(heading.index for heading in found.headings + found.undated)
         # A diary that opens with a date of another kind is divided by those.

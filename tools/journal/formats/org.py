@@ -11,8 +11,8 @@ from tools.readers.dates import is_date
 
 HEADLINE = re.compile(r"\*+ +\S")
 WEEKDAY = r"(?: [^\W\d]{1,12}\.?)?"  # in the writer's language
-# What follows the time is the end of a range, or a repeater.
-STAMP = re.compile(rf"[\[<](\d{{4}}-\d\d-\d\d){WEEKDAY}(?: (\d\d?:\d\d))?[^\[\]<>\n]{{0,20}}[\]>]")
+# What follows the time is the end of a range, or a repeater. [[2026-03-01]] and [2026-03-01](…) are links.
+STAMP = re.compile(rf"[\[<](\d{{4}}-\d\d-\d\d){WEEKDAY}(?: (\d\d?:\d\d))?[^\[\]<>\n]{{0,20}}[\]>](?![\](])")
 BARE_DATE = re.compile(rf"(\d{{4}}-?\d\d-?\d\d){WEEKDAY}(?:[ T](\d\d?:\d\d).*)?")
 STAMP_LINE = re.compile(rf"(?:- )?(?:(?:entered|added|captured|created)(?: on)?:? )?{STAMP.pattern}", re.I)
 CLOSED = re.compile(rf"CLOSED: {STAMP.pattern}")

@@ -42,7 +42,7 @@ def read_tables_with_pages(files: list[JournalFile], collector: EntryCollector) 
             tables[file.path.with_name(file.path.stem.removesuffix("_all") or "_all")].append(file)
     beside: dict[PurePosixPath, list[JournalFile]] = defaultdict(list)
     for file in files if tables else ():
-        if file.path.suffix.lower() in PAGE_SUFFIXES:
+        if file.path.suffix.lower() in PAGE_SUFFIXES and PAGE_ID.search(file.path.stem):
             beside[file.path.parent].append(file)
     pages = {table: beside[table] or beside[table.parent / PAGE_ID.sub("", table.name)] for table in tables}
     paged = [table for table in tables if pages[table]]
