@@ -33,11 +33,12 @@ async def _brief(run: Run) -> list[Event]:
     today = clock.today(run.planner.zone)
     found = await agenda(run.planner, run.user.calendar, Period(today, today), BRIEF_TASKS)
     entry = await entry_for_brief(run.user, run.planner.reporter, today)
-    is_empty = found.is_empty and not entry
-    was_empty, run.state["empty"] = run.state.get("empty"), is_empty
-    if is_empty and was_empty and not run.by_hand:  # once is enough
-        return []
-    remark = run.planner.reporter.say("brief_keeps_quiet") if is_empty else ""
+    remark = ""
+    if found.is_empty and not (entry or run.by_hand):
+        if run.state.get("explained"):
+            return []
+        # Once, or the silence would look like a fault.
+        remark, run.state["explained"] = run.planner.reporter.say("brief_keeps_quiet"), True
     return [Notice(paragraphs(run.heading, found.text, remark)), *entry]
 
 

@@ -11,6 +11,7 @@ from assistant.turn.errands import GuidedErrand
 from assistant.turn.run import answer
 from assistant.user.context import Context
 from assistant.user.services import UserServices
+from core import clock
 from core.events import Reporter
 from core.messages import Message
 from core.periods import Period, last_days
@@ -129,8 +130,13 @@ async def _plans(
 
     kept = allowed(await user.memory.events.kept_between(period.first, period.last))
     found = allowed(await user.memory.events.between(period.first, period.last + _WEEK))
+    today = clock.today(planner.zone)  # whose plans may be for later in the evening
     dated = [
-        (event, event.day in period, f"{event.text} ({formatter.day(event.day)})")
+        (
+            event,
+            event.day in period and not (event.promise and event.day == today),
+            f"{event.text} ({formatter.day(event.day)})",
+        )
         for event in found
         if event.day and event.span == "day" and not event.outcome
     ]

@@ -69,12 +69,12 @@ def against_usual(entries: Sequence[Entry], week: Period, language: Language) ->
     if not (recent := [entry for entry in entries if (week.first - entry.day).days <= 7 * USUAL_WEEKS]):
         return []
     table, span = day_table(recent), max(0, (week.first - recent[0].day).days)
-    written, weeks = sum(day in week for day in table.days), (span + 6) // 7
+    written = sum(day in week for day in table.days)
     if span < _FEWEST_USUAL:
         lines = [say("week_days_first", language, count=written)]
     else:
         usual = round(7 * (len(table.days) - written) / span)
-        lines = [say("week_days", language, count=written, usual=usual, weeks=weeks)]
+        lines = [say("week_days", language, count=written, usual=usual)]
     fields = [
         _Field(column, now, [value for day, value in column.values.items() if day not in week])
         for column in table.columns
@@ -84,6 +84,8 @@ def against_usual(entries: Sequence[Entry], week: Period, language: Language) ->
     fields = [f for f in fields if f.column.kind in ("number", "yes_no") or abs(f.shift) >= _UNUSUAL]
     fields.sort(key=lambda f: (not (f.column.kind == "number" and is_mood(f.column.name)), -abs(f.shift)))
     shown = fields[:_MOST_LINES]
+    if shown:
+        lines.append(say("week_means", language))
     lines += [f"• {field.line(language)}" for field in shown]
     if any(field.column.estimated for field in shown):
         lines.append(say("patterns_estimated", language))

@@ -104,9 +104,9 @@ async def test_the_brief_lists_what_was_only_mentioned(bot, announced):
     assert "• Thu 15 Jan: Interview\n• Fri 16 Jan: Dentist" in str(await bot.say("/brief 7 days"))
 
 
-async def test_of_empty_briefs_in_a_row_only_the_first_is_sent(bot, announced):
+async def test_only_the_first_empty_brief_is_sent(bot, announced):
     receipt = await bot.say("/brief on")
     assert [choice.label for choice in receipt.choices] == ["Switch off: Morning brief"]
     await bot.say("/remind 2026-01-18T08:30 | tea")
-    sent = {day: str(each) for day in range(15, 19) for each in await announced(bot, f"2026-01-{day} 08:00")}
-    assert list(sent) == [15, 18] and "The next brief will come" in sent[15] and "tea" in sent[18]
+    sent = {day: str(each) for day in range(15, 21) for each in await announced(bot, f"2026-01-{day} 08:00")}
+    assert list(sent) == [15, 18] and "on empty days" in sent[15] and "tea" in sent[18]

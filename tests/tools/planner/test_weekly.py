@@ -112,13 +112,13 @@ async def test_a_review_stored_by_the_first_release_goes_on(start, model, announ
 
 async def test_a_subject_that_is_left_alone_is_not_listed(bot):
     message = await bot.memory.archive.begin_turn("/plans")
-    plans = {"Date with Max": 13, "Interview": 13, "Skiing with Max": 16}
+    plans = {"Date with Max": 13, "Interview": 14, "Skiing with Max": 16}
     await bot.memory.events.add(
         [NewEvent(message.id, text, date(2026, 1, day), promise=True) for text, day in plans.items()]
     )
     await bot.say("/followups never Max")
     review = str(await bot.say("/weekly now"))
-    assert "Interview" in review and "Max" not in review
+    assert "Coming up:\n• Interview (Wed 14 Jan)" in review and "Max" not in review
 
 
 async def test_an_entry_of_long_ago_does_not_change_what_is_usual(bot):
