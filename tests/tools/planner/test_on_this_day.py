@@ -108,5 +108,6 @@ async def test_only_the_first_empty_brief_is_sent(bot, announced):
     receipt = await bot.say("/brief on")
     assert [choice.label for choice in receipt.choices] == ["Switch off: Morning brief"]
     await bot.say("/remind 2026-01-18T08:30 | tea")
-    sent = {day: str(each) for day in range(15, 21) for each in await announced(bot, f"2026-01-{day} 08:00")}
-    assert list(sent) == [15, 18] and "on empty days" in sent[15] and "tea" in sent[18]
+    mornings = {day: await announced(bot, f"2026-01-{day} 08:00") for day in range(15, 21)}
+    sent = {day: str(each) for day in mornings for each in mornings[day] if "Morning brief" in str(each)}
+    assert list(sent) == [15, 18] and "on empty days" in sent[15] and "08:30: tea" in sent[18]
