@@ -52,6 +52,10 @@ class AbortTurn(Problem):
     """Ends the whole turn, where another failure would become a tool's result."""
 
 
+class CapReached(AbortTurn):
+    pass
+
+
 class NotStored(Problem):
     """What was asked for needs storage, and the chat is private."""
 
@@ -146,6 +150,10 @@ class OcrMissing(NeedsOcr):
 
 class BookInterrupted(Problem):
     keys = ("book_interrupted",)
+
+
+class NoEntries(Problem):
+    pass
 
 
 class JournalTooLarge(Problem):

@@ -43,7 +43,7 @@ class SpendTracker(Protocol):
     """Records what one user's calls cost."""
 
     async def reserve(self, model: str, purpose: str, cost: float) -> int:
-        """Record a call that is about to be made. Raises AbortTurn when it would pass a cap."""
+        """Record a call that is about to be made. Raises CapReached when it would pass a cap."""
 
     async def settle(self, call: int, usage: Usage, cost: float, estimate: int = 0) -> None: ...
 

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
+from core.periods.period import calendar_unit
 from memory.sql.schema import events, messages
 from memory.sql.store import Rows, Store, reads, writes
 
@@ -46,7 +47,8 @@ class LifeEvent(NewEvent):
     def as_told(self, zone: ZoneInfo) -> str:
         """A promise that has a day, for a model that may ask about it."""
         told = self.told.astimezone(zone)
-        return f'{self.text} (for {self.day:%A %Y-%m-%d}; on {told:%Y-%m-%d} they wrote "{self.quote[:200]}")'
+        due = f"{self.day:%A %Y-%m-%d}" if self.span == "day" else f"some time in {self.when}"
+        return f'{self.text} (for {due}; on {told:%Y-%m-%d} they wrote "{self.quote[:200]}")'
 
     def __str__(self) -> str:
         closed = f"{self.outcome} {self.closed_on}" if self.outcome else ""
@@ -95,6 +97,11 @@ class LifeEvents(Store):
     @writes
     def reopen(self, db: Rows, promise: int) -> None:
         db.change(events, events.c.id == promise, outcome=None, closed_on=None)
+
+
+def last_day(row: Any) -> date:
+    """Of an event that has a day, a month or a year."""
+    return calendar_unit(row.day, row.span).last
 
 
 def add_event(db: Rows, new: NewEvent) -> int:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from core import clock
 from memory.archive.messages import StoredMessage, add_routine_turn
-from memory.events import LifeEvent
+from memory.events import LifeEvent, last_day
 from memory.forget.sentences import sentences
 from memory.search.terms import stems
 from memory.sql.schema import events, inbox, journal_entries, messages, users
@@ -26,14 +26,11 @@ _FROM_USER = messages.c.origin.in_(["typed", "forwarded"])
 class FollowUps(Store):
     @reads
     def due(self, db: Rows, zone: ZoneInfo, most: int, fresh: timedelta = _FRESH) -> list[LifeEvent]:
-        """The latest first. A promise has no hour, so it is due only once its day is over."""
+        """The latest first. A promise has no hour, so it is due only once its day or month is over."""
         today = (clock.now().astimezone(zone) - _NIGHT).date()
-        lately = db.find(
-            events,
-            events.c.day.between(today - fresh, today - timedelta(days=1)),
-            events.c.span == "day",
-            order=[events.c.day.desc(), events.c.id],
-        )
+        first = today - fresh
+        dated = db.find(events, events.c.day.between(first.replace(day=1), today), events.c.span != "year")
+        lately = sorted((row for row in dated if first <= last_day(row) < today), key=last_day, reverse=True)
         waiting = [row for row in lately if row.promise and not (row.outcome or row.raised_at)]
         if not waiting:
             return []

@@ -13,8 +13,8 @@ import sqlalchemy as sa
 from core.events import Event, from_json, to_json
 from memory.archive.messages import StoredMessage, current_conversation
 from memory.queues import notifications
+from memory.removals import last_removal
 from memory.sql.schema import calls, facts, messages, traces, users
-from memory.sql.schema.core import removals
 from memory.sql.schema.web import web_cards
 from memory.sql.store import Condition, Rows, Store, reads, writes
 
@@ -49,8 +49,8 @@ class WebViews(Store):
 
     @reads
     def _view(self, db: Rows) -> View:
-        user, last = db.first(users), db.value(removals, sa.func.max(removals.c.id))
-        return View(user.conversation_id or 0, user.private, last or 0)
+        user = db.first(users)
+        return View(user.conversation_id or 0, user.private, last_removal(db))
 
     @writes
     def _first_conversation(self, db: Rows) -> int:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from assistant.background.run import Run
 from assistant.turn.prompt import read_persona
 from core import clock
-from core.errors import EmptyReply, Problem, TransientModelError
+from core.errors import CapReached, EmptyReply, TransientModelError
 from core.events import Choice, Event, Text
 from core.model import Model
 from helper.followup import write_followup
@@ -33,11 +33,10 @@ async def followup(run: Run) -> list[Event]:
     try:
         model, persona = await Model.open(user.models.helper, user.ledger), read_persona(run.backend.settings)
         written = await write_followup(model, memory, due, persona, reporter.language)
-    except Problem as problem:
-        passes = isinstance(problem, TransientModelError | EmptyReply) or problem.key.startswith("cap_")
-        if passes and not run.by_hand:  # nobody is waiting for this message, so its absence is no news
-            return []
-        raise
+    except (TransientModelError, EmptyReply, CapReached):
+        if run.by_hand:
+            raise
+        return []  # nobody is waiting for this message, so its absence is no news
     if not written:
         await memory.followups.mark_raised([promise.id for promise in due])
         return []

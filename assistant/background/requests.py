@@ -12,7 +12,7 @@ from assistant.turn.run import converse
 from assistant.user.context import Context
 from assistant.user.incoming import Incoming
 from core import trace
-from core.errors import Problem
+from core.errors import EmptyReply, NoEntries, Problem
 from core.events import Choice, Event, Notice, Text
 from core.prompts import paragraphs
 from core.transcript import Transcript
@@ -22,8 +22,7 @@ from tools.planner.routines import questions_in
 from tools.text import one_line
 
 _NOTHING = re.compile(r"(?i)\[(?:nothing|ничего)\]\W*$")
-_FAILED = re.compile(r"(?is)\[failed\]\W*(.*)")
-_NOTHING_TO_SAY = ("model_silent", "entries_none", "entries_none_in_period")
+_FAILED = re.compile(r"(?is)(?:^|\n\n)[*_`]{0,3}\[failed\]\W*(.*)")  # within a paragraph it is news
 _MARKDOWN = re.compile(r"[\\`*_~\[\]<>|]")
 
 
@@ -47,13 +46,11 @@ async def request(run: Run) -> list[Event]:
                 await converse(context)
             else:
                 raise Problem("routine_needs_model")
-            if failed := _FAILED.search(said.answer):
+            if failed := _FAILED.search(said.answer.strip()):
                 raise Problem("routine_not_done", reason=one_line(failed[1], 300))
             if _NOTHING.search(said.answer):
-                raise Problem("model_silent")
-    except Problem as problem:
-        if problem.key not in _NOTHING_TO_SAY:
-            raise
+                raise EmptyReply("model_silent")
+    except (EmptyReply, NoEntries):
         return [Notice(run.heading), *run.salvaged] if run.salvaged else []
     if not str(said):
         return []
@@ -105,10 +102,11 @@ async def _turn(run: Run, text: str, said: Transcript) -> AsyncIterator[Context]
     except Exception:
         if said.choices or said.files:
             run.salvaged = _beside_answer(said)
-        if context.stored and not questions_in(said.choices):  # a yes goes on from the message
-            run.unwanted_turn = context.stored.id
+        run.keep_turn = bool(questions_in(said.choices))  # a yes goes on from the message
         await context.conversation.add_report(None, [], said.files)
         raise
+    finally:
+        run.turn = context.stored.id if context.stored else 0
     running = trace.current.get()
     await context.conversation.add_report(context.stored, running.steps if running else [], said.files)
     if context.stored:

@@ -15,7 +15,7 @@ from assistant.commands.planner import BRIEF_TASKS
 from assistant.user.backend import Backend
 from assistant.user.services import UserServices
 from core import clock, trace
-from core.errors import DatabaseUnavailable, NotStored, Problem
+from core.errors import CapReached, DatabaseUnavailable, NotStored, Problem
 from core.events import Choice, Event, Notice
 from core.periods import Period
 from core.prompts import paragraphs
@@ -23,6 +23,7 @@ from memory import topics
 from tools.planner.agenda import agenda
 from tools.planner.planner import Planner
 from tools.planner.reminders import Kind, Outcome, Runs
+from tools.planner.routines import Delivery
 
 log = logging.getLogger(__name__)
 _LATE = timedelta(minutes=5)
@@ -70,8 +71,10 @@ async def _write(backend: Backend, user: UserServices, planner: Planner, number:
             heading = f"{heading} {late}"
         run = Run(backend, user, planner, routine, heading, deepcopy(routine.runs.state))
         trace.current.set(trace.Trace(routine=number))
+        last_removal = await user.memory.forgetting.last_removal()
         events, runs = await _attempt(run)
-        while not await planner.routines.deliver(routine, events, runs, run.unwanted_turn, run.on_delivery):  # noqa: ASYNC110 (the answer may come to another process)
+        delivery = Delivery(events, runs, last_removal, run.turn, run.keep_turn, run.on_delivery)
+        while not await planner.routines.deliver(routine, delivery):  # noqa: ASYNC110 (the answer may come to another process)
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
     if events:
         user.notified.set()
@@ -98,7 +101,7 @@ def _not_run(run: Run, problem: Problem) -> tuple[Sequence[Event], Runs]:
     """A cap or a private chat is no failure, and is reported once however many runs it costs."""
     routine, before, reporter = run.routine, run.routine.runs, run.planner.reporter
     outcome: Outcome = "failed"
-    if isinstance(problem, NotStored) or problem.key.startswith("cap_"):
+    if isinstance(problem, NotStored | CapReached):
         outcome = "private" if isinstance(problem, NotStored) else "capped"
     runs = replace(before, last=outcome, failures=before.failures + (outcome == "failed"), state=run.state)
     if outcome == before.last != "failed" and not (run.by_hand or run.salvaged):

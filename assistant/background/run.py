@@ -19,11 +19,11 @@ class Run:
     planner: Planner  # its reporter speaks the user's language
     routine: Reminder  # `owed_at` is the occurrence that is being run
     heading: str  # the routine's title, and a remark if the run is late
-    state: dict[
-        str, Any
-    ]  # kept for the next run, as JSON. Never the user's words: /forget does not look here
+    # Kept for the next run, as JSON. Never the user's words: /forget does not look here.
+    state: dict[str, Any]
     salvaged: list[Event] = field(default_factory=list)  # sent even if the writer then raises
-    unwanted_turn: int = 0  # a message that is taken out of the chat when the run ends, with all its turn
+    turn: int = 0  # the message that it has put in the chat
+    keep_turn: bool = True  # or it is taken out when the run ends, with all that followed it
     # Called in the transaction that queues the events. If it returns False, they are dropped.
     on_delivery: Callable[[Rows], bool] | None = None
 

@@ -8,7 +8,7 @@ from assistant.commands import checkin_dialogue as dialogue
 from assistant.commands.checkin_questions import begin, checkins_of, day_at, recent_entries
 from assistant.commands.command import Command, Effect, UsageError
 from assistant.commands.entry_days import is_only_a_day, read_day
-from assistant.commands.planner import switch, verb_in
+from assistant.commands.planner import repeating, switch, verb_in
 from assistant.turn.dates import dates_of
 from assistant.turn.run import answer
 from assistant.user.context import Context
@@ -55,10 +55,9 @@ async def checkin(context: Context, argument: str) -> None:
         phrase = await dates_of(context).time(rest if verb == "on" else argument)
         if phrase.date:
             raise UsageError
-        phrase = replace(phrase, every=phrase.every or (1, "week" if phrase.weekdays else "day"))
-        if not phrase.has_time:
-            phrase = replace(phrase, hours=_USUAL_TIME.hours)
-        await switch(context, "checkin", replace(phrase, part=phrase.part or "evening"))
+        await switch(
+            context, "checkin", replace(repeating(phrase, _USUAL_TIME), part=phrase.part or "evening")
+        )
         context.reporter.notice("checkin_daily")
 
 

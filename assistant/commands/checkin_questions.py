@@ -102,7 +102,7 @@ async def _from_the_day(
             found, _ = await user.calendar.events(start, min(start + timedelta(days=1), clock.now()))
             meetings = [event.title for event in found if event.title.strip()]
     said = await checkins_of(user).typed_between(start, end)
-    left_alone = await checkins_of(user).left_alone()
+    left_alone = await memory.occasions.left_alone()
 
     def allowed(texts: Iterable[str]) -> list[str]:
         return [text for text in texts if not left_alone.covers(text[:2000])]

@@ -1,10 +1,9 @@
 """/followups: whether Zapiski writes first to ask how something went, and what it leaves alone."""
 
 import re
-from dataclasses import replace
 
 from assistant.commands.command import Command, UsageError
-from assistant.commands.planner import routine_effect, routine_of, switch, verb_in
+from assistant.commands.planner import repeating, routine_effect, routine_of, switch, verb_in
 from assistant.turn.agent import announce
 from assistant.turn.dates import dates_of
 from assistant.user.context import Context
@@ -56,8 +55,7 @@ async def _switch_on(context: Context, when: str) -> None:
     if not context.user.models:
         raise Problem("followups_need_model")
     phrase = await dates_of(context).time(when) if when else _USUAL_TIME
-    phrase = replace(phrase, every=phrase.every or (1, "week" if phrase.weekdays else "day"))
-    await switch(context, "followup", phrase if phrase.has_time else replace(phrase, hours=_USUAL_TIME.hours))
+    await switch(context, "followup", repeating(phrase, _USUAL_TIME))
     await _explain(context)
 
 

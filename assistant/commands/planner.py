@@ -159,10 +159,7 @@ async def brief(context: Context, argument: str) -> None:
     today = Period(context.today, context.today)
     meant = await dates_of(context).brief(rest if verb == "on" else argument) if argument else today
     if isinstance(meant, TimePhrase):
-        phrase = replace(meant, every=meant.every or (1, "week" if meant.weekdays else "day"))
-        if not phrase.has_time:
-            phrase = replace(phrase, hours=_BRIEF.hours)
-        await switch(context, "brief", replace(phrase, part=phrase.part or "morning"))
+        await switch(context, "brief", replace(repeating(meant, _BRIEF), part=meant.part or "morning"))
     else:
         plans = await agenda(planner, context.user.calendar, meant, BRIEF_TASKS)
         context.outside |= plans.outside
@@ -172,6 +169,12 @@ async def brief(context: Context, argument: str) -> None:
                 context.reporter.emit(event)
         if not argument and not await routine_of(planner, "brief"):
             context.reporter.offer("brief_offer", "/brief on")
+
+
+def repeating(phrase: TimePhrase, usual: TimePhrase) -> TimePhrase:
+    """Daily or on its weekdays, and at the usual time, unless it says otherwise."""
+    phrase = replace(phrase, every=phrase.every or (1, "week" if phrase.weekdays else "day"))
+    return phrase if phrase.has_time else replace(phrase, hours=usual.hours)
 
 
 async def routine_of(planner: Planner, kind: Kind) -> Reminder | None:

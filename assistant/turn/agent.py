@@ -160,7 +160,8 @@ class Turn:
         memory, reporter = self.context.user.memory, self.context.reporter
         if not self.context.conversation.persistent:
             return "Not saved: nothing is stored in a private chat."
-        if self.context.outside:  # the idea may have come from a web page or a forward
+        # The idea may have come from a web page or a forward, and in a routine the user has asked nothing.
+        if self.context.outside or self.message.origin == "routine":
             details = {"number": number or None, "text": text, "message": self.message.id}
             reporter.notice("note_proposed" if text else "note_removal_proposed", text=text, number=number)
             confirmation = await self.context.ask_to_confirm("note", details)

@@ -20,7 +20,7 @@ from core.periods.period import union
 from core.prompts import paragraphs
 from helper import agent
 from helper.analysis.every import find_every
-from helper.digest import Digest, DigestBuilder
+from helper.digest import OUTSIDE, Digest, DigestBuilder
 from helper.errand import Errand
 from helper.exposure import HelperView
 from helper.toolsets.journal import DEFAULT_DAYS, JournalToolset
@@ -75,6 +75,7 @@ class Errands:
             await JournalToolset(errand).read(direct.periods, reader)
         errand.digest.private = True
         beside = direct.beside if isinstance(direct, GuidedErrand) else ""
+        self.context.outside |= OUTSIDE in beside
         return paragraphs(self._take(errand.digest.build()), beside)
 
     def _errand(self, task: str) -> Errand:

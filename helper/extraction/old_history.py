@@ -35,7 +35,7 @@ class OldHistory:
         # Not held while the provider works, so that new messages are mined meanwhile.
         async with memory.leases.lease("reflect"):
             if not await self.collect():
-                last_removal = await memory.pending_batches.last_removal()
+                last_removal = await memory.forgetting.last_removal()
                 if not (waiting := await memory.mining.waiting(0, BATCH_MESSAGES, old=True)):
                     return False
                 part = await next_part(self.model, memory, waiting)

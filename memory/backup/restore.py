@@ -92,11 +92,15 @@ def _carry_records(live: sa.Connection, copy: sa.Connection, kept: list[int]) ->
     _merge(live, copy, identities, kept, "channel", "external_id")  # whoever was removed stays out
     _merge(live, copy, forgotten, kept, "user_id", "digest")
     _merge(live, copy, removals, kept, "user_id", "kind", "row_id", "made_at")
-    # A reminder that has gone off since must not go off again.
+    # A reminder that has gone off since must not go off again, nor a routine that was then being run.
     for row in live.execute(sa.select(reminders).where(reminders.c.fired_at.is_not(None))).all():
         same = (reminders.c.id == row.id, reminders.c.created_at == row.created_at)
-        earlier = reminders.c.fired_at.is_distinct_from(row.fired_at)
+        earlier = reminders.c.fired_at.is_distinct_from(row.fired_at) | reminders.c.owed_at.is_not(None)
         copy.execute(reminders.update().where(*same, earlier).values(row._asdict()))
+    events = schema.events
+    for row in live.execute(sa.select(events).where(events.c.raised_at.is_not(None))).all():
+        same = (events.c.id == row.id, events.c.created_at == row.created_at)
+        copy.execute(events.update().where(*same).values(raised_at=row.raised_at))
 
 
 def _merge(

@@ -12,6 +12,7 @@ from memory.archive.imports import text_hash, time_mark
 from memory.archive.messages import new_epoch
 from memory.forget.matcher import TextMatcher
 from memory.forget.plan import ForgetPlan, Matches, find, make_plan, with_quotations
+from memory.removals import last_removal
 from memory.search.backlog import reindex
 from memory.sql import schema
 from memory.sql.schema import conversations, facts, messages, summaries, traces
@@ -45,6 +46,10 @@ class Forgetting(Store):
         return any(
             row not in beside for row in db.ids(messages, messages.c.text.contains(text, autoescape=True))
         )
+
+    @reads
+    def last_removal(self, db: Rows) -> int:
+        return last_removal(db)
 
     @writes
     def remove(self, db: Rows, matches: Matches) -> ForgetPlan:

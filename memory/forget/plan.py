@@ -28,6 +28,7 @@ _WORDS = {
     conversations: ("summary", "title"),
     summaries: ("text",),
 } | {table: table.info["forget"] for table in OTHERS}
+_UNMISTAKABLE = 20  # characters of an answer; fewer might be part of any other message
 # An attachment's label. All but the name of the file or the sender is our own wording.
 _LABEL = re.compile(
     rf"{re.escape(ATTACHED)}(?:(?=.*\]$)"
@@ -90,6 +91,8 @@ class ForgetPlan:
 def words_of(table: sa.Table, row: Any) -> str:
     if table is traces:
         return "\n".join(step["arguments"].replace("\\n", "\n") for step in row.steps)
+    if table is schema.outbox:
+        return _plain([row.payload.get(name) for name in ("text", "caption")])
     return _without_labels("\n".join(_plain(getattr(row, name)) for name in _WORDS[table]))
 
 
@@ -174,7 +177,8 @@ def make_plan(db: Rows, matches: Matches, spared: Container[tuple[str, int]] = (
     changed += followups
     cuts = [(table, row, cut) for table, row, cut in cuts if table is not messages or row not in followups]
     related[messages] += [row for row in answers if row.id not in origins]
-    rows[schema.announcements] = _with_unsent(db, rows[schema.announcements], rows[messages])
+    for table in (schema.announcements, schema.outbox):
+        rows[table] = _with_unsent(db, table, rows[table], rows[messages])
 
     def holds(table: sa.Table, row: Any) -> bool:
         return bool(matcher and matcher.is_in(words_of(table, row)))
@@ -196,14 +200,17 @@ def _raised(db: Rows, promises: list[Any], gone: Container[int]) -> tuple[list[A
     return [row for row in left if row.turn_id in unasked], answers
 
 
-def _with_unsent(db: Rows, matched: list[Any], gone: list[Any]) -> list[Any]:
-    """These notifications, and those that would deliver an answer that goes."""
-    answers = {row.text for row in gone if row.role == "assistant" and row.text}
-    return [
-        row
-        for row in db.find(schema.announcements)
-        if row in matched or any(event.get("text") in answers for event in row.events)
-    ]
+def _with_unsent(db: Rows, table: sa.Table, matched: list[Any], gone: list[Any]) -> list[Any]:
+    """These rows of a queue, and those that would deliver an answer that goes, or a part of one."""
+
+    def delivers(row: Any) -> bool:
+        parts = [row.payload] if table is schema.outbox else row.events
+        texts = [" ".join(words(part.get("text") or "")) for part in parts]
+        answers = (" ".join(words(each.text)) for each in gone if each.role == "assistant")
+        pairs = (sorted((answer, text), key=len) for answer in answers if answer for text in texts)
+        return any(less == more or (len(less) >= _UNMISTAKABLE and less in more) for less, more in pairs)
+
+    return [row for row in db.find(table) if row in matched or delivers(row)]
 
 
 def _wordings(db: Rows, entries: list[Any], matches: Matches) -> set[str]:

@@ -2,10 +2,9 @@
 
 from dataclasses import asdict, dataclass
 
-import sqlalchemy as sa
-
 from core.batches import Ticket
-from memory.sql.schema import mining_batches, removals
+from memory.removals import last_removal
+from memory.sql.schema import mining_batches
 from memory.sql.store import Rows, Store, reads, writes
 
 
@@ -17,11 +16,6 @@ class PendingBatch:
 
 
 class PendingBatches(Store):
-    @reads
-    def last_removal(self, db: Rows) -> int:
-        """Read it before the text that goes into the request."""
-        return _last_removal(db)
-
     @writes
     def add(self, db: Rows, ticket: Ticket, shown: dict[str, list[int]], last_removal: int) -> None:
         db.add(mining_batches, ticket=asdict(ticket), shown=shown, last_removal=last_removal)
@@ -29,12 +23,8 @@ class PendingBatches(Store):
     @reads
     def get(self, db: Rows) -> PendingBatch | None:
         row = db.first(mining_batches)
-        return row and PendingBatch(Ticket(**row.ticket), row.shown, row.last_removal != _last_removal(db))
+        return row and PendingBatch(Ticket(**row.ticket), row.shown, row.last_removal != last_removal(db))
 
     @writes
     def remove(self, db: Rows) -> None:
         db.remove(mining_batches)
-
-
-def _last_removal(db: Rows) -> int:
-    return int(db.value(removals, sa.func.max(removals.c.id)) or 0)

@@ -162,6 +162,10 @@ class Mailbox(Store):
     def unsent(self, db: Rows) -> list[tuple[int, Payload]]:
         return [(row.id, row.payload) for row in db.find(outbox, outbox.c.channel == self._channel)]
 
+    @reads
+    def is_unsent(self, db: Rows, part: int) -> bool:
+        return db.get(outbox, part) is not None
+
     @writes
     def sent(self, db: Rows, part: int) -> None:
         db.remove(outbox, outbox.c.id == part)

@@ -42,7 +42,7 @@ def reindex(db: Rows, kind: Kind, row: int) -> None:
 
 
 def searchable(table: sa.Table) -> list[Condition]:
-    return [table.c.position.is_not(None)] if table is messages else []
+    return [table.c.position.is_not(None), table.c.origin != "routine"] if table is messages else []
 
 
 class IndexBacklog(Store):

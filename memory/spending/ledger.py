@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import sqlalchemy as sa
 
 from core import clock, trace
-from core.errors import AbortTurn, Problem
+from core.errors import CapReached, Problem
 from core.messages import Usage
 from memory.sql.database import OWNER, Database
 from memory.sql.schema import calls, installation, users
@@ -83,7 +83,7 @@ class Ledger(Store):
             db.connection.execute(sa.select(installation.c.id).with_for_update()).all()
             for used in self._all_caps(db):
                 if used.spent + cost > used.cap:
-                    raise AbortTurn(f"cap_{used.name}", cap=used.cap, spent=used.spent)
+                    raise CapReached(f"cap_{used.name}", cap=used.cap, spent=used.spent)
         call = db.add(calls, model=model, purpose=purpose, cost=cost, routine_id=trace.routine())
         if running := trace.current.get():
             running.begin_call(call, model, purpose)

@@ -129,7 +129,7 @@ async def test_calls_in_parallel_cannot_pass_the_cap_together(database):
     results = await asyncio.gather(
         *(each.reserve("m", "chat", 0.3) for each in ledgers), return_exceptions=True
     )
-    assert sorted(type(result).__name__ for result in results) == ["AbortTurn"] * 7 + ["int"] * 3
+    assert sorted(type(result).__name__ for result in results) == ["CapReached"] * 7 + ["int"] * 3
     await ledgers[0].reserve("local", "chat", 0)
 
 

@@ -11,7 +11,6 @@ from memory import topics
 from memory.sql.schema import checkins, journal_entries, messages
 from memory.sql.schema.journal import CHECKIN_KEY, entry_hash
 from memory.sql.store import Rows, Store, reads, writes
-from memory.subjects import LeftAlone
 
 _MOST_MESSAGES = 40
 
@@ -127,10 +126,6 @@ class Checkins(Store):
         else:
             db.remove(journal_entries, journal_entries.c.id == entry.id)
         db.change(checkins, replies=[*map(asdict, seen.replies[:-1])], listening_since=None)
-
-    @reads
-    def left_alone(self, db: Rows) -> LeftAlone:
-        return LeftAlone.of(db)
 
     @reads
     def typed_between(self, db: Rows, start: datetime, end: datetime) -> list[str]:

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from core.errors import Problem
+from core.errors import NoEntries, Problem
 from core.events import SILENT, Reporter
 from core.periods import ALL_TIME, Period
 from tools.journal.builtin import BuiltinJournal
@@ -74,5 +74,5 @@ def heading(entry: Entry) -> str:
 
 def why_empty(period: Period, result: JournalResult) -> Problem:
     if result.latest:
-        return Problem("entries_none_in_period", period=period, latest=result.latest)
-    return Problem("entries_none")
+        return NoEntries("entries_none_in_period", period=period, latest=result.latest)
+    return NoEntries("entries_none")

@@ -129,6 +129,8 @@ class Reminders(Store):
             return before
         if (schedule := how(before)) == before.schedule:
             return None
+        if row.paused:  # the change would take the place of the schedule that waits in `previous`
+            raise Problem("routine_resume_first", number=number)
         _check_interval(before.kind, schedule, self.zone)
         return self._save(db, row, schedule, previous=row.schedule, change_key=key)
 
@@ -182,6 +184,7 @@ class Reminders(Store):
             owed = None if before.kind == "reminder" else last
             if row.owed_at and abs(last - row.owed_at) < LEAST_INTERVAL:  # the run on its way will do
                 owed = row.owed_at
+                last = owed if owed == row.fired_at else last  # or it would pass for one asked for by hand
             rest = before.schedule.fired(now, self.zone)
             after = self._save(db, row, rest, fired_at=last, told_at=now, owed_at=owed, previous=None)
             if not owed:
@@ -217,7 +220,7 @@ class Reminders(Store):
 
 
 def _check_interval(kind: Kind, schedule: Schedule, zone: ZoneInfo) -> None:
-    if kind in ("request", "review"):
+    if kind not in ("reminder", "brief"):
         now = clock.now()
         turns = replace(schedule, once=None).between(now, datetime.max.replace(tzinfo=UTC), zone, 60)
         if any(later - earlier < LEAST_INTERVAL for earlier, later in pairwise(turns)):

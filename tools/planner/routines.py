@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Literal
 
 from core import clock
@@ -11,10 +11,23 @@ from core.events import Choice, Event
 from memory.archive.messages import drop_turn
 from memory.queues import confirmations
 from memory.queues.notifications import post
+from memory.removals import last_removal
 from memory.sql.schema.planner import reminders
 from memory.sql.store import Rows, reads, writes
 from tools.planner.reminders import Reminder, Reminders, Runs, row_of
 from tools.planner.schedule import Schedule
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """What a run has come to."""
+
+    events: Sequence[Event]
+    runs: Runs
+    last_removal: int  # when the run began
+    turn: int  # the message that it has put in the chat, if any
+    keep_turn: bool
+    on_delivery: Callable[[Rows], bool] | None
 
 
 class Routines(Reminders):
@@ -48,28 +61,22 @@ class Routines(Reminders):
             db.change(reminders, reminders.c.id == number, owed_at=clock.now(), change_key=key)
 
     @writes
-    def deliver(
-        self,
-        db: Rows,
-        routine: Reminder,
-        events: Sequence[Event],
-        runs: Runs,
-        turn: int = 0,
-        on_delivery: Callable[[Rows], bool] | None = None,
-    ) -> bool:
-        """End a run, unless it is no longer owed. A `turn` is one that should leave no trace in the chat.
+    def deliver(self, db: Rows, routine: Reminder, delivery: Delivery) -> bool:
+        """End a run. One that is no longer owed leaves no trace, and one that a /forget overtook stays owed.
 
         False, with nothing done, while the message would come between the user and a question put to them.
         """
-        row = db.get(reminders, routine.id)
+        row, events, runs = db.get(reminders, routine.id), delivery.events, delivery.runs
         is_owed = row is not None and row.owed_at == routine.owed_at
         if is_owed and events and confirmations.just_asked(db):
             return False
-        if turn:
-            drop_turn(db, turn)
+        if is_owed and events and last_removal(db) != delivery.last_removal:
+            return True
+        if not (is_owed and delivery.keep_turn):
+            drop_turn(db, delivery.turn)
         if not is_owed:
             return True
-        if events and on_delivery and not on_delivery(db):
+        if events and delivery.on_delivery and not delivery.on_delivery(db):
             events, runs = [], replace(routine.runs, count=runs.count, last="quiet")
         db.change(reminders, reminders.c.id == row.id, owed_at=None, runs=asdict(runs))
         if runs.must_stop and row.due_at:

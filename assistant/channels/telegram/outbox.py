@@ -127,6 +127,8 @@ class Outbox:
                 if method:
                     await self._wait_for_limits()
                     await confirm()  # after the wait, in which another worker may have taken the chat over
+                    if part and not await self.mailbox.is_unsent(part):  # forgotten while Telegram was down
+                        return False
                     # Stopped between sending and recording, the bot would send it again at its next start.
                     await api.finish_before_stopping(self._deliver(method, part))
                     return True

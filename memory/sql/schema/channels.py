@@ -44,4 +44,5 @@ outbox = owned(
     required("channel", String(16)),
     required("payload", sa.JSON),
     Index("outbox_user", "user_id"),
+    forget=["payload"],
 )

@@ -240,3 +240,23 @@ async def test_what_the_weekly_review_has_asked_is_not_asked_again(bot, model, a
     assert await announced(bot, "2026-01-18 19:00")
     model.main = "OK"
     assert await learnt("2026-01-19 12:00") == ["Visit the dentist"]
+
+
+async def test_a_promise_for_a_month_is_raised_when_the_month_is_over(bot, model, learnt):
+    await promise(bot, "Trip to Perm", 1, span="month")
+    await promise(bot, "Learn Greek", 1, span="year")
+    assert await learnt("2026-01-31 12:00") == []
+    assert await learnt("2026-02-03 12:00") == ["Trip to Perm"]
+    assert "some time in 2026-01;" in model.last.last_user
+
+
+async def test_a_run_that_meets_the_next_one_keeps_to_the_quiet_hours(bot, announced, set_clock):
+    await promise(bot)
+    await bot.say("/followups 21:15")
+    await bot.say("/tasks add tea")
+    set_clock("2026-01-16 20:40")
+    await bot.say("/routine move 1 at 20:50")
+    await bot.say("/forget tea")  # its question holds the run up
+    assert await announced(bot, "2026-01-16 20:50") == []
+    await bot.say("/routine move 1 every day at 21:15")
+    assert await announced(bot, "2026-01-16 21:15") == []

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 
@@ -87,6 +88,8 @@ async def test_what_cannot_be_a_routine_is_refused(bot):
         "/routine every 30 minutes | news": "once an hour",
         "/routine FREQ=DAILY;BYTIME=08:00,08:20 | news": "once an hour",
         "/reminders move 2 every 5 minutes": "once an hour",
+        "/checkin every 10 minutes": "once an hour",
+        "/followups every 10 minutes": "once an hour",
         "/routine every day /yes": "cannot run /yes",
         "/routine every day /forget --yes tea": "cannot run /forget",
         "/routine every day /routine every day /cost": "cannot run /routine",
@@ -171,7 +174,7 @@ async def test_a_run_waits_for_the_users_answer_to_a_question(bot, model, announ
     await bot.say("/yes")  # to their own question, though the run has asked a later one
     await asyncio.gather(*scheduler.writing.values())
     assert bot.rows("SELECT text FROM tasks") == [] and bot.rows("SELECT private FROM users") == [(0,)]
-    assert len(await bot.memory.notifications.take()) == 1
+    assert len(await announced(bot, "2026-01-15 08:01")) == 1
 
 
 async def test_a_run_adds_things_but_confirms_and_schedules_nothing(bot, model, announced):
@@ -252,3 +255,72 @@ async def test_it_knows_what_it_has_made_up_before(bot, model, announced, monkey
         assert await announced(bot, f"2026-01-{day} 09:00")
     assert "- Beta\n- Alpha" in model.last.last_user
     assert model.last.text.count("Delta") == 1 and "Gamma" not in model.last.text
+
+
+@pytest.fixture
+def meanwhile(bot, monkeypatch):
+    """Has the user say something after the next run has been written, and before it is sent."""
+
+    def meanwhile(text):
+        write = WRITERS["request"]
+
+        async def overtaken(run):
+            WRITERS["request"] = write
+            events = await write(run)
+            await bot.say(text)
+            return events
+
+        monkeypatch.setitem(WRITERS, "request", overtaken)
+
+    return meanwhile
+
+
+async def test_one_that_is_cancelled_during_its_run_leaves_nothing(bot, announced, meanwhile):
+    await bot.say(NEWS)
+    meanwhile("/routine cancel 1")
+    assert await announced(bot, "2026-01-15 08:00") == [] and chat(bot) == []
+
+
+@pytest.mark.parametrize("request_", ["/tasks", "What is on my list?"])
+async def test_what_is_forgotten_during_a_run_is_not_sent(bot, model, announced, meanwhile, request_):
+    await bot.say("/tasks add milk\nthe debt to Oleg")
+    await bot.say(f"/routine every day at 8 | {request_}")
+    model.main = using("run_command", lambda found: str(re.findall("milk|Oleg", found[0])), command="/tasks")
+    meanwhile("/forget --yes Oleg")
+    [told] = [each for minute in (0, 1) for each in await announced(bot, f"2026-01-15 08:0{minute}")]
+    assert "milk" in str(told) and "Oleg" not in str(told)
+
+
+async def test_forget_takes_an_unshown_result_that_says_it_in_other_words(bot, model, set_clock):
+    await bot.say("/tasks add the debt to Oleg")
+    await bot.say("/routine every day at 8 | What is on my list?")
+    model.main = using("run_command", lambda _: "You **still** owe your neighbour money.", command="/tasks")
+    set_clock("2026-01-15 08:00")
+    await (scheduler := Scheduler(bot.runtime.backend)).tick()
+    await scheduler.writing[1]
+    await bot.say("/forget --yes Oleg")
+    assert files_holding(bot.runtime.settings.home, "neighbour") == []
+
+
+async def test_news_of_a_failure_is_no_failure(bot, model, announced):
+    await bot.say("/routine every day at 8 | how is the build?")
+    model.main = "The log ends with `[FAILED] test_login`, as it did yesterday."
+    [told] = await announced(bot, "2026-01-15 08:00")
+    assert told.answer.endswith(model.main)
+
+
+async def test_a_run_asks_before_it_changes_the_notes(bot, model, announced):
+    await bot.say(NEWS)
+    model.main = using("edit_notes", lambda _: "A strike.", text="Always mention ferries")
+    await announced(bot, "2026-01-15 08:00")
+    assert bot.rows("SELECT text FROM notes") == []
+    await bot.say("/yes")
+    assert bot.rows("SELECT text FROM notes") == [("Always mention ferries",)]
+
+
+async def test_moving_a_paused_one_does_not_lose_its_schedule(bot):
+    await bot.say(NEWS)
+    await bot.say("/routine pause 1")
+    for command in ("/routine move 1 at 19", "/reminders snooze 1"):
+        assert "is paused" in (await bot.say(command)).failure
+    assert "every day at 08:00" in str(await bot.say("/routine resume 1"))

@@ -339,3 +339,18 @@ def test_every_part_is_within_the_limits(runs):
         assert all(e["length"] > 0 and 0 <= e["offset"] <= length - e["length"] for e in part["entities"])
     letters = str.maketrans("", "", "*` \n")
     assert "".join(part["text"] for part in parts).translate(letters) == markdown.translate(letters)
+
+
+@pytest.mark.parametrize("answer", ["Zanzibar is lovely.", "**That island** is lovely."])
+async def test_forget_reaches_a_reply_that_waits_for_telegram(serving, telegram, model, answer):
+    model.main = answer
+    for _ in range(600):
+        telegram.fail_next("sendMessage", 502)
+    async with serving() as bot:
+        telegram.write(OWNER, "I am off to Zanzibar")
+        await until(lambda: bot.rows("SELECT id FROM outbox"))
+        assert "not yet sent" in str(await bot.say("/forget --yes Zanzibar"))
+        assert files_holding(bot.runtime.settings.home, "lovely") == []
+        telegram.recover()
+        await ask(telegram, OWNER, "/tasks")
+    assert "lovely" not in str(telegram.sent)
