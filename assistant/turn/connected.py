@@ -18,6 +18,7 @@ _ROUTINES = {
     "review": "weekly review",
     "request": "routines",
     "checkin": "check-in",
+    "followup": "follow-ups",
 }
 
 

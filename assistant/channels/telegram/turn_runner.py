@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,6 +20,7 @@ from assistant.commands.replies import excerpt
 from assistant.commands.table import COMMANDS
 from assistant.user import outages
 from assistant.user.backend import Backend
+from core import tokens
 from core.errors import Problem
 from core.events import Failure, Notice, Reporter, Text
 from core.loop import together
@@ -69,11 +71,21 @@ class TurnRunner:
         elif is_fatal(batch, deaths):
             await self._set_aside(batch)
         else:
-            if deaths.total:  # the dead process's lock may outlive it, and that wait is no part of a try
-                async with self._user.memory.working.lock():
-                    pass
+            if deaths.total:
+                await self._wait_out_start()
             async with self._guard.trying(batch, deaths):
                 await self._try(batch, confirm)
+
+    async def _wait_out_start(self) -> None:
+        """What any first turn waits for takes seconds, and a death then says nothing about this message."""
+        async with self._user.memory.working.lock():  # the dead process's lock may outlive it
+            pass
+        await asyncio.to_thread(tokens.count, "")
+        with suppress(Problem):  # the turn will report it
+            if self._user.models:
+                await self._user.open_models()
+            await self._user.memory.index.check()
+            await self._user.memory.index.expect()
 
     async def _set_aside(self, batch: Batch) -> None:
         """Its words go to the archive, and its files stay in the chat."""
