@@ -1,6 +1,6 @@
 """llama-index's default pipeline, with Zapiski's embedding model in place of OpenAI's.
 
-Its splitter needs nltk, which refuses hard-linked files: with uv, install with `--link-mode copy`.
+Its splitter needs nltk, which the usual set-up leaves out: `pip install nltk`.
 """
 
 import os

@@ -179,6 +179,23 @@ async def test_a_key_that_telegram_cut_in_two_is_not_archived_with_what_is_set_a
         assert text.startswith("/note !") and "Ab1" not in text
 
 
+async def test_deaths_during_the_start_are_not_counted(serving, killed, telegram, turns, monkeypatch):
+    turns.script, loads = [asyncio.Event()], []
+
+    async def load(*_):
+        loads.append(1)
+        await asyncio.Event().wait()
+
+    telegram.write(OWNER, "/note Innocent")
+    await killed(lambda: turns)
+    with monkeypatch.context() as patch:
+        patch.setattr("memory.search.index.Index.expect", load)
+        await killed(lambda: loads or len(turns) > 1)
+    turns.script = [Text("OK")]
+    async with serving():
+        assert await texts(telegram, 1) == ["OK"]
+
+
 async def test_restarts_are_not_counted(serving, telegram, turns):
     turns.script = [asyncio.Event()]
     telegram.write(OWNER, "/note Innocent")
