@@ -196,6 +196,22 @@ async def test_deaths_during_the_start_are_not_counted(serving, killed, telegram
         assert await texts(telegram, 1) == ["OK"]
 
 
+async def test_a_first_try_begins_once_the_start_is_over(serving, telegram, model, monkeypatch):
+    loading, loaded = asyncio.Event(), asyncio.Event()
+
+    async def load(*_):
+        loading.set()
+        await loaded.wait()
+
+    monkeypatch.setattr("memory.search.index.Index.expect", load)
+    async with serving() as bot:
+        telegram.write(OWNER, "Innocent")
+        await until(loading.is_set)
+        assert not bot.rows("SELECT 1 FROM inbox WHERE payload LIKE '%began%'")
+        loaded.set()
+        assert await texts(telegram, 1)
+
+
 async def test_restarts_are_not_counted(serving, telegram, turns):
     turns.script = [asyncio.Event()]
     telegram.write(OWNER, "/note Innocent")

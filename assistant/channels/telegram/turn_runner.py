@@ -56,6 +56,7 @@ class TurnRunner:
         self._retrying = retrying
         self._guard = CrashGuard(Tries(self._mailbox.database, self._mailbox.user), alone)
         self.onboarding = Onboarding(outbox.bot, account, outbox.user)
+        self._started = False
         self._stoppable: dict[int, asyncio.Task[None]] = {}  # the running turn, by its draft's number
 
     def stop(self, draft: int) -> None:
@@ -71,7 +72,7 @@ class TurnRunner:
         elif is_fatal(batch, deaths):
             await self._set_aside(batch)
         else:
-            if deaths.total:
+            if deaths.total or not (self._started or batch.command):  # a command may need none of it
                 await self._wait_out_start()
             async with self._guard.trying(batch, deaths):
                 await self._try(batch, confirm)
@@ -86,6 +87,7 @@ class TurnRunner:
                 await self._user.open_models()
             await self._user.memory.index.check()
             await self._user.memory.index.expect()
+        self._started = True
 
     async def _set_aside(self, batch: Batch) -> None:
         """Its words go to the archive, and its files stay in the chat."""

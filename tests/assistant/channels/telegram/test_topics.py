@@ -63,7 +63,7 @@ async def test_each_topic_is_told_once_of_an_outage_and_stops_its_own_wait(
         telegram.write(OWNER, "And the hedge", topic=8)
         await ask(telegram, OWNER, "/stop", topic=7)
         model.main = "OK"
-        monkeypatch.setattr("assistant.channels.telegram.outages.FIRST_PAUSE", 0)
+        monkeypatch.setattr("assistant.user.outages.FIRST_PAUSE", 0)
         await replies(telegram, 5)
         await until(lambda: not bot.rows("SELECT id FROM inbox WHERE payload IS NOT NULL"))
     assert topics_of(telegram.sent) == [7, 8, 7, 8, 8] and "audit" not in model.last.text
