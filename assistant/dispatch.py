@@ -7,7 +7,6 @@ import re
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from datetime import timedelta
 
 from assistant.commands import checkin_dialogue, confirm, for_model, practice, table
 from assistant.settings import Settings
@@ -15,7 +14,7 @@ from assistant.turn import attachments
 from assistant.turn.run import answer
 from assistant.user import billing, welcome
 from assistant.user.context import Context
-from assistant.user.incoming import Incoming, check, storable
+from assistant.user.incoming import CLOCK_SLACK, Incoming, check, storable
 from assistant.user.services import UserServices
 from core import trace
 from core.errors import Problem, StreamCut, TransientModelError
@@ -23,11 +22,11 @@ from core.events import Event, Failure, File, Reporter
 from core.prompts import paragraphs
 from core.redaction import without_keys
 from core.texts import for_guest
+from core.waiting import is_cancelled
 from memory import topics
 from memory.sql.database import OWNER
 
 log = logging.getLogger(__name__)
-_CLOCK_SLACK = timedelta(seconds=1)  # Telegram's times are in whole seconds
 
 
 async def reply(settings: Settings, user: UserServices, incoming: Incoming) -> AsyncGenerator[Event, None]:
@@ -80,9 +79,7 @@ def _reporting_failure(context: Context) -> Iterator[None]:
     try:
         yield
     except BaseException as error:  # a panic in a native library is not an Exception
-        if isinstance(error, KeyboardInterrupt | GeneratorExit):
-            raise
-        if (task := asyncio.current_task()) and task.cancelling():
+        if isinstance(error, KeyboardInterrupt | GeneratorExit) or is_cancelled():
             raise
         _report(context, error)
 
@@ -134,7 +131,7 @@ async def _route(context: Context) -> None:
         return
     if not incoming.by_program:
         # An "ok" that was waiting in the queue was written before the question could be seen.
-        seen = [number for number, time in asked.items() if time <= context.written_at + _CLOCK_SLACK]
+        seen = [number for number, time in asked.items() if time <= context.written_at + CLOCK_SLACK]
         if not context.incoming.attached and await confirm.in_words(context, seen):
             return
         if not incoming.attachments and await practice.intercept(context):

@@ -43,7 +43,7 @@ class FollowUps(Store):
             dealt_with = [*found, *(other for other in lately if other not in waiting)]
             if (
                 origins.get(row.message_id) == "typed"
-                and not left_alone.covers(f"{row.text}\n{row.quote}")
+                and not left_alone.covers_event(row)
                 and not any(_are_alike(row, other) for other in dealt_with)
                 and not _is_reported(db, row, zone)
                 and not _was_asked(db, row, zone)
@@ -94,7 +94,7 @@ def add_followup(db: Rows, promise: LifeEvent, heard: int, request: str, text: s
         or row.raised_at
         or db.first(users).private
         or db.first(messages, _FROM_USER, messages.c.id > heard)
-        or LeftAlone.of(db).covers(f"{row.text}\n{row.quote}")
+        or LeftAlone.of(db).covers_event(row)
     ):
         return False
     turn = add_routine_turn(db, request, text)

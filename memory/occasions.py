@@ -35,7 +35,7 @@ class Occasions(Store):
                         found.append(Occasion(day, _who(person), years if has_year else None, True))
         marked = db.find(events, events.c.yearly, ~events.c.promise, events.c.span == "day")
         for row in {row.day: row for row in marked if row.day}.values():  # it may have been told twice
-            if not left_alone.covers(f"{row.text}\n{row.quote}"):
+            if not left_alone.covers_event(row):
                 found += [Occasion(day, row.text, n, False) for day, n in _returns(row.day, period) if n > 0]
         return sorted(found, key=lambda occasion: occasion.day)
 

@@ -1,7 +1,7 @@
 """What a text is about, by its words, and the subjects that the user has asked to be left alone."""
 
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 from core.periods.time_words import mentions_time
 from core.texts import Language, say
@@ -35,3 +35,7 @@ class LeftAlone:
     def covers(self, text: str) -> bool:
         said = set(stems(text)) if self.subjects else set()
         return any(subject <= said for subject in self.subjects)
+
+    def covers_event(self, event: Any) -> bool:
+        """A `LifeEvent` or its row, by the helper's wording and the user's own."""
+        return self.covers(f"{event.text}\n{event.quote}")

@@ -8,6 +8,7 @@ from assistant.commands.checkin_questions import checkins_of
 from assistant.commands.planner import routine_of
 from assistant.commands.replies import excerpt
 from assistant.user.context import Context
+from assistant.user.incoming import CLOCK_SLACK
 from assistant.user.services import UserServices
 from core.errors import Problem
 from core.events import Reporter
@@ -22,7 +23,6 @@ from tools.planner.formatting import PlanFormatter
 from tools.planner.planner import Planner
 
 LISTENING = timedelta(minutes=90)  # after that only a button, /checkin or a Telegram reply goes on
-_CLOCK_SLACK = timedelta(seconds=1)  # Telegram's times are in whole seconds
 _OWN_QUOTE = re.compile(rf"{re.escape(ATTACHED)}(?:copy of|quotation from) the assistant's message")
 WORDS: dict[str, Intent] = {
     **dict.fromkeys(("skip", "next", "-", "пропустить", "пропусти", "дальше"), "skip"),
@@ -78,7 +78,7 @@ async def intercept(context: Context) -> bool:
 async def _is_listening(context: Context, checkin: Checkin) -> bool:
     since = checkin.listening_since
     # A message that was waiting in the queue was written before the question could be seen.
-    if since is None or not since - _CLOCK_SLACK <= context.written_at <= since + LISTENING:
+    if since is None or not since - CLOCK_SLACK <= context.written_at <= since + LISTENING:
         return False
     # /journal does not come through here, and a routine or a follow-up may have asked something since.
     latest = await context.user.memory.archive.latest("user")

@@ -126,7 +126,7 @@ async def _plans(
     left_alone = await user.memory.occasions.left_alone()
 
     def allowed(events: list[LifeEvent]) -> list[LifeEvent]:
-        return [event for event in events if not left_alone.covers(f"{event.text}\n{event.quote}")]
+        return [event for event in events if not left_alone.covers_event(event)]
 
     kept = allowed(await user.memory.events.kept_between(period.first, period.last))
     found = allowed(await user.memory.events.between(period.first, period.last + _WEEK))

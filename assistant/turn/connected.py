@@ -1,14 +1,11 @@
 """What this user has connected and switched on, for the main model's cached prefix."""
 
 import asyncio
-from contextlib import suppress
 
 from assistant.user.context import Context
 from core import tokens
-from core.errors import Problem
 from core.events import SILENT
 from core.prompts import paragraphs, tagged
-from tools.journal.user_folder import UserFolderSource
 from tools.planner.planner import Planner
 from tools.text import one_line
 
@@ -25,23 +22,18 @@ _ROUTINES = {
 async def describe(context: Context) -> str:
     user = context.user
     books, files, planned, servers = await asyncio.gather(
-        user.library.catalogue.titles(),
+        user.book_titles(),
         asyncio.to_thread(user.files.names),
         Planner(user.memory, SILENT).reminders.active(),
         user.servers.overview(),
     )
-    if not books:  # nothing has read the folder yet, unless `serve` is running
-        with suppress(Problem):
-            books = await user.library.unlisted()
-    source = user.journal.source
-    has_own = not isinstance(source, UserFolderSource) or source.path()
     kinds = {reminder.kind for reminder in planned}
     switches = {
         "web search": user.web,
         "calendar (through the helper)": user.calendar,
     } | {name: kind in kinds for kind, name in _ROUTINES.items()}
     lines = [
-        f"Journal: {'their own, and ' if has_own else ''}built-in",
+        f"Journal: {'their own, and ' if user.has_own_journal else ''}built-in",
         f"Books: {_some(books)}",
         f"Sent files: {_some(files)}",
         f"On: {', '.join(name for name, on in switches.items() if on) or 'nothing'}",

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from core.errors import Problem
@@ -11,6 +11,7 @@ from core.events import Event
 LONGEST_MESSAGE = 4_000_000  # characters; the index addresses 2**23 within one
 MOST_A_MINUTE = 150  # messages from one user; Telegram forwards up to 100 at a time
 MOST_WAITING = 500
+CLOCK_SLACK = timedelta(seconds=1)  # Telegram's times are in whole seconds
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -30,6 +31,7 @@ from memory.search.vectors import IndexPaused
 from memory.spending.ledger import Ledger
 from tools.files import Files
 from tools.journal.journal import Journal
+from tools.journal.user_folder import UserFolderSource
 from tools.library.library import Library
 from tools.mcp.servers import Servers
 from tools.planner.calendar import Calendar
@@ -81,6 +83,18 @@ class UserServices:
     @property
     def holds_private(self) -> bool:
         return any(each.unstored for each in self._private.values())
+
+    @property
+    def has_own_journal(self) -> bool:
+        source = self.journal.source
+        return not isinstance(source, UserFolderSource) or bool(source.path())
+
+    async def book_titles(self) -> list[str]:
+        titles = await self.library.catalogue.titles()
+        if not titles:  # nothing has read the folder yet, unless `serve` is running
+            with suppress(Problem):
+                return await self.library.unlisted()
+        return titles
 
     def clear_private(self) -> None:
         for each in self._private.values():

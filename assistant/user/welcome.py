@@ -1,16 +1,13 @@
 """A new user's first minutes, in any channel: a greeting, three things to try, and their time zone."""
 
 import asyncio
-from contextlib import suppress
 
 from assistant.user.context import Context
 from assistant.user.services import UserServices
 from core import clock, zones
-from core.errors import Problem
 from core.events import Reporter
 from core.texts import Language
 from core.transcript import Transcript
-from tools.journal.user_folder import UserFolderSource
 
 _YES = ("yes", "yep", "yeah", "right", "correct", "да", "ага", "верно")
 _NO = ("no", "nope", "нет")
@@ -34,14 +31,10 @@ async def greet(user: UserServices, reporter: Reporter) -> None:
 
 
 async def _things_to_try(user: UserServices) -> list[str]:
-    source = user.journal.source
-    has_journal = not isinstance(source, UserFolderSource) or source.path()
+    has_journal = user.has_own_journal
     if not user.models:
         return ["note_command", "checkin_command", "entries_command" if has_journal else "remind_command"]
-    books = await user.library.catalogue.titles()
-    if not books:  # nothing has read the folder yet, unless `serve` is running
-        with suppress(Problem):
-            books = await user.library.unlisted()
+    books = await user.book_titles()
     connected = {"journal": has_journal, "books": books, "calendar": user.calendar, "web": user.web}
     return [*[name for name, is_on in connected.items() if is_on][:2], "checkin", "remind", "note"][:3]
 

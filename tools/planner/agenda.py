@@ -173,7 +173,7 @@ async def _promises(planner: Planner, period: Period, listed: list[str]) -> list
         if not (each.promise and each.day and each.span == "day") or each.outcome:
             continue
         subject = subject_words(each.text)
-        if left_alone.covers(f"{each.text}\n{each.quote}") or any(subject <= line for line in known):
+        if left_alone.covers_event(each) or any(subject <= line for line in known):
             continue
         day = "" if period.first == period.last else f"{planner.formatter.day(each.day)}: "
         lines.append(f"• {day}{one_line(each.text)}")
