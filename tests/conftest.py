@@ -25,13 +25,13 @@ def pytest_collection_finish():
     gc.freeze()  # each full collection would walk all the libraries
 
 
-def server_url(variable):
-    """The address of a real server. Where REQUIRE_SERVERS is set, a missing one fails the test."""
+def required(variable):
+    """Where a real server or program is. Where REQUIRE_SERVERS is set, a missing one fails the test."""
     if url := os.environ.get(variable):
         return url
     if os.environ.get("REQUIRE_SERVERS"):
         pytest.fail(f"{variable} is not set")
-    pytest.skip(f"set {variable} to run this against a real server")
+    pytest.skip(f"set {variable} to run this")
 
 
 @pytest.fixture(scope="session")
@@ -45,7 +45,7 @@ def shared_data():
 
 @pytest.fixture
 def mysql_url():
-    server = sa.make_url(server_url("TEST_MYSQL_URL"))
+    server = sa.make_url(required("TEST_MYSQL_URL"))
     name = f"test_{uuid.uuid4().hex}"
     engine = sa.create_engine(server, poolclass=sa.NullPool)
     with engine.begin() as connection:
@@ -57,7 +57,7 @@ def mysql_url():
 
 @pytest.fixture
 def redis_url():
-    return server_url("TEST_REDIS_URL")
+    return required("TEST_REDIS_URL")
 
 
 @pytest.fixture

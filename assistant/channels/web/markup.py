@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 from assistant.channels import links
 from assistant.channels.tables import fit_tables
 from core.texts import Language
+from memory.search.forms import query_places
 from tools import charts
 
 _ADDRESS = re.compile(r"(https?://[^\s<>\"]*[^\s<>\".,;:!?)»”'])")
@@ -68,6 +69,15 @@ def linked(text: str) -> Markup:
     """Plain text whose web addresses can be clicked."""
     parts = _ADDRESS.split(text)
     return Markup().join(_LINK.format(part, part) if n % 2 else escape(part) for n, part in enumerate(parts))
+
+
+def marked(text: str, query: str) -> Markup:
+    """Plain text with the query's words highlighted, in any of their forms."""
+    parts, done = [], 0
+    for start, end in query_places(text, query) if query else ():
+        parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
+        done = end
+    return Markup().join([*parts, escape(text[done:])])
 
 
 def picture(chart: charts.Chart, language: Language) -> str:

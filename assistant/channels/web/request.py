@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache, partial
@@ -37,7 +38,12 @@ _TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"markdown": markup.markdown, "linked": markup.linked, "excerpt": excerpt}
+_TEMPLATES.filters |= {
+    "markdown": markup.markdown,
+    "linked": markup.linked,
+    "marked": markup.marked,
+    "excerpt": excerpt,
+}
 
 
 @dataclass(frozen=True)
@@ -166,3 +172,6 @@ class PageRequest:
             return path if path.parent == folder and path.is_file() else None
         except (OSError, ValueError):
             return None
+
+
+Page = Callable[[PageRequest], Awaitable[Response]]

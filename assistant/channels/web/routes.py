@@ -1,7 +1,7 @@
 """The route table. Whatever is in PAGES needs a session; the few open routes are named in `build`."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from starlette.applications import Starlette
@@ -12,38 +12,32 @@ from starlette.routing import BaseRoute, Route
 
 from assistant.channels.web import auth, send
 from assistant.channels.web.pages import chat, journal, library, memory, servers, spending
-from assistant.channels.web.request import MOST_FILES, STATIC, UPLOAD_MB, PageRequest, Site, page_of, root_of
+from assistant.channels.web.request import (
+    MOST_FILES,
+    STATIC,
+    UPLOAD_MB,
+    Page,
+    PageRequest,
+    Site,
+    page_of,
+    root_of,
+)
 from assistant.channels.web.security import HEALTH
 from core.errors import Problem, TooManyTurns
 from memory.accounts.users import Profile
 from memory.sql.database import OWNER
 
-Page = Callable[[PageRequest], Awaitable[Response]]
+_SECTIONS = (chat, memory, journal, library, spending, servers)
 PAGES: list[tuple[str, str, Page]] = [
-    ("GET", "/", chat.page),
-    ("GET", "/news", chat.notifications),
+    *(("GET", path, page) for section in _SECTIONS for path, page in section.PAGES.items()),
     ("POST", "/send", send.send),
     ("GET", "/turns/{turn}", send.follow),
     ("POST", "/turns/{turn}/stop", send.stop),
     ("GET", "/files/{name}", send.file),
-    ("GET", "/memory", memory.facts),
-    ("GET", "/memory/facts/{fact}", memory.fact),
-    ("GET", "/memory/notes", memory.notes),
-    ("GET", "/memory/search", memory.search),
-    ("GET", "/memory/messages/{message}", memory.message),
-    ("GET", "/journal", journal.page),
-    ("GET", "/library", library.page),
-    ("GET", "/spending", spending.page),
-    ("GET", "/spending/traces/{trace}", spending.trace),
-    ("GET", "/servers", servers.page),
     ("POST", "/leave", auth.sign_out),
 ]
-_ASSETS = {
-    "address.js": "text/javascript",
-    "app.css": "text/css",
-    "app.js": "text/javascript",
-    "icon.svg": "image/svg+xml",
-}
+_MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_ASSETS = {path.name: _MEDIA_TYPES[path.suffix] for path in STATIC.iterdir() if path.suffix in _MEDIA_TYPES}
 _PROBLEMS = {
     404: Problem("ui_not_found"),
     413: Problem("ui_too_much", megabytes=UPLOAD_MB, files=MOST_FILES),

@@ -1,1 +1,1 @@
-"""One module for each page."""
+"""One package for each section of the app, with its sentences."""

@@ -5,7 +5,6 @@ import pytest
 from lxml import html
 
 from assistant.channels.web.markup import linked, markdown
-from assistant.channels.web.pages import chat
 from assistant.user import outages
 from core.events import Choice, Notice
 from tests.assistant.channels.telegram.people import until
@@ -137,7 +136,7 @@ async def test_notifications_are_shown_unless_telegram_delivers_them(serve):
 
 
 async def test_earlier_pages_hold_every_message_once(site, browser, monkeypatch):
-    monkeypatch.setattr(chat, "PAGE", 3)
+    monkeypatch.setattr("assistant.channels.web.pages.chat.thread.PAGE", 3)
     expected = []
     for n in range(7):
         await site.bot.memory.archive.begin_turn(f"said {n}")

@@ -153,7 +153,7 @@ async def test_every_link_and_form_works_without_scripts(site, browser):
 
 
 def test_every_text_that_a_template_names_exists():
-    source = "".join(path.read_text() for path in Path(web.__file__).with_name("templates").iterdir())
+    source = "".join(path.read_text() for path in Path(web.__file__).parent.rglob("*.html"))
     used = {*re.findall(r"""\bt\(["'](\w+)["'][,)]""", source), *re.findall(r"\bui_\w*[a-z]\b", source)}
     assert len(used) > 50 and used - catalogue().keys() == set()
 

@@ -38,7 +38,7 @@ async def page(request: PageRequest) -> Response:
     warnings = [*result.warnings, *await asyncio.to_thread(caveats, entries)]
     result = replace(result, entries=entries, warnings=warnings)
     return await request.page(
-        "journal.html",
+        "journal/entries.html",
         result=result,
         query=query,
         days=days,

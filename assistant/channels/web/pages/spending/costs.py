@@ -28,7 +28,7 @@ async def page(request: PageRequest) -> Response:
     turns = await memory.traces.latest(shown + 1)
     usages = await ledger.cap_usage()
     return await request.page(
-        "spending.html",
+        "spending/costs.html",
         spent=await ledger.spent(),
         caps={s.name.removeprefix("own_"): (s, cap_line(s, settings)) for s in usages},
         days=DAYS,
@@ -47,7 +47,7 @@ async def trace(request: PageRequest) -> Response:
     if turn is None:
         raise HTTPException(404)
     return await request.page(
-        "trace.html",
+        "spending/trace.html",
         turn=turn,
         seconds=max(step.started + step.seconds for step in turn.steps),
         questions=await memory.archive.get([turn.message]),

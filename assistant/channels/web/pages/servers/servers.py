@@ -8,5 +8,5 @@ from assistant.channels.web.request import PageRequest
 async def page(request: PageRequest) -> Response:
     servers = request.user.servers
     return await request.page(
-        "servers.html", servers=await servers.listing(), problems=(await servers.read()).problems
+        "servers/servers.html", servers=await servers.listing(), problems=(await servers.read()).problems
     )

@@ -1,7 +1,4 @@
-"""The main paths in a real browser. Needs playwright, and TEST_CHROMIUM naming the program.
-
-With TEST_SCREENSHOTS naming a folder, every page is also saved there in both sizes and both themes.
-"""
+"""The main paths."""
 
 import asyncio
 import math
@@ -10,51 +7,17 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
-import pytest
+from playwright.async_api import expect
 
 from core import clock
 from core.events import Choice, Notice
 from core.messages import Usage
+from tests.assistant.channels.web.browser.steps import SIZES, upload, write
 from tests.assistant.channels.web.site import tell
 from tests.harness import in_order, using
 from tests.standins import Say
 from tools.mcp.saved import Saved
 from tools.mcp.server_config import ServerConfig
-
-if not os.environ.get("TEST_CHROMIUM"):
-    pytest.skip("set TEST_CHROMIUM to run these in a browser", allow_module_level=True)
-
-from playwright.async_api import async_playwright, expect
-
-expect.set_options(timeout=60_000)
-SIZES = {"phone": {"width": 375, "height": 760}, "desktop": {"width": 1100, "height": 760}}
-
-
-@pytest.fixture
-async def page(site):
-    """Signed in by the link. A script's error, or anything that the policy blocks, fails the test."""
-    errors = []
-    async with async_playwright() as playwright:
-        chromium = await playwright.chromium.launch(executable_path=os.environ["TEST_CHROMIUM"])
-        page = await (await chromium.new_context(base_url=site.url, viewport=SIZES["desktop"])).new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
-        await page.goto(await site.link())
-        await page.get_by_role("button", name="Sign in").click()
-        await expect(page.get_by_text("What is on your mind?")).to_be_visible()
-        yield page
-        await chromium.close()
-    assert errors == []
-
-
-async def write(page, text):
-    await page.locator("#composer textarea").fill(text)
-    await page.keyboard.press("Enter")
-    await expect(page.locator("#composer textarea")).to_have_value("")
-
-
-def upload(name, text):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": text.encode()}
 
 
 async def test_chat(site, page, model):

@@ -48,7 +48,7 @@ async def page(request: PageRequest) -> Response:
     if not (said or entries or turns or before):
         request, greeting = await _welcome(request)
     return await request.page(
-        "chat.html",
+        "chat/thread.html",
         greeting=greeting,
         # Messages keep their own order: one that was delivered late has the time when it was written.
         entries=list(heapq.merge(said, sorted(entries, key=attrgetter("time")), key=attrgetter("time"))),
@@ -78,7 +78,7 @@ async def notifications(request: PageRequest) -> Response:
     await _collect_notifications(request)
     after = request.count("after")
     cards = await request.views.notified_after(after)
-    html = await request.part("notifications.html", cards=cards) if cards else ""
+    html = await request.part("chat/notifications.html", cards=cards) if cards else ""
     view = str(await request.views.view())
     return JSONResponse({"html": html, "after": cards[-1].id if cards else after, "view": view})
 

@@ -19,7 +19,7 @@ async def page(request: PageRequest) -> Response:
     except Problem as error:
         problem = error
     return await request.page(
-        "library.html",
+        "library/books.html",
         books=sorted(books, key=lambda book: (book.finished, bool(book.problem), book.name.casefold())),
         arriving=arriving,
         working=bool(arriving) or any(not book.finished for book in books),

@@ -17,7 +17,7 @@ async def facts(request: PageRequest) -> Response:
     store, ended, skipped = request.user.memory.facts, bool(request.query("ended")), request.count("skip")
     found = (await store.get(await request.views.ended_facts()))[::-1] if ended else await store.current()
     return await request.page(
-        "facts.html",
+        "memory/facts.html",
         facts=found[skipped : skipped + _PAGE],
         ended=ended,
         more=skipped + _PAGE if len(found) > skipped + _PAGE else 0,
@@ -30,7 +30,7 @@ async def fact(request: PageRequest) -> Response:
         raise HTTPException(404)
     newer = await request.views.successor(found[0].id)
     return await request.page(
-        "fact.html",
+        "memory/fact.html",
         fact=found[0],
         sources=await memory.archive.get([found[0].message_id]),
         newer=await memory.facts.get([newer]) if newer else [],
@@ -41,7 +41,7 @@ async def fact(request: PageRequest) -> Response:
 async def notes(request: PageRequest) -> Response:
     history = await request.user.memory.notes.history()
     return await request.page(
-        "notes.html",
+        "memory/notes.html",
         notes=current_notes(history),
         changes=history[::-1][:_CHANGES_SHOWN],
     )
@@ -61,7 +61,12 @@ async def search(request: PageRequest) -> Response:
             messages = await memory.archive.get(found.messages)
             messages.sort(key=lambda message: found.messages.index(message.id))
     return await request.page(
-        "search.html", query=query, facts=facts, messages=messages, problem=problem, shortfall=shortfall
+        "memory/search.html",
+        query=query,
+        facts=facts,
+        messages=messages,
+        problem=problem,
+        shortfall=shortfall,
     )
 
 
@@ -72,7 +77,7 @@ async def message(request: PageRequest) -> Response:
         raise HTTPException(404)
     around = await archive.at({found[0].conversation: set(range(place - _AROUND, place + _AROUND + 1))})
     return await request.page(
-        "message.html",
+        "memory/message.html",
         chosen=found[0],
         around=sorted(around, key=lambda each: each.position or 0),
         traces=await request.views.traced(),
