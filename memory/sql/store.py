@@ -43,10 +43,11 @@ class Rows:
         columns: Sequence[Any] = (),
         order: Sequence[Any] | None = None,
         limit: int | None = None,
+        skip: int = 0,
     ) -> Sequence[Any]:
         query = sa.select(*(columns or table.c)).select_from(table).where(*self._mine(table, where))
         return self.connection.execute(
-            query.order_by(*([table.c.id] if order is None else order)).limit(limit)
+            query.order_by(*([table.c.id] if order is None else order)).limit(limit).offset(skip or None)
         ).all()
 
     def first(self, table: sa.Table, *where: Condition, order: Sequence[Any] | None = None) -> Any:

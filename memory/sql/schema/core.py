@@ -63,6 +63,7 @@ messages = owned(
     Index("messages_position", "user_id", "conversation_id", "position"),
     Index("messages_indexed", "user_id", "indexed"),
     Index("messages_mining", "user_id", "mining_tries"),
+    Index("messages_time", "user_id", "created_at"),
 )
 
 # The distinct speakers of a user's messages, which every search needs.
@@ -79,6 +80,8 @@ facts = owned(
     optional("superseded_by", Id),
     required("indexed", Boolean, default=False),
     Index("facts_indexed", "user_id", "indexed"),
+    Index("facts_until", "user_id", "until", "core"),
+    Index("facts_time", "user_id", "created_at"),
     export="facts",
 )
 

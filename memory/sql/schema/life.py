@@ -23,6 +23,7 @@ events = owned(
     required("indexed", Boolean, default=False),
     Index("events_day", "user_id", "day"),
     Index("events_indexed", "user_id", "indexed"),
+    Index("events_time", "user_id", "created_at"),
     export="events",
     forget=["text", "quote"],
 )
@@ -37,6 +38,7 @@ people = owned(
     required("relation", Prose),
     required("birthday", String(10)),  # YYYY-MM-DD, MM-DD or empty
     Index("people_user", "user_id"),
+    Index("people_person", "user_id", "person"),
     export="people",
     forget=["names", "relation", "birthday", "quote"],
 )
