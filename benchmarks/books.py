@@ -61,15 +61,15 @@ class Ours:
 class Weighing(Encoder):
     """With `random`, a passage gets a random vector, so that a large library is built in minutes."""
 
-    def __init__(self, random: bool, fp32: bool) -> None:
+    def __init__(self, random: bool, fp32: bool, longest_real: int = _LONGEST_QUERY) -> None:
         defaults = settings.load({})
         super().__init__(defaults.embedding_model, defaults.model_cache, fp32=fp32)
-        self._random = random
+        self._random, self._longest_real = random, longest_real
         self.calls = 0
 
     def encode(self, text: str) -> NDArray[np.float32]:
         self.calls += 1
-        if not self._random or len(text) <= _LONGEST_QUERY:
+        if not self._random or len(text) <= self._longest_real:
             return super().encode(text)
         vector = np.random.default_rng(zlib.crc32(text.encode())).standard_normal(self.size, np.float32)
         return np.asarray(vector / np.linalg.norm(vector))
