@@ -15,6 +15,7 @@ users = table(
     optional("language_chosen", Boolean),
     optional("timezone", String(64)),
     optional("earlier_zones", sa.JSON(none_as_null=True)),  # pairs of "until when" and a zone, oldest first
+    optional("offered_zones", sa.JSON(none_as_null=True)),  # of their browsers, each offered once
     optional("conversation_id", Id),  # the one that is open in the main chat
     optional("cap_warnings", sa.JSON(none_as_null=True)),  # for each cap, when the user last heard of it
     required("private", Boolean, default=False),

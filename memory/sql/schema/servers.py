@@ -13,6 +13,7 @@ mcp_servers = owned(
     required("header", String(64)),  # the one that carries the key
     required("secret", Prose),
     required("about", Prose),  # in the user's words
+    optional("pad", Prose),  # opens the confirmation that would replace it
     UniqueConstraint("user_id", "name", name="mcp_servers_name"),
 )
 
