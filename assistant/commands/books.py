@@ -1,29 +1,40 @@
-"""/books: what is in the library, and taking a book out of it."""
+"""/books: what is in the library; adding, replacing and removing a book."""
 
 from typing import Any
 
 from assistant.commands.command import Command, Effect, number_in, on_yes
 from assistant.commands.forget import after_removal
+from assistant.turn.attachments import refuse
+from assistant.turn.attachments.documents import add_book
 from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
+from assistant.user.incoming import Attachment
 from core.errors import MissingBooksFolder, Problem
 from core.events import Notice, Reporter
 from tools.library.catalogue import Book
 from tools.library.notifications import with_gap
+from tools.library.upload import BookUpload, file_name
 
 _WAIT_SECONDS = 20.0  # for a few new books; the list shows how far the others have got
 _BUSY_WAIT_SECONDS = 1.0  # when books were already being indexed
+_FEWEST_WORDS = 5  # a file with fewer was picked by mistake
 
 
 def _effect(argument: str) -> Effect:
     verb = without_yes(argument).lower().split()[:1]
-    return "destructive" if verb == ["remove"] else "undoable" if verb else "reads"
+    return "destructive" if verb in (["remove"], ["replace"]) else "undoable" if verb else "reads"
 
 
-@Command("books", "books", _effect, "/books [remove N]", asks_first=True)
+@Command("books", "books", _effect, "/books [remove N]", asks_first=True, takes_files=True)
 async def books(context: Context, argument: str) -> None:
-    library = context.user.library
-    match without_yes(argument).lower().split():
+    library, words = context.user.library, without_yes(argument).lower().split()
+    if context.incoming.attachments and words[:1] not in (["add"], ["replace"]):
+        context.reporter.notice("books_file_unused")
+    match words:
+        case ["add"]:
+            await _add(context)
+        case ["replace", number]:
+            await _replace(context, number_in(number))
         case ["remove", *rest]:
             await _ask_to_remove(context, " ".join(rest), says_yes(argument))
         case ["restore", number]:
@@ -36,6 +47,44 @@ async def books(context: Context, argument: str) -> None:
             await _list(context)
         case _:
             raise Problem("books_usage")
+
+
+async def _add(context: Context) -> None:
+    if not context.incoming.attachments:
+        raise Problem("books_add_needs_files")
+    refused = []
+    for file in context.incoming.attachments:
+        try:
+            await _take(context, file)
+        except Problem as problem:
+            refused.append(problem)
+    refuse(context, refused)
+
+
+async def _replace(context: Context, number: int) -> None:
+    old, *_ = await _with_copies(context, number)
+    if len(context.incoming.attachments) != 1:
+        raise Problem("books_replace_needs_file", number=number)
+    try:
+        new = await _take(context, context.incoming.attachments[0], replacing=number)
+    except Problem as problem:
+        raise Problem("books_not_replaced", reason=problem, book=old.name) from problem
+    # A failed file that is sent again, and can now be read, is itself the new book.
+    if new.id != number and await context.user.library.catalogue.book(number):
+        await _remove(context, {"book": number})
+
+
+async def _take(context: Context, file: Attachment, replacing: int = 0) -> Book:
+    name = file_name(file.name)
+    try:
+        context.conversation.require_storage("private_book")
+        if not file.data:
+            raise Problem("attachment_empty")
+        return await add_book(
+            context, BookUpload(context.user.library, name, file.data, replacing, _FEWEST_WORDS)
+        )
+    except Problem as problem:
+        raise Problem("attachment_failed", name=name, reason=problem) from problem
 
 
 async def _list(context: Context, retry: bool = False) -> None:

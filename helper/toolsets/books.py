@@ -14,11 +14,10 @@ from helper.chunks import SourceText
 from helper.digest import DigestFinding
 from helper.errand import ToolFunction, Toolset
 from tools.library.catalogue import Book, Chapter, Passage
-from tools.library.library import Library
+from tools.library.library import RELATED, UNRELATED, Library
 from tools.library.names import find_chapters, select
 from tools.library.passages import joined
 
-UNRELATED, RELATED = 0.28, 0.4  # closeness of hits; between them it takes a reader to tell
 _PASSAGES = 5
 _FARTHEST = 4  # passages on either side of a hit
 _LIST_TOKENS, _HINT_TOKENS = 3000, 600

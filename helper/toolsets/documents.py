@@ -11,7 +11,7 @@ from helper.chunks import SourceText
 from helper.documents import document_texts, open_document, read
 from helper.errand import ToolFunction, Toolset
 from tools.library.formats import book_suffix
-from tools.library.upload import save_book
+from tools.library.upload import BookUpload
 
 _LISTED = 8
 _KEEP = re.compile(
@@ -59,9 +59,7 @@ class DocumentsToolset(Toolset):
             return "Not added: the user has to say so in their own words, such as “add it to my library”."
         with self.errand.telling_problems():
             data = await asyncio.to_thread(path.read_bytes)
-            self.errand.tell(
-                await asyncio.to_thread(save_book, services.library.folders.sent, path.name, data)
-            )
+            await BookUpload(services.library, path.name, data).accept(self.errand.reporter)
             await services.sync_library(self.errand.reporter)
         return self.errand.keep("The file has been added to the library.")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
+from pathlib import PurePosixPath
 from typing import Any
 
 import sqlalchemy as sa
@@ -128,6 +129,28 @@ class Catalogue(Store):
         return _books(db)
 
     @reads
+    def book(self, db: Rows, number: int) -> Book | None:
+        return next(iter(_books(db, books.c.id == number)), None)
+
+    @reads
+    def newest(self, db: Rows, before: int, limit: int, failed: bool = False) -> list[Book]:
+        """Those with a number below `before`, unless it is 0. `failed` leaves those with a problem."""
+        where = [books.c.id < before] if before else []
+        where += [books.c.problem.is_not(None) | books.c.copy_of.is_not(None)] if failed else []
+        return _books(db, *where, order=[books.c.id.desc()], limit=limit)
+
+    @reads
+    def named(self, db: Rows, fits: Callable[[str], bool], limit: int) -> list[Book]:
+        """The books whose title, author and file name pass the test."""
+        rows = db.find(books, _LISTED, columns=[books.c.id, books.c.title, books.c.author, books.c.path])
+        ids = [row.id for row in rows if fits(f"{row.title} {row.author} {PurePosixPath(row.path).stem}")]
+        return _books(db, books.c.id.in_(ids[:limit]))
+
+    @reads
+    def has_exclusions(self, db: Rows) -> bool:
+        return db.first(books, ~_LISTED) is not None
+
+    @reads
     def titles(self, db: Rows) -> list[str]:
         """Newest first."""
         found = db.find(books, books.c.title != "", columns=[books.c.title], order=[books.c.id.desc()])
@@ -148,39 +171,39 @@ class Catalogue(Store):
 
     @writes
     def add(self, db: Rows, path: str, stamp: str, file_hash: str) -> None:
-        db.add(books, path=path, stamp=stamp, digest=file_hash)
+        if not _with_path(db, path):  # an upload may have recorded it since the folder was listed
+            db.add(books, path=path, stamp=stamp, digest=file_hash)
+
+    @writes
+    def add_sent(
+        self,
+        db: Rows,
+        path: str,
+        stamp: str,
+        file_hash: str,
+        document: Document | None,
+        text_hash: str,
+        sections: Sequence[tuple[Section, str]],
+    ) -> Book:
+        """With its text, if it has been read: in one step, so that no sync reads it again."""
+        book = _with_path(db, path) or db.add(books, path=path, stamp=stamp, digest=file_hash)
+        _mark_unread(db, book, stamp, file_hash)
+        if document:
+            _store(db, book, document, text_hash, sections)
+        return _books(db, books.c.id == book)[0]
 
     @writes
     def mark_unread(self, db: Rows, book: int, stamp: str, file_hash: str) -> None:
         """The next sync reads the book again. Its old passages can be searched until then."""
-        reset = {"length": None, "problem": None, "copy_of": None, "announced": False}
-        _change(db, book, stamp=stamp, digest=file_hash, created_at=clock.now(), **reset)
+        _mark_unread(db, book, stamp, file_hash)
 
     @writes
     def store_text(
         self, db: Rows, book: int, document: Document, text_hash: str, sections: Sequence[tuple[Section, str]]
     ) -> None:
         """Each passage comes with its word codes. An unchanged one keeps its row and its embedding."""
-        if not db.first(books, books.c.id == book, _LISTED):
-            return
-        before = defaultdict(list)
-        for row in db.find(passages, passages.c.book_id == book):
-            before[row.text].append(row)
-        new = []
-        for number, (section, _) in enumerate(sections, 1):
-            place = {"number": number, "chapter": section.chapter, "page": section.page}
-            if not before.get(section.text):
-                new.append({"book_id": book, "text": section.text, **place})
-            elif (row := before[section.text].pop(0)) and any(getattr(row, k) != v for k, v in place.items()):
-                db.change(passages, passages.c.id == row.id, **place)
-        _erase(db, [row.id for rows in before.values() for row in rows])
-        db.add_all(passages, new)
-        rows = db.find(passages, passages.c.book_id == book, columns=[passages.c.id, passages.c.number])
-        db.remove(wordings, wordings.c.book_id == book)
-        marks = [{"book_id": book, "passage_id": r.id, "marks": sections[r.number - 1][1]} for r in rows]
-        db.add_all(wordings, marks)
-        about = {"title": document.title, "author": document.author, "problem": _stored(document.gap)}
-        _change(db, book, content=text_hash, length=len(sections), **about)
+        if db.first(books, books.c.id == book, _LISTED):
+            _store(db, book, document, text_hash, sections)
 
     @writes
     def mark_failed(self, db: Rows, book: int, problem: Problem) -> None:
@@ -262,6 +285,65 @@ class Catalogue(Store):
         runs = [list(run) for _, run in groupby(rows, key=lambda row: row.chapter)]
         return [Chapter(run[0].chapter, run[0].number, run[-1].number) for run in runs]
 
+    @reads
+    def contents(self, db: Rows, book: int, first: int, limit: int) -> list[tuple[str, int, int | None]]:
+        """Each chapter's title, first passage and page, from that passage on."""
+        before = passages.alias()
+        goes_on = sa.exists().where(
+            before.c.user_id == passages.c.user_id,
+            before.c.book_id == book,
+            before.c.number == passages.c.number - 1,
+            before.c.chapter == passages.c.chapter,
+        )
+        where = (passages.c.book_id == book, passages.c.number >= first, passages.c.chapter != "", ~goes_on)
+        columns = [passages.c.chapter, passages.c.number, passages.c.page]
+        return list(map(tuple, db.find(passages, *where, columns=columns, order=[columns[1]], limit=limit)))
+
+    @reads
+    def numbers(self, db: Rows, ids: Collection[int]) -> dict[int, int]:
+        """Of these passages, each within its book."""
+        return db.by_id(passages.c.number, ids)
+
+    @reads
+    def first_at(self, db: Rows, source: str) -> Passage | None:
+        """The first passage that has this `source`, which is all that a digest keeps of its place."""
+        names = [books.c.id, books.c.title, books.c.author]
+        for book in db.find(books, books.c.title != "", columns=names):
+            if source.startswith(book.title):
+                columns = [passages.c.id, passages.c.chapter, passages.c.page, passages.c.number]
+                for row in db.find(
+                    passages, passages.c.book_id == book.id, columns=columns, order=columns[3:]
+                ):
+                    place = Passage(
+                        row.id, book.id, book.title, book.author, row.chapter, row.page, row.number, ""
+                    )
+                    if place.source == source:
+                        return _passages(db, passages.c.id == row.id)[0]
+        return None
+
+
+def _store(
+    db: Rows, book: int, document: Document, text_hash: str, sections: Sequence[tuple[Section, str]]
+) -> None:
+    before = defaultdict(list)
+    for row in db.find(passages, passages.c.book_id == book):
+        before[row.text].append(row)
+    new = []
+    for number, (section, _) in enumerate(sections, 1):
+        place = {"number": number, "chapter": section.chapter, "page": section.page}
+        if not before.get(section.text):
+            new.append({"book_id": book, "text": section.text, **place})
+        elif (row := before[section.text].pop(0)) and any(getattr(row, k) != v for k, v in place.items()):
+            db.change(passages, passages.c.id == row.id, **place)
+    _erase(db, [row.id for rows in before.values() for row in rows])
+    db.add_all(passages, new)
+    rows = db.find(passages, passages.c.book_id == book, columns=[passages.c.id, passages.c.number])
+    db.remove(wordings, wordings.c.book_id == book)
+    marks = [{"book_id": book, "passage_id": r.id, "marks": sections[r.number - 1][1]} for r in rows]
+    db.add_all(wordings, marks)
+    about = {"title": document.title, "author": document.author, "problem": _stored(document.gap)}
+    _change(db, book, content=text_hash, length=len(sections), **about)
+
 
 def _stored(problem: Problem | None) -> dict[str, Any] | None:
     if problem is None:
@@ -270,7 +352,9 @@ def _stored(problem: Problem | None) -> dict[str, Any] | None:
     return {"key": problem.key, "values": plain}
 
 
-def _books(db: Rows) -> list[Book]:
+def _books(
+    db: Rows, *where: Condition, order: Sequence[Any] | None = None, limit: int | None = None
+) -> list[Book]:
     waiting = sa.select(sa.func.count()).where(
         passages.c.user_id == books.c.user_id,
         passages.c.indexed == sa.false(),
@@ -280,8 +364,11 @@ def _books(db: Rows) -> list[Book]:
         unembedded.c.user_id == books.c.user_id, unembedded.c.book_id == books.c.id
     )
     left = waiting.scalar_subquery() + queued.scalar_subquery()
-    rows = db.find(books, _LISTED, columns=[*books.c, left.label("waiting")])
-    paths = {row.id: row.path.removeprefix(SENT) for row in rows}
+    rows = db.find(
+        books, _LISTED, *where, columns=[*books.c, left.label("waiting")], order=order, limit=limit
+    )
+    originals = db.among(books.c.id, (row.copy_of for row in rows if row.copy_of))
+    paths = {row.id: row.path.removeprefix(SENT) for row in originals if not row.path.startswith(_EXCLUDED)}
 
     def problem(row: Any) -> Problem | None:
         if row.copy_of:
@@ -317,6 +404,16 @@ def _passages(db: Rows, *where: Condition) -> list[Passage]:
         for r in rows
         if (book := of.get(r.book_id))
     ]
+
+
+def _with_path(db: Rows, path: str) -> int | None:
+    rows = db.find(books, books.c.path == path, columns=[books.c.id, books.c.path])
+    return next((row.id for row in rows if row.path == path), None)  # a server may ignore case
+
+
+def _mark_unread(db: Rows, book: int, stamp: str, file_hash: str) -> None:
+    reset = {"length": None, "problem": None, "copy_of": None, "announced": False}
+    _change(db, book, stamp=stamp, digest=file_hash, created_at=clock.now(), **reset)
 
 
 def _change(db: Rows, book: int, **values: Any) -> None:

@@ -84,6 +84,9 @@ class Folders:
     def path_of(self, name: str) -> Path:
         return self.sent / name.removeprefix(SENT) if name.startswith(SENT) else self.own / name
 
+    def sent_key(self, name: str) -> str:
+        return name if self.sent == self.own else SENT + name
+
     def was_sent(self, name: str) -> bool:
         """Whether we saved the file. We never make subfolders, links, or names that need escaping."""
         path = self.path_of(name)

@@ -23,6 +23,7 @@ from tools.library.names import select
 from tools.library.phrases import has_phrase, phrase_of
 from tools.library.sync import Activity, LibrarySync
 
+UNRELATED, RELATED = 0.28, 0.4  # closeness of hits; between them it takes a reader to tell
 _CANDIDATES = 30
 _RARE_PHRASE = 5  # passages; a phrase that is in more of them is an idiom, not a quotation
 _PHRASE_MATCHES = 50
@@ -50,6 +51,7 @@ class Library:
     index: Index
     leases: Leases
     activity: Activity = field(default_factory=Activity)
+    receiving: asyncio.Lock = field(default_factory=asyncio.Lock)
     _retried: set[tuple[int, str]] = field(default_factory=set)
 
     @property

@@ -69,9 +69,14 @@ def _absorb_tail(passages: list[str], whole: str) -> list[str]:
 
 def joined(texts: Sequence[str]) -> str:
     """Consecutive passages of one section as running text, without what each repeats of the one before."""
+    return "".join(continued(texts))
+
+
+def continued(texts: Sequence[str]) -> list[str]:
+    """What each passage adds to the running text."""
     parts = list(texts[:1])
     for before, text in pairwise(texts):
         ends = (end for end in range(min(OVERLAP, len(text)), 0, -1) if not text[end - 1 : end + 1].isalnum())
         repeated = next((end for end in ends if before.endswith((f" {text[:end]}", f"\n{text[:end]}"))), 0)
         parts.append(text[repeated:] if repeated else f"\n{text}")
-    return "".join(parts)
+    return parts

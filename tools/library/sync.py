@@ -136,7 +136,7 @@ class LibrarySync:
         problem = None
         try:
             document = await read_isolated(file.path, scanning, self._parser)
-            text_hash, sections = await asyncio.to_thread(_prepare, document)
+            text_hash, sections = await asyncio.to_thread(prepare, document)
         except Problem as failure:
             problem = failure
         except Exception as error:  # else this file would stop every sync, and the books behind it
@@ -173,19 +173,19 @@ class LibrarySync:
             return
         with suppress(Problem):
             try:
-                document = await read_isolated(file.path, _stop_scanning)
-            except _ScanError:  # too slow to read again for a title, and scans seldom have one inside
+                document = await read_isolated(file.path, stop_scanning)
+            except ScanError:  # too slow to read again for a title, and scans seldom have one inside
                 stem = os.fsencode(file.path.stem).decode(errors="replace")
                 document = named(Document("", book.author, []), stem)
             await self.catalogue.rename(book.id, document.title, document.author)
 
 
-class _ScanError(Exception):
-    pass
+class ScanError(Exception):
+    """The book is a scan, and whoever was reading it does not wait for OCR."""
 
 
-def _stop_scanning(done: int, total: int) -> None:
-    raise _ScanError
+def stop_scanning(done: int, total: int) -> None:
+    raise ScanError
 
 
 def _priority(book: Book) -> tuple[int, int]:
@@ -194,7 +194,7 @@ def _priority(book: Book) -> tuple[int, int]:
     return (1, book.waiting) if not book.unread else (0 if size < _QUICK_BYTES else 2, size)
 
 
-def _prepare(document: Document) -> tuple[str, list[tuple[Section, str]]]:
+def prepare(document: Document) -> tuple[str, list[tuple[Section, str]]]:
     """The hash of the text, which is the same in another encoding or wrapper, and the passages."""
     text_hash = hashlib.sha256()
     for section in document.sections:

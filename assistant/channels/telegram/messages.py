@@ -52,6 +52,11 @@ class TelegramMessage:
     excuse: str = ""  # the key of a text that is its whole answer
     topic: int | None = None
 
+    @property
+    def is_blurb(self) -> bool:
+        """The text came with someone else's file, and asks nothing without it."""
+        return self.forwarded_from is not None and self.upload is not None and self.upload.kind == "document"
+
     @classmethod
     def of(cls, payload: Payload) -> "TelegramMessage":
         fields = {name: value for name, value in payload.items() if name in cls.__dataclass_fields__}

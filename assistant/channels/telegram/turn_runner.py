@@ -196,7 +196,7 @@ class TurnRunner:
             return
         downloads.check_room(self._backend.settings.home, messages)
         incoming = await downloads.with_files(self._outbox.bot, batching.join(messages), messages, reporter)
-        if not (incoming.attachments or any(each.text for each in messages)):
+        if not (incoming.attachments or any(each.text and not each.is_blurb for each in messages)):
             return
         incoming = replace(incoming, key=batch.archive_key, behind=batch.behind, topic=batch.topic)
         await self._backend.take_turn(incoming, self._user.memory.user, draft.add)

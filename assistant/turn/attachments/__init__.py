@@ -13,6 +13,7 @@ from assistant.user.context import Context
 from assistant.user.incoming import Attachment
 from core import tokens
 from core.errors import NoSpeech, Problem, file_errors
+from core.events import Failure
 from core.loop import together
 from core.prompts import paragraphs
 from core.redaction import without_keys
@@ -65,16 +66,25 @@ async def take_in(context: Context) -> bool:
     parts = [part for part in taken if part and isinstance(part, str)]
     # A quotation means nothing without the reply to it, but a forward is a message of its own.
     forwards = [part for part in context.incoming.attached if part.startswith(_FORWARD)]
-    to_answer = bool(context.incoming.text or parts or forwards)
-    last = problems.pop() if len(failed) == len(files) and not to_answer else None
+    # The caption of a forwarded file is its author's, and asks nothing once the file is refused.
+    all_refused = all(file.kind == "document" and isinstance(result, Problem) for file, result in results)
+    is_blurb = context.incoming.forwarded_from is not None and all_refused
+    to_answer = bool((context.incoming.text and not is_blurb) or parts or forwards)
+    if not to_answer:
+        refuse(context, problems)
+        return False
     for problem in problems:
         context.reporter.tell(problem)
-    if last:
-        raise last
     # The model has to know, or it would answer about a file that it takes to be there.
     parts += [attached(f"{_label(file)}, which could not be read", str(problem)) for file, problem in failed]
     context.incoming = replace(context.incoming, attached=(*context.incoming.attached, *parts))
-    return to_answer
+    return True
+
+
+def refuse(context: Context, problems: list[Problem]) -> None:
+    """A turn has only one failure, so it names all the files that were refused."""
+    if problems:
+        context.reporter.emit(Failure("\n".join(each.say(context.reporter.language) for each in problems)))
 
 
 async def whole_text(context: Context, file: Attachment) -> str | Problem:

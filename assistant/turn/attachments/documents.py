@@ -1,7 +1,6 @@
 """A file goes to the library or waits for the helper. Only its name and size enter the message."""
 
 import asyncio
-import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,16 +14,16 @@ from helper.errand import Errand
 from memory.archive.messages import attached
 from tools import tables
 from tools.files import safe_name, size_text
+from tools.library.catalogue import Book
 from tools.library.formats import READERS, book_suffix
-from tools.library.upload import save_book
+from tools.library.upload import BookUpload, file_name
 
 _EBOOKS = (".epub", ".fb2", ".fb2.zip", ".mobi", ".azw", ".azw3")
 
 
 async def take(context: Context, file: Attachment) -> str:
     """What the message says about the file. Nothing, when it is a book for the library."""
-    # A browser saves a second `book.fb2.zip` as `book.fb2 (1).zip`.
-    name = safe_name(re.sub(r"\.fb2( ?\(\d+\))\.zip$", r"\1.fb2.zip", file.name, flags=re.IGNORECASE))
+    name = file_name(file.name)
     is_table = name.lower().endswith(tuple(tables.SUFFIXES))
     if not is_table and not book_suffix(name):
         raise Problem(
@@ -38,13 +37,18 @@ async def take(context: Context, file: Attachment) -> str:
     # A book from a channel or a library's bot comes with a blurb, which is not the user's question.
     blurb = context.incoming.forwarded_from is not None and book_suffix(name) in _EBOOKS
     if not is_table and (blurb or not question):
-        context.reporter.tell(await asyncio.to_thread(save_book, user.library.folders.sent, name, file.data))
-        user.library_sync.start()
+        await add_book(context, BookUpload(user.library, name, file.data))
         return attached(f"book: {name}, now in the library") if question else ""
     path = await asyncio.to_thread(user.files.receive, name, file.data)
     if not is_table:
         context.tell_once("document_kept")
     return attached(f"{'table' if is_table else 'file'}: {path.name}, {size_text(len(file.data))}")
+
+
+async def add_book(context: Context, upload: BookUpload) -> Book:
+    book = await upload.accept(context.reporter)
+    context.user.library_sync.start()
+    return book
 
 
 async def keep_transcript(context: Context, recording: str, text: str) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 
 from memory.search.engine import Engine
-from tools.library import folder, sync
+from tools.library import folder, sync, upload
 from tools.library.formats import read_book
 
 DREAMS = "A dream of flying or falling often disguises a wish that the sleeper will not admit by day."
@@ -28,6 +28,7 @@ class Shelf:
 
         monkeypatch.setattr(folder, "SETTLE_SECONDS", 0)
         monkeypatch.setattr(sync, "read_isolated", read)
+        monkeypatch.setattr(upload, "read_isolated", read)
         monkeypatch.setattr(Engine, "add", counted)
 
     def put(self, name, text, encoding="utf-8"):

@@ -8,7 +8,7 @@ from core.errors import Problem
 from memory.accounts.users import add_user
 from memory.archive.messages import attached
 from tests.harness import files_holding, using
-from tests.tools.library.builders import write_pdf
+from tests.tools.library.builders import write_pdf, write_zip
 from tools.files import Files
 
 SENT_BOOKS = "home/users/1/books"
@@ -39,7 +39,9 @@ async def test_a_book_without_a_caption_joins_the_senders_own_library(start, mod
 async def test_a_forwarded_ebook_joins_the_library_despite_its_blurb(start, model, tmp_path):
     bot = start()
     bot.user.library_sync.start = lambda: None
-    book = Attachment("document", "Маяк.fb2 (1).zip", b"PK")
+    novel = "<FictionBook><body><section><p>The lamp was lit.</p></section></body></FictionBook>"
+    write_zip(tmp_path / "novel.zip", {"novel.fb2": novel})
+    book = Attachment("document", "Маяк.fb2 (1).zip", (tmp_path / "novel.zip").read_bytes())
     await bot.say("A novel, 1961", forwarded_from="A channel", attachments=(book, TALE))
     assert [path.name for path in (tmp_path / SENT_BOOKS).iterdir()] == ["Маяк (1).fb2.zip"]
     assert bot.user.files.names() == ["Сказка.txt"]
