@@ -21,7 +21,7 @@ from core.errors import Problem, StreamCut, TransientModelError
 from core.events import Event, Failure, File, Reporter
 from core.prompts import paragraphs
 from core.redaction import without_keys
-from core.texts import for_guest
+from core.texts import for_guest, language_of
 from core.waiting import is_cancelled
 from memory import topics
 from memory.sql.database import OWNER
@@ -47,11 +47,11 @@ async def _handle(
 ) -> None:
     for_guest.set(user.memory.user != OWNER)
     topics.current.set(incoming.topic)
-    files: list[File] = []
+    keeping: list[asyncio.Task[None]] = []
 
     def pass_on(event: Event) -> None:
-        if isinstance(event, File):
-            files.append(event)
+        if isinstance(event, File):  # at once: the process may not live to the end of the turn
+            keeping.append(asyncio.create_task(context.conversation.add_files(context.stored, [event])))
         emit(event)
 
     context = Context(settings, user, user.private, incoming, Reporter(settings.language, pass_on), for_model)
@@ -69,7 +69,7 @@ async def _handle(
         with _reporting_failure(context), suppress(Problem):  # the answer matters more
             if incoming.by_program:  # the user has not seen what it asked
                 await user.memory.confirmations.pass_over()
-            await context.conversation.add_report(context.stored, running.steps, files)
+            await asyncio.gather(*keeping, context.conversation.add_trace(context.stored, running.steps))
             if running.steps:
                 await billing.warn_of_caps(user.ledger, settings, context.reporter)
 
@@ -104,6 +104,8 @@ def _explain(error: BaseException) -> Problem:
 
 async def _route(context: Context) -> None:
     incoming = context.incoming
+    if incoming.private and context.conversation.persistent:
+        raise Problem("private_ended")
     text = storable(incoming.text).strip()
     # A forward is someone else's words, so it can give no commands.
     name, argument = (incoming.forwarded_from is None and table.recognise(text)) or ("", "")
@@ -111,8 +113,10 @@ async def _route(context: Context) -> None:
     safe = text if gives_key else without_keys(text)
     attached = tuple(without_keys(storable(part)) for part in incoming.attached)
     context.incoming = replace(incoming, text=safe, attached=attached)
-    if not (gives_key or incoming.by_program):
-        await context.follow_language(re.sub(r"^/\S+|--\w+", "", safe[:2000]))
+    if not (gives_key or incoming.by_program or incoming.from_form):
+        words = re.sub(r"^/\S+|--\w+", "", safe[:2000])
+        if not name or language_of(words) != "en":  # a command's own words, such as "snooze", are English
+            await context.follow_language(words)
     if not incoming.attachments:
         check(paragraphs(safe, *attached))
     if safe != text:

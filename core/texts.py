@@ -61,3 +61,8 @@ def language_of(text: str) -> Language | None:
         return None
     # Russian writers borrow Latin names and links far more often than the reverse.
     return "ru" if russian * 2 >= english else "en"
+
+
+def language_of_app(code: str | None) -> Language:
+    """From a tag such as ru-RU, or a browser's list of them."""
+    return "ru" if re.match(r"ru\b", code or "", re.IGNORECASE) else "en"

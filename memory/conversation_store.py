@@ -9,7 +9,7 @@ from core.errors import NotStored
 from core.events import File
 from core.messages import Message
 from core.trace import Step
-from memory.archive.messages import Origin, StoredMessage
+from memory.archive.messages import Origin, StoredMessage, new_epoch
 from memory.layers import Memory
 from memory.web_views import WebViews
 
@@ -37,8 +37,10 @@ class ConversationStore(Protocol):
     async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:
         """`exchange` is the whole turn as the model saw it, and ends with the answer."""
 
-    async def add_report(self, turn: StoredMessage | None, trace: list[Step], files: list[File]) -> None:
-        """For /trace, and so that the web app can show the files and /forget can find them."""
+    async def add_files(self, turn: StoredMessage | None, files: list[File]) -> None:
+        """So that the web app can show them, and /forget can find them."""
+
+    async def add_trace(self, turn: StoredMessage | None, trace: list[Step]) -> None: ...
 
     async def delivered(self, key: str | None) -> StoredMessage | None:
         """The message, if the channel has handed it over before."""
@@ -91,13 +93,15 @@ class StoredConversation(ConversationStore):
             await self._archive.drop_answers(turn, self.replaced)
             self.replaced = ()
 
-    async def add_report(self, turn: StoredMessage | None, trace: list[Step], files: list[File]) -> None:
+    async def add_files(self, turn: StoredMessage | None, files: list[File]) -> None:
         memory, message = self._memory, turn.id if turn else 0
         if files:
             conversation = turn.conversation if turn else await memory.working.conversation()
             await WebViews(memory.database, memory.user).add_card(conversation, message, files)
+
+    async def add_trace(self, turn: StoredMessage | None, trace: list[Step]) -> None:
         if trace:
-            await memory.traces.add(message, trace)
+            await self._memory.traces.add(turn.id if turn else 0, trace)
 
     async def delivered(self, key: str | None) -> StoredMessage | None:
         return await self._archive.with_key(key) if key else None
@@ -134,6 +138,7 @@ class PrivateConversation(ConversationStore):
         self.clear()
 
     def clear(self) -> None:
+        self.epoch = new_epoch()  # tells one private chat from the next
         self.unstored = []
         self.proposed: dict[str, tuple[str, dict[str, Any]]] = {}
         self._sources: Sources | None = None
@@ -162,7 +167,10 @@ class PrivateConversation(ConversationStore):
             starts = [n for n, message in enumerate(self.unstored) if message.role == "user"]
             del self.unstored[: starts[len(starts) // 2]]
 
-    async def add_report(self, turn: StoredMessage | None, trace: list[Step], files: list[File]) -> None:
+    async def add_files(self, turn: StoredMessage | None, files: list[File]) -> None:
+        pass
+
+    async def add_trace(self, turn: StoredMessage | None, trace: list[Step]) -> None:
         pass
 
     async def delivered(self, key: str | None) -> None:

@@ -26,31 +26,32 @@ class View:
     """When this changes, what the chat page showed before must not be shown again."""
 
     conversation: int
-    private: bool
+    private: str  # the epoch of the private chat, if one is on
     last_forgotten: int
 
     def __str__(self) -> str:
-        return f"{self.conversation}-{self.private:d}-{self.last_forgotten}"
+        return f"{self.conversation}-{self.private}-{self.last_forgotten}"
 
 
 @dataclass(frozen=True)
 class WebCard:
     id: int
     time: datetime
+    turn: int  # that made it, or 0
     announced: bool
     events: list[Event]
 
 
 class WebViews(Store):
-    async def view(self) -> View:
+    async def view(self, private_epoch: str) -> View:
         """Open pages ask often, so only the first time takes the writer's lock."""
-        view = await self._view()
+        view = await self._view(private_epoch)
         return view if view.conversation else replace(view, conversation=await self._first_conversation())
 
     @reads
-    def _view(self, db: Rows) -> View:
+    def _view(self, db: Rows, private_epoch: str) -> View:
         user = db.first(users)
-        return View(user.conversation_id or 0, user.private, last_removal(db))
+        return View(user.conversation_id or 0, private_epoch if user.private else "", last_removal(db))
 
     @writes
     def _first_conversation(self, db: Rows) -> int:
@@ -139,4 +140,7 @@ def _add_card(db: Rows, conversation: int, message: int, events: Sequence[Event]
 
 def _cards(db: Rows, *where: Condition) -> list[WebCard]:
     rows = db.find(web_cards, *where, order=[web_cards.c.id.desc()], limit=_MOST_CARDS)
-    return [WebCard(r.id, r.created_at, r.announced, list(map(from_json, r.events))) for r in reversed(rows)]
+    return [
+        WebCard(r.id, r.created_at, r.message_id, r.announced, list(map(from_json, r.events)))
+        for r in reversed(rows)
+    ]

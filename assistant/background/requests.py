@@ -103,12 +103,13 @@ async def _turn(run: Run, text: str, said: Transcript) -> AsyncIterator[Context]
         if said.choices or said.files:
             run.salvaged = _beside_answer(said)
         run.keep_turn = bool(questions_in(said.choices))  # a yes goes on from the message
-        await context.conversation.add_report(None, [], said.files)
+        await context.conversation.add_files(None, said.files)
         raise
     finally:
         run.turn = context.stored.id if context.stored else 0
-    running = trace.current.get()
-    await context.conversation.add_report(context.stored, running.steps if running else [], said.files)
+    await context.conversation.add_files(context.stored, said.files)
+    if running := trace.current.get():
+        await context.conversation.add_trace(context.stored, running.steps)
     if context.stored:
         user.indexing.start()
         user.reflecting.start()

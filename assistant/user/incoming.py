@@ -33,6 +33,8 @@ class Incoming:
     written_at: datetime | None = None  # for a message that may have waited to be delivered
     behind: bool = False  # earlier messages are waiting for the provider, and must be answered first
     topic: int | None = None  # of a Telegram chat
+    private: bool = False  # written where the chat was shown as private, so it must not be stored
+    from_form: bool = False  # a button or a form made it, so it says nothing of the user's language
 
 
 Respond = Callable[[Incoming, int], AsyncGenerator[Event, None]]  # also takes the user's id

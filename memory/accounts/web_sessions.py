@@ -25,12 +25,15 @@ def holder(database: Database, kind: Kind, secret: str) -> int | None:
 class WebSessions(Store):
     @writes
     def new_link(self, db: Rows) -> str:
-        return _issue(db, "link")
+        _add(db, "link", link := secrets.token_hex(24))
+        return link
 
     @writes
-    def exchange(self, db: Rows, link: str) -> str | None:
-        """A session for the link, which is used up. None if someone else was first."""
-        return _issue(db, "session") if db.remove(web_passes, *_valid("link", link)) else None
+    def exchange(self, db: Rows, link: str, session: str) -> bool:
+        """Uses the link up, and starts the session. False if someone else was first."""
+        if is_first := bool(db.remove(web_passes, *_valid("link", link))):
+            _add(db, "session", session)
+        return is_first
 
     @writes
     def end(self, db: Rows, session: str) -> None:
@@ -41,13 +44,10 @@ class WebSessions(Store):
         db.remove(web_passes)
 
 
-def _issue(db: Rows, kind: Kind) -> str:
-    secret, now = secrets.token_hex(24), clock.now()
-    if kind == "session":  # two halves: one goes in a cookie, and the other in the address
-        secret = f"{secrets.token_hex(16)}.{secret}"
+def _add(db: Rows, kind: Kind, secret: str) -> None:
+    now = clock.now()
     db.remove(web_passes, web_passes.c.expires_at <= now)
     db.add(web_passes, kind=kind, digest=secret_hash(secret), expires_at=now + _LIFETIMES[kind])
-    return secret
 
 
 def _valid(kind: Kind, secret: str) -> list[sa.ColumnElement[bool]]:

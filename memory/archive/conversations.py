@@ -12,6 +12,7 @@ from memory import topics
 from memory.archive.messages import current_conversation, new_conversation, open_conversation
 from memory.queues.notifications import post
 from memory.sql.schema import conversations, messages
+from memory.sql.schema.web import web_cards
 from memory.sql.store import Rows, Store, writes
 
 _RECENT = 20  # messages
@@ -29,10 +30,14 @@ def _own(db: Rows) -> list[int]:
     return db.ids(conversations, conversations.c.import_key.is_(None), topics.here(conversations))
 
 
+def _is_empty(db: Rows, conversation: int) -> bool:
+    return not db.first(messages, messages.c.conversation_id == conversation, order=())
+
+
 class Conversations(Store):
     @writes
     def start(self, db: Rows) -> None:
-        if db.first(messages, messages.c.conversation_id == current_conversation(db), order=()):
+        if not _is_empty(db, current_conversation(db)):
             new_conversation(db)
 
     @writes
@@ -40,7 +45,10 @@ class Conversations(Store):
         own = _own(db)
         if not 1 <= number <= len(own):
             raise Problem("chat_missing", number=number)
-        open_conversation(db, own[number - 1])
+        left, opened = current_conversation(db), own[number - 1]
+        if _is_empty(db, left):  # it will not be listed, so its reminders and charts come along
+            db.change(web_cards, web_cards.c.conversation_id == left, conversation_id=opened)
+        open_conversation(db, opened)
 
     @writes
     def in_use(self, db: Rows) -> list[int]:

@@ -32,6 +32,10 @@ class Notifications(Store):
     def waiting(self, db: Rows) -> bool:
         return db.first(announcements) is not None
 
+    @reads
+    def peek(self, db: Rows) -> list[list[Event]]:
+        return [[from_json(event) for event in row.events] for row in db.find(announcements)]
+
     @writes
     def take(self, db: Rows) -> list[list[Event]]:
         return [events for events, _ in take(db)]

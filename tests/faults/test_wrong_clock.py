@@ -28,7 +28,7 @@ async def test_leases_questions_links_and_spending(start, time_machine):
         async with asyncio.timeout(3), memory.leases.lease("facts"):
             pass
     assert await memory.confirmations.take(None) is None
-    assert await sessions.exchange(link) is None
+    assert not await sessions.exchange(link, "session")
     assert not await access.admit(code, "88", "Guest")
     await ledger.reserve("m", "chat", 0.6)
     assert await ledger.spent() == (0.6, 0.6)

@@ -9,12 +9,11 @@ from aiogram import Bot, types
 
 from assistant.channels.telegram import api
 from assistant.channels.telegram.messages import topic_of
-from assistant.channels.telegram.onboarding import language_of_app
 from assistant.commands.users import link
 from assistant.user import incoming
 from assistant.user.backend import Backend
 from core.events import Notice, Reporter
-from core.texts import say
+from core.texts import language_of_app, say
 from memory.accounts.access import Access
 from memory.sql.database import OWNER
 

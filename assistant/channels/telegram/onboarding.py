@@ -10,13 +10,9 @@ from assistant.commands.table import COMMANDS
 from assistant.user.services import UserServices
 from assistant.user.welcome import ask_zone, greet
 from core.events import Reporter
-from core.texts import Language
+from core.texts import Language, language_of_app
 from memory.accounts.access import Account, Identity
 from memory.sql.database import OWNER
-
-
-def language_of_app(code: str | None) -> Language:
-    return "ru" if (code or "").lower().partition("-")[0] == "ru" else "en"
 
 
 def menu(language: Language, owner: bool) -> list[types.BotCommand]:

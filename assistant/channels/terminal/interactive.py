@@ -59,7 +59,7 @@ async def chat(backend: Backend) -> None:
         if text.strip().lower() in ("/quit", "/exit"):
             return
         if text.strip() and not await _interruptible(
-            asyncio.create_task(show_turn(backend, Incoming(text), console))
+            asyncio.create_task(show_turn(backend, Incoming(text, private=private), console))
         ):
             console.print(Text(say("stopped"), style="dim"))
 

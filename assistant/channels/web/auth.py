@@ -5,13 +5,15 @@ key, begins the address of every page, file and stream, and is never told to som
 """
 
 import asyncio
+import hmac
+import secrets
 
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from assistant.channels.web.forms import read_form
 from assistant.channels.web.request import PageRequest, Site, render, root_of
-from core.texts import for_guest
+from core.texts import Language, for_guest, language_of_app
 from memory.accounts.web_sessions import SESSION_DAYS, Kind, WebSessions, holder
 from memory.sql.database import OWNER
 
@@ -32,13 +34,25 @@ async def authenticate(site: Site, request: Request) -> PageRequest | None:
         return None
     for_guest.set(user != OWNER)
     services = await site.backend.open_user(user)
-    return PageRequest(site, request, services, site.backend.reporter(services).language)
+    language = services.language or browser_language(site, request)
+    if not services.language and language != site.backend.settings.language:  # so that replies match the page
+        await services.memory.profile.set_language(language)
+        services.speak(language)
+    return PageRequest(site, request, services, language)
 
 
-async def sign_in_page(site: Site, message: str, status: int = 401, onward: str = "") -> Response:
+def browser_language(site: Site, request: Request) -> Language:
+    """Many who write Russian have an English browser, so only a Russian one overrules the setting."""
+    is_russian = language_of_app(request.headers.get("accept-language")) == "ru"
+    return "ru" if is_russian else site.backend.settings.language
+
+
+async def sign_in_page(
+    site: Site, request: Request, message: str, status: int = 401, onward: str = ""
+) -> Response:
     """The page for someone who is not signed in. A browser that has kept its key goes on to `onward`."""
     page = await render(
-        "sign_in.html", site.backend.settings.language, message=message, code="", onward=onward
+        "sign_in.html", browser_language(site, request), message=message, code="", onward=onward
     )
     return HTMLResponse(page, status)
 
@@ -47,19 +61,21 @@ async def open_link(site: Site, request: Request) -> Response:
     """Only the button uses the link up, so a preview or a prefetch does no harm."""
     code = request.query_params.get("code", "")
     if user := await _holder(site, "link", code):
-        language = site.backend.reporter(await site.backend.open_user(user)).language
-        return HTMLResponse(await render("sign_in.html", language, code=code))
-    return await sign_in_page(site, "ui_link_spent", onward="/")
+        language = (await site.backend.open_user(user)).language or browser_language(site, request)
+        return HTMLResponse(await render("sign_in.html", language, code=code, nonce=secrets.token_hex(24)))
+    return await sign_in_page(site, request, "ui_link_spent", onward="/")
 
 
 async def sign_in(site: Site, request: Request) -> Response:
+    """The session follows from the link and the page's nonce, so a second press gets the same one."""
     async with read_form(request) as form:
-        code = str(form.get("code", ""))
-    user = await _holder(site, "link", code)
-    session = await WebSessions(site.backend.database, user).exchange(code) if user else None
-    if not session:
-        return await sign_in_page(site, "ui_link_spent")
-    key, _, cookie = session.partition(".")
+        code, nonce = str(form.get("code", "")), str(form.get("nonce") or secrets.token_hex(24))
+    secret = hmac.new(code.encode(errors="replace"), nonce.encode(errors="replace"), "sha512").hexdigest()
+    key, cookie = secret[:32], secret[32:80]
+    if user := await _holder(site, "link", code):
+        await WebSessions(site.backend.database, user).exchange(code, f"{key}.{cookie}")
+    if not await _holder(site, "session", f"{key}.{cookie}"):
+        return await sign_in_page(site, request, "ui_link_spent", onward="/")
     response = RedirectResponse(f"{root_of(key)}/", 303)
     response.set_cookie(site.cookie, cookie, SESSION_DAYS * 86400, secure=site.secure, httponly=True)
     return response

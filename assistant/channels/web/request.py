@@ -2,26 +2,28 @@
 
 import asyncio
 import hashlib
+import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import jinja2
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from assistant.channels.web import markup
-from assistant.channels.web.turns import WebTurn, WebTurns
+from assistant.channels.web.turns import WebTurn, WebTurns, view_of
 from assistant.commands.replies import excerpt
 from assistant.user import billing
 from assistant.user.backend import Backend
 from assistant.user.services import UserServices
 from core import clock
+from core.errors import Problem
 from core.events import File
 from core.texts import Language, say
 from core.transcript import Transcript
@@ -29,6 +31,7 @@ from memory.web_views import View, WebViews
 from tools.charts import number
 
 UPLOAD_MB, MOST_FILES = 100, 10
+SCRIPT_HEADER = "x-zapiski-script"
 STATIC = Path(__file__).with_name("static")
 
 _TEMPLATES = jinja2.Environment(
@@ -110,6 +113,26 @@ class PageRequest:
         return WebViews(self.site.backend.database, self.user_id)
 
     @property
+    def by_script(self) -> bool:
+        return SCRIPT_HEADER in self.http.headers
+
+    @property
+    def address(self) -> str:
+        """For a form that leads back to this very page."""
+        query = urlencode([item for item in self.http.query_params.multi_items() if item[0] != "reply"])
+        return quote(page_of(self.http)) + (query and f"?{query}")
+
+    async def view(self) -> View:
+        return await view_of(self.user)
+
+    async def unseen(self) -> list[Transcript]:
+        """Notifications for the chat page, unless Telegram will deliver them: it reaches further."""
+        waiting, backend = await self.user.memory.notifications.peek(), self.site.backend
+        if waiting and backend.settings.telegram_bot_token and await backend.has_telegram(self.user_id):
+            return []
+        return [Transcript(events) for events in waiting]
+
+    @property
     def today(self) -> date:
         return clock.today(self.user.memory.zone)
 
@@ -129,8 +152,14 @@ class PageRequest:
     async def page(self, template: str, status: int = 200, **values: Any) -> Response:
         """With the reply to the command that was sent from it, if any."""
         wanted = self.query("reply")
-        reply = self.turn(wanted, await self.views.view()) if wanted else None
+        reply = self.turn(wanted, await self.view()) if wanted else None
         return HTMLResponse(await self.part(template, reply=reply and reply.snapshot(), **values), status)
+
+    async def refuse(self, problem: Problem, status: int, typed: str = "") -> Response:
+        """A page's script still has what was typed. Without one, it comes back with the reason."""
+        if self.by_script:
+            return PlainTextResponse(problem.say(self.language), status)
+        return await self.page("refusal.html", status, problem=problem, typed=typed)
 
     async def part(self, template: str, **values: Any) -> str:
         settings = self.site.backend.settings
@@ -140,6 +169,9 @@ class PageRequest:
             **values,
             root=self.root,
             here=page_of(self.http),
+            this_page=self.address,
+            user_id=self.user_id,
+            nonce=secrets.token_hex(12),
             day=self._day,
             moment=self._moment,
             file_address=self._file_address,

@@ -14,6 +14,7 @@ from assistant.channels.web import auth, send
 from assistant.channels.web.pages import chat, journal, library, memory, servers, spending
 from assistant.channels.web.request import (
     MOST_FILES,
+    SCRIPT_HEADER,
     STATIC,
     UPLOAD_MB,
     Page,
@@ -23,7 +24,7 @@ from assistant.channels.web.request import (
     root_of,
 )
 from assistant.channels.web.security import HEALTH
-from core.errors import Problem, TooManyTurns
+from core.errors import Problem
 from memory.accounts.users import Profile
 from memory.sql.database import OWNER
 
@@ -72,7 +73,7 @@ def build(site: Site, extra_routes: Sequence[BaseRoute] = ()) -> Starlette:
 
     async def failed(request: Request, problem: Exception) -> Response:
         """The problem names the database, so it is not shown to someone who has not signed in."""
-        return await auth.sign_in_page(site, "ui_unavailable", 503)
+        return await auth.sign_in_page(site, request, "ui_unavailable", 503)
 
     async def gone(request: Request, error: Exception) -> Response:
         return Response(status_code=400)
@@ -85,23 +86,20 @@ def build(site: Site, extra_routes: Sequence[BaseRoute] = ()) -> Starlette:
 
 
 async def _signed_in(site: Site, page: Page, http: Request) -> Response:
-    by_script = send.SCRIPT_HEADER in http.headers
     request = await auth.authenticate(site, http)
-    if request is None and by_script:
-        return PlainTextResponse(Problem("ui_signed_out").say(site.backend.settings.language), 401)
+    if request is None and SCRIPT_HEADER in http.headers:
+        return PlainTextResponse(Problem("ui_signed_out").say(auth.browser_language(site, http)), 401)
     if request is None:
         onward = page_of(http) if http.method == "GET" else "/"
-        return await auth.sign_in_page(site, "ui_signed_out", onward=onward)
+        return await auth.sign_in_page(site, http, "ui_signed_out", onward=onward)
     try:
         return await page(request)
     except HTTPException as error:
         status = error.status_code
         problem = _PROBLEMS.get(status) or Problem("ui_bad_request", files=MOST_FILES)
     except Problem as error:
-        status, problem = 429 if isinstance(error, TooManyTurns) else 503, error
-    if by_script:
-        return PlainTextResponse(problem.say(request.language), status)
-    return await request.page("refusal.html", status, problem=problem)
+        status, problem = 503, error
+    return await request.refuse(problem, status)
 
 
 async def _health(site: Site, request: Request) -> Response:

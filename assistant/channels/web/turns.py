@@ -1,7 +1,6 @@
 """Turns that were started from a page. They belong to the server, so closing the tab does not end them."""
 
 import asyncio
-import secrets
 from collections import defaultdict
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from assistant.commands.table import COMMANDS, recognise
 from assistant.user import outages
 from assistant.user.backend import Backend
 from assistant.user.incoming import Incoming, storable
+from assistant.user.services import UserServices
 from core import clock
 from core.errors import Problem, TooManyTurns
 from core.events import Event, Failure, Progress, Reporter, Text
@@ -26,6 +26,11 @@ from memory.web_views import View, WebViews
 MOST_AT_ONCE = 5
 _KEPT = 20
 _LAST_SECONDS = 5
+_END_PRIVATE = ("private", "new")  # commands whose reply outlives the private chat
+
+
+async def view_of(user: UserServices) -> View:
+    return await WebViews(user.memory.database, user.memory.user).view(user.private.epoch)
 
 
 @dataclass(eq=False)
@@ -43,6 +48,7 @@ class WebTurn:
     postponed: Postponed | None = None  # once it has had to wait for the provider
     finished: datetime | None = None
     outdates_page: bool = False
+    silenced: bool = False  # it belongs to a private chat that has ended
     changed: asyncio.Event = field(default_factory=asyncio.Event)  # replaced each time it is set
     task: asyncio.Task[None] = field(init=False)
 
@@ -64,11 +70,14 @@ class WebTurn:
         return self.form if self.reply.failure and len(self.form) > 1 else []
 
     def keep_form(self, fields: list[str]) -> None:
+        self.text = ""
         self.form = [without_keys(storable(text)) for text in fields]
         if self.command and self.command.takes_key:
             del self.form[3:-1]  # the key, between the address and the description
 
     def add(self, event: Event) -> None:
+        if self.silenced:
+            return
         self.reply.add(event)
         if isinstance(event, Failure):
             self.failure = event
@@ -84,9 +93,15 @@ class WebTurn:
         self.wake()
 
     def move_to(self, view: View) -> None:
-        if self.postponed and view != self.view:
+        if view == self.view:
+            return
+        if self.postponed:
             self.reply.notices = []  # such as a transcript, which may have been forgotten meanwhile
-        self.view = view
+        if self.view.private not in ("", view.private):
+            self.text, self.file_names, self.form = "", [], []
+            if not self.command or (self.command.cancellable and self.command.name not in _END_PRIVATE):
+                self.reply, self.progress, self.silenced = Transcript(), "", True
+        self.view, self.outdates_page = view, True
 
     def snapshot(self) -> "WebTurn":
         """For a template, which is filled in another thread while the turn goes on."""
@@ -122,11 +137,13 @@ class WebTurns:
         recent = [t for t in turns if t.finished and t.finished > oldest and t.view == view][-_KEPT:]
         turns[:] = [t for t in turns if not t.finished or t in recent]
         for turn in turns:
-            if turn.postponed:
+            if turn.postponed or turn.view.private:
                 turn.move_to(view)
         return list(turns)
 
-    def start(self, user: int, incoming: Incoming, page: str, view: View, language: Language) -> WebTurn:
+    def start(
+        self, user: int, turn_id: str, incoming: Incoming, page: str, view: View, language: Language
+    ) -> WebTurn:
         if self._closed or sum(not turn.finished for turn in self.of(user, view)) >= MOST_AT_ONCE:
             raise TooManyTurns("app_busy")
         text = without_keys(storable(incoming.text)).strip()
@@ -134,7 +151,7 @@ class WebTurns:
         if command and command.takes_key:
             text = " ".join(text.split()[:2])
         names = [storable(file.name) for file in incoming.attachments]
-        turn = WebTurn(secrets.token_hex(12), page, text, names, command, view)
+        turn = WebTurn(turn_id, page, text, names, command, view)
         turn.task = asyncio.create_task(self._run(user, turn, replace(incoming, key=turn.key), language))
         self._turns[user].append(turn)
         return turn
@@ -157,7 +174,7 @@ class WebTurns:
                     reporter.offer("retry", incoming.text.strip())
                 elif message := await views.keyed(turn.key):
                     reporter.offer("retry", f"/retry {message}")
-            await self._settle(user, turn, views)
+            await self._settle(user, turn)
         except Problem as problem:
             turn.add(Failure(problem.say(language)))
         finally:
@@ -189,10 +206,8 @@ class WebTurns:
                 await self._backend.take_turn(Incoming(f"/retry {waiting.message}"), user, turn.add)
                 waiting = postponed()
 
-    async def _settle(self, user: int, turn: WebTurn, views: WebViews) -> None:
-        view = await views.view()
-        turn.outdates_page = view != turn.view
-        turn.move_to(view)
+    async def _settle(self, user: int, turn: WebTurn) -> None:
+        turn.move_to(await view_of(await self._backend.open_user(user)))
         if turn.command and not turn.command.cancellable:  # it may have erased something
             # Earlier replies, such as its preview, may quote the forgotten text.
             self._turns[user][:] = [t for t in self._turns[user] if t is turn or not t.finished]

@@ -1,16 +1,24 @@
-// Streams replies and keeps pages fresh. Every form also works without it.
+// What every page does: sends its forms, streams replies and watches for news. Every form also works without it.
 // All the HTML that is put on the page here has been rendered, and escaped, by the server.
 "use strict";
 
 const find = (selector, within = document) => within.querySelector(selector);
-const settings = document.body.dataset;
-const thread = find("#thread"), composer = find("#composer");
-const live = thread?.dataset.after === undefined ? null : thread; // not a page of older messages
-const title = document.title;
 const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));
+const settings = document.body.dataset;
+const title = document.title;
+
+// The chat does these in its own way.
+const hooks = {
+  send: sendAndLeave,
+  draw: (change) => change(),
+  turnEnded: () => location.reload(),
+  newsQuery: () => "",
+  news: () => {},
+};
 
 function complain(text) {
-  Object.assign(find("#alert"), { textContent: text, hidden: !text });
+  find("#alert span").textContent = text;
+  find("#alert").hidden = !text;
 }
 
 async function ask(address, options = {}) {
@@ -18,74 +26,55 @@ async function ask(address, options = {}) {
     .catch(() => { throw new Error(settings.offline); });
   if (response.ok) return response;
   const isOurs = response.headers.get("Content-Type")?.startsWith("text/plain");
-  throw new Error(isOurs ? await response.text() : settings.offline);
+  const reason = response.status === 401 ? settings.ended : isOurs ? await response.text() : settings.offline;
+  throw Object.assign(new Error(reason), { status: response.status });
 }
 
-const toEnd = () => scrollTo(0, document.body.scrollHeight);
-
-// Follows new text, unless the reader has scrolled up.
-function grow(change) {
-  const atEnd = live && document.body.scrollHeight - scrollY - innerHeight < 120;
-  change();
-  if (!atEnd) return;
-  toEnd();
-  for (const image of live.querySelectorAll("img")) if (!image.complete) image.onload = toEnd;
-}
-
-// Draws a part of the page afresh. Unlike a reload, this keeps what is being typed.
+// Draws a part of the page afresh. Unlike a reload, this keeps what is being typed elsewhere on it.
 async function redraw(address, ...selectors) {
-  const page = new DOMParser().parseFromString(await (await ask(settings.root + address)).text(), "text/html");
-  for (const tag of page.querySelectorAll("noscript")) tag.remove();
-  for (const selector of selectors) find(selector).replaceChildren(...find(selector, page).childNodes);
-  return page;
-}
-
-async function redrawChat() {
-  const page = await redraw("/", "main > header", "#thread").catch((error) => complain(error.message));
-  if (!page) return;
-  Object.assign(live.dataset, find("#thread", page).dataset);
-  find("textarea", composer).placeholder = find("textarea", page).placeholder;
-  followAll();
-  toEnd();
+  const fresh = new DOMParser().parseFromString(await (await ask(settings.root + address)).text(), "text/html");
+  for (const tag of fresh.querySelectorAll("noscript")) tag.remove();
+  for (const selector of selectors) find(selector).replaceChildren(...find(selector, fresh).childNodes);
+  return fresh;
 }
 
 function follow(article) {
   const source = new EventSource(`${settings.root}/turns/${article.dataset.turn}`);
   delete article.dataset.turn;
   source.onmessage = ({ data }) => {
+    if (!article.isConnected) return source.close(); // the page was redrawn, and follows the turn anew
     const { html, done, reload } = JSON.parse(data);
-    grow(() => { find(".reply", article).innerHTML = html; });
+    hooks.draw(() => { find(".reply", article).innerHTML = html; });
     if (!done) return;
     source.close();
     article.removeAttribute("aria-busy");
     find(".stop", article)?.remove();
-    if (!live) location.reload();
-    else if (reload) redrawChat();
+    hooks.turnEnded(reload);
   };
   source.onerror = () => {
-    if (source.readyState !== EventSource.CLOSED) return; // it is about to try again
-    if (live) redrawChat();
-    else location.reload();
+    if (source.readyState === EventSource.CLOSED) hooks.turnEnded(true); // otherwise it is about to try again
   };
 }
 
 const followAll = () => document.querySelectorAll("[data-turn]").forEach(follow);
 
-async function send(form) {
+// Until the server has answered, the form keeps its nonce, so sending it again cannot make a second message.
+async function post(form) {
+  const renew = () => { form.elements.nonce.value = crypto.getRandomValues(new Uint32Array(4)).join("-"); };
   form.setAttribute("aria-busy", "true");
-  const field = find("textarea", form), typed = field?.value;
+  drafts.save(form);
   try {
-    const html = await (await ask(form.action, { method: "POST", body: new FormData(form) })).text();
-    if (form === composer) {
-      field.value = field.value.startsWith(typed) ? field.value.slice(typed.length) : field.value;
-      pick([]);
-    }
-    find(".menu").open = false;
-    live.insertAdjacentHTML("beforeend", html);
-    followAll();
-    toEnd();
+    const response = await ask(form.action, { method: "POST", body: new FormData(form) });
+    const html = await response.text().catch(() => { throw new Error(settings.offline); });
+    renew();
+    drafts.drop(form);
+    return { html, next: response.headers.get("Location") };
   } catch (error) {
-    complain(error.message); // what was typed is still there
+    if (error.status === 422) { // it was refused, which a second try may not be
+      renew();
+      drafts.save(form);
+    }
+    throw error;
   } finally {
     form.removeAttribute("aria-busy");
   }
@@ -93,116 +82,74 @@ async function send(form) {
 
 // The page is left only once the server has the text.
 async function sendAndLeave(form) {
-  form.setAttribute("aria-busy", "true");
   try {
-    const { headers } = await ask(form.action, { method: "POST", body: new FormData(form) });
-    location.assign(headers.get("Location") ?? `${settings.root}/`);
+    const { next } = await post(form);
+    form.setAttribute("aria-busy", "true");
+    location.assign(next ?? `${settings.root}/`);
   } catch (error) {
-    complain(error.message);
-    form.removeAttribute("aria-busy");
+    if (form.matches(".upload")) form.reset(); // or picking the same file again would not send it
+    if (error.status !== 422) return complain(error.message);
+    const reason = { id: "refusal", className: "notice failure plain", role: "alert", textContent: error.message };
+    form.after(Object.assign(document.createElement("p"), reason));
+    find("#refusal").scrollIntoView({ block: "nearest" });
   }
 }
 
 document.addEventListener("submit", (event) => {
   const form = event.target, files = [...(find("[type=file]", form)?.files ?? [])];
   const megabytes = files.reduce((sum, file) => sum + file.size, 0) / 2 ** 20;
+  if (form.id === "leave") drafts.clear();
+  if (form.method !== "post" || form.id === "leave") return;
+  event.preventDefault();
+  if (form.hasAttribute("aria-busy")) return;
   complain("");
-  if (megabytes > settings.megabytes || files.length > settings.files) {
-    event.preventDefault();
-    complain(settings.tooMuch);
-  } else if (form.hasAttribute("aria-busy")) {
-    event.preventDefault();
-  } else if (form.matches(".stop")) {
-    event.preventDefault();
-    ask(form.action, { method: "POST" }).catch((error) => complain(error.message));
-  } else if (live && form.action.endsWith("/send")) {
-    event.preventDefault();
-    if (form !== composer || files.length || find("textarea", form).value.trim()) send(form);
-  } else if (form.action.endsWith("/send")) {
-    event.preventDefault();
-    sendAndLeave(form);
-  } else if (form.method === "post") {
-    form.setAttribute("aria-busy", "true");
-  }
+  find("#refusal")?.remove();
+  if (megabytes > settings.megabytes || files.length > settings.files) complain(settings.tooMuch);
+  else if (form.matches(".stop")) ask(form.action, { method: "POST" }).catch((error) => complain(error.message));
+  else hooks.send(form);
 });
 addEventListener("pageshow", () => find("form[aria-busy]")?.removeAttribute("aria-busy"));
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches(".upload input") && target.files.length) target.form.requestSubmit();
+  if (target.matches(".upload [type=file]") && target.files.length) target.form.requestSubmit();
 });
 document.addEventListener("click", ({ target }) => {
-  if (!target.closest(".menu")) find(".menu[open]")?.removeAttribute("open");
-  if (target.id === "alert") complain("");
-});
-document.addEventListener("keydown", ({ key }) => {
-  if (key === "Escape") find(".menu[open]")?.removeAttribute("open");
+  if (target.closest("#toasts button")) target.closest("p").hidden = true;
 });
 
-function pick(files) {
-  const chosen = new DataTransfer();
-  for (const file of files) chosen.items.add(file);
-  find("#picked span").textContent = [...chosen.files].map((file) => file.name).join(", ");
-  find("#picked").hidden = !chosen.files.length;
-  find("[type=file]", composer).files = chosen.files;
+// A new sign-in in another tab replaces the cookie, and with it this page's session.
+addEventListener("storage", ({ key, newValue }) => {
+  if (key === "root" && newValue && newValue !== settings.root) location.reload();
+});
+
+function showUnseen(texts) {
+  const count = find("#badge b"), isMore = texts.length > Number(count.textContent);
+  count.textContent = texts.length;
+  find("#badge").hidden = !texts.length;
+  document.title = texts.length ? `(${texts.length}) ${title}` : title;
+  if (isMore) find("#news a").textContent = texts.at(-1);
+  if (isMore || !texts.length) find("#news").hidden = !texts.length;
 }
 
-function setUpComposer() {
-  const field = find("textarea", composer), input = find("[type=file]", composer);
-  const hasKeyboard = !matchMedia("(pointer: coarse)").matches;
-  const attach = (event, { files }) => {
-    if (!files.length) return;
-    event.preventDefault();
-    pick([...input.files, ...files]);
-  };
-  field.onkeydown = (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || !hasKeyboard) return;
-    event.preventDefault();
-    composer.requestSubmit();
-  };
-  // Cells copied from a spreadsheet come with a picture of themselves.
-  field.onpaste = (event) => { if (!event.clipboardData.getData("text")) attach(event, event.clipboardData); };
-  document.ondragover = (event) => event.preventDefault();
-  document.ondrop = (event) => attach(event, event.dataTransfer);
-  input.onchange = () => pick([...input.files]);
-  find("#picked button").onclick = () => pick([]);
-  if (hasKeyboard) field.focus();
-}
-
-async function watchNotifications() {
-  document.onvisibilitychange = () => { document.title = title; };
+async function watchNews() {
   for (;;) {
-    await pause(5);
-    const asked = live.dataset.after;
-    const fresh = await ask(`${settings.root}/news?after=${asked}`).then((response) => response.json()).catch(() => null);
-    if (!fresh || asked !== live.dataset.after) continue;
-    if (fresh.view !== live.dataset.view) { // in another channel, the private chat was ended or something forgotten
-      await redrawChat();
-      continue;
+    const query = hooks.newsQuery();
+    try {
+      const news = await (await ask(`${settings.root}/news${query}`)).json();
+      showUnseen(news.unseen);
+      if (query === hooks.newsQuery()) await hooks.news(news);
+    } catch (error) {
+      if (error.status === 401) return complain(error.message);
     }
-    if (!fresh.html) continue;
-    live.dataset.after = fresh.after;
-    grow(() => live.insertAdjacentHTML("beforeend", fresh.html));
-    if (document.hidden) document.title = `● ${title}`;
+    await new Promise((resolve) => {
+      setTimeout(resolve, 5000);
+      document.onvisibilitychange = window.onfocus = resolve;
+    });
   }
 }
 
-async function watchShelf() {
-  for (let working = true; working;) {
-    await pause(1.5);
-    if (document.hidden) continue;
-    const page = await redraw(find("#shelf").dataset.refresh, "#shelf").catch(() => null);
-    working = !page || find("#shelf[data-refresh]", page);
-  }
-}
-
-followAll();
-if (thread) {
-  history.scrollRestoration = "manual";
-  toEnd();
-  addEventListener("load", toEnd);
-}
-if (live) {
-  setUpComposer();
-  watchNotifications();
-}
-if (find("#shelf[data-refresh]")) watchShelf();
+document.addEventListener("DOMContentLoaded", () => { // by now the page's own script has set its hooks
+  followAll();
+  watchNews();
+  if (!location.hash) find(".outcome")?.focus();
+});

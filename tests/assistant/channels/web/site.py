@@ -66,8 +66,8 @@ class Browser(httpx.AsyncClient):
         is_plain = str(url).startswith("/") and not str(url).startswith(("/s/", "/enter", "/mcp"))
         return super().build_request(method, f"{self.root}{url}" if is_plain else url, **options)
 
-    async def enter(self, code):
-        entered = await self.post("/enter", data={"code": code})
+    async def enter(self, code, nonce=""):
+        entered = await self.post("/enter", data={"code": code, "nonce": nonce})
         assert entered.status_code == 303
         self.root = entered.headers["location"].removesuffix("/")
         return entered

@@ -56,7 +56,7 @@ async def test_every_route_refuses_strangers_and_other_users(site, browser):
     assert len(TABLE) > len(routes.PAGES)
     for method, path in sorted(TABLE, key=lambda route: route[1] == "/leave"):
         address = (
-            path.format(**ids) + f"?q=quokka&reply={ids['turn']}"
+            path.format(**ids) + f"?q=quokka&after=0&reply={ids['turn']}"
         )  # a new kind of id must be added above
         for client in (stranger, forger):
             refused = await client.request(method, address)

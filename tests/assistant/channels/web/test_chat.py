@@ -141,7 +141,7 @@ async def test_earlier_pages_hold_every_message_once(site, browser, monkeypatch)
     for n in range(7):
         await site.bot.memory.archive.begin_turn(f"said {n}")
         await site.bot.memory.notifications.post([Notice(f"told {n}")])
-        await browser.get("/news")
+        await browser.get("/news?after=0")
         expected += [f"said {n}", f"told {n}"]
     seen, addresses = [], ["/"]
     while addresses:

@@ -85,8 +85,9 @@ async def test_on_mysql(serve, mysql_url):
     site = await serve(ZAPISKI_DATABASE_URL=mysql_url)
     sessions = WebSessions(site.bot.runtime.database, 1)
     link = await sessions.new_link()
-    [session] = filter(None, await asyncio.gather(*(sessions.exchange(link) for _ in range(4))))
-    assert holder(sessions.database, "session", session) == 1
+    won = await asyncio.gather(*(sessions.exchange(link, session) for session in "abcd"))
+    assert sum(won) == 1
+    assert [holder(sessions.database, "session", session) == 1 for session in "abcd"] == won
     browser = await site.sign_in()
     await browser.say("/note Ёлка 🎄")
     assert "Ёлка 🎄" in await browser.read("/journal")

@@ -5,5 +5,5 @@ from assistant.channels.web.request import Page
 
 PAGES: dict[str, Page] = {
     "/": thread.page,
-    "/news": thread.notifications,
+    "/news": thread.news,
 }

@@ -2,26 +2,30 @@
 
 import heapq
 from dataclasses import replace
+from itertools import pairwise
 from operator import attrgetter
 
 from starlette.responses import JSONResponse, Response
 
 from assistant.channels.web.request import PageRequest
 from assistant.channels.web.turns import WebTurn
+from assistant.commands.replies import excerpt
 from assistant.user import welcome
 from core import clock
 from core.transcript import Transcript
 from memory.archive.messages import StoredMessage
 from memory.queues.confirmations import LIFETIME
 from memory.web_views import View, WebCard, with_labels
+from tools.planner.routines import questions_in
 
 PAGE = 40  # messages
 
 
 async def page(request: PageRequest) -> Response:
     views, before = request.views, request.count("before")
-    await _collect_notifications(request)
-    view, last_card = await views.view(), await views.last_card()
+    if not before and request.query("hidden") != "1" and await request.unseen():
+        await views.take_notifications()
+    view, last_card = await request.view(), await views.last_card()
     # Copied before the archive is read: a turn that ends in between is then shown once, as a running one.
     turns = (
         []
@@ -41,12 +45,10 @@ async def page(request: PageRequest) -> Response:
     live = {await views.keyed(turn.key) for turn in running if not turn.postponed} - {0}
     said = [message for message in said if message.turn not in live]
     last = await _unarchived_part(request, turns[-1], said) if turns and turns[-1].finished else None
-    entries: list[StoredMessage | WebCard | WebTurn] = [card for card in cards if card.id <= last_card]
+    entries: list[StoredMessage | WebCard | WebTurn] = [*_placed(cards, last_card, said, running)]
     entries += [last] if last else []
-    settled = not (before or running or last or view.private)
-    greeting = None
-    if not (said or entries or turns or before):
-        request, greeting = await _welcome(request)
+    may_retry = request.user.models and not (before or running or view.private)
+    greeting = None if said or entries or turns or before else await _welcome(request)
     return await request.page(
         "chat/thread.html",
         greeting=greeting,
@@ -55,7 +57,8 @@ async def page(request: PageRequest) -> Response:
         turns=running,
         earlier=said[0].position if has_earlier and said else None,
         is_past=bool(before),
-        unanswered=settled and said and said[-1].role == "user" and request.user.models and said[-1].id,
+        unanswered=_unanswered(said, last) if may_retry else set(),
+        questions=_questions_out_of_turn(said),
         view=view,
         private=view.private,
         conversations=await request.user.memory.conversations.all(),
@@ -64,31 +67,57 @@ async def page(request: PageRequest) -> Response:
     )
 
 
-async def _welcome(request: PageRequest) -> tuple[PageRequest, Transcript | None]:
-    """It stays on the page until the user has sent something. The browser may change its language."""
-    user = request.user
-    if not ((await user.memory.profile.get()).zone_asked or await user.memory.profile.is_new()):
-        return request, None
-    if user.language is None and request.http.headers.get("accept-language", "").lower().startswith("ru"):
-        request = replace(request, language="ru")
-    return request, await welcome.opening(user, request.language)
+def _placed(
+    cards: list[WebCard], last: int, said: list[StoredMessage], running: list[WebTurn]
+) -> list[WebCard]:
+    """A file is stored as soon as it is made. It goes below its answer, and a running turn shows its own."""
+    ends = {message.turn: message.time for message in said}
+    return [
+        replace(card, time=max(card.time, ends.get(card.turn, card.time))) if card.turn else card
+        for card in cards
+        if card.id <= last and not any(file in card.events for turn in running for file in turn.reply.files)
+    ]
 
 
-async def notifications(request: PageRequest) -> Response:
-    await _collect_notifications(request)
-    after = request.count("after")
-    cards = await request.views.notified_after(after)
-    html = await request.part("chat/notifications.html", cards=cards) if cards else ""
-    view = str(await request.views.view())
-    return JSONResponse({"html": html, "after": cards[-1].id if cards else after, "view": view})
+def _unanswered(said: list[StoredMessage], last: WebTurn | None) -> set[int]:
+    """But for one that the last turn already has a button for."""
+    answered = {message.turn for message in said if message.is_answer}
+    offered = {choice.command for choice in last.reply.choices} if last else set()
+    waits = bool(last and questions_in(last.reply.choices))
+    asked = (m.id for m in (said[:-1] if waits else said) if m.origin in ("typed", "forwarded"))
+    return {number for number in asked if number not in answered and f"/retry {number}" not in offered}
 
 
-async def _collect_notifications(request: PageRequest) -> None:
-    """Turn them into cards, unless Telegram will deliver them: it reaches a user who is not looking."""
-    if await request.user.memory.notifications.waiting():
-        backend = request.site.backend
-        if not (backend.settings.telegram_bot_token and await backend.has_telegram(request.user_id)):
+def _questions_out_of_turn(said: list[StoredMessage]) -> dict[int, str]:
+    """For each answer that does not follow its own question, what was asked."""
+    texts = {message.id: message.text for message in said}
+    late = (now for before, now in pairwise(said) if now.origin == "model" and now.turn != before.turn)
+    return {answer.id: texts[answer.turn] for answer in late if answer.turn in texts}
+
+
+async def _welcome(request: PageRequest) -> Transcript | None:
+    """It stays on the page until the user has sent something."""
+    profile = request.user.memory.profile
+    if (await profile.get()).zone_asked or await profile.is_new():
+        return await welcome.opening(request.user, request.language)
+    return None
+
+
+async def news(request: PageRequest) -> Response:
+    """Every open page asks. Only a chat that is in view gives `after`, and so takes the notifications."""
+    unseen, after, cards = await request.unseen(), request.count("after"), []
+    if request.query("after"):
+        if unseen:
             await request.views.take_notifications()
+        unseen, cards = [], await request.views.notified_after(after)
+    return JSONResponse(
+        {
+            "html": await request.part("chat/notifications.html", cards=cards) if cards else "",
+            "after": cards[-1].id if cards else after,
+            "view": str(await request.view()),
+            "unseen": [excerpt(each.answer or each.remarks, length=120) for each in unseen],
+        }
+    )
 
 
 def _private_messages(request: PageRequest, view: View) -> list[StoredMessage]:

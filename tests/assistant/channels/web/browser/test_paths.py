@@ -136,13 +136,13 @@ async def test_a_refused_text_is_not_lost(site, page):
     await page.keyboard.insert_text(long)
     await page.get_by_role("button", name="Add").click()
     await expect(page.locator(".failure")).to_contain_text("400")
-    await expect(page.get_by_label("The text that was not accepted")).to_have_value(long)
+    await expect(page.get_by_label("A new note")).to_have_value(long)
 
     await page.get_by_role("link", name="Journal").click()
     await page.get_by_label("How was today?").fill("A long entry")
     await site.bot.say("/web off")
     await page.get_by_role("button", name="Write down").click()
-    await expect(page.locator("#alert")).to_have_text("You are not signed in.")
+    await expect(page.locator("#alert")).to_contain_text("Your session has ended.")
     await expect(page.get_by_label("How was today?")).to_have_value("A long entry")
 
 

@@ -1,0 +1,55 @@
+// Keeps what is typed into a form until the server has it, so that a reload or a lost session loses nothing.
+"use strict";
+
+const drafts = (() => {
+  const PREFIX = "draft ", WEEK = 7 * 86400e3;
+  const KEPT = "textarea[name], select[name], input[name]:not([type=hidden], [type=file], [type=password], [autocomplete=off])";
+  const fieldsOf = (form) => form.matches("[action$='/send']") ? [...form.querySelectorAll(KEPT)] : [];
+  const isTick = (field) => ["checkbox", "radio"].includes(field.type);
+  const valueOf = (field) => isTick(field) ? field.checked : field.value;
+  const isTyped = (field) => field.matches("input, textarea") && !isTick(field) && field.value !== field.defaultValue;
+  const isPrivate = (form) => form.elements.private?.disabled === false;
+
+  // A correction holds stored text, which /forget cannot reach here, so it lasts only as long as the tab.
+  const storeOf = (form) => form.querySelector("textarea:not(:empty)") ? sessionStorage : localStorage;
+
+  function nameOf(form) {
+    const commands = [...form.querySelectorAll("[type=hidden][name=text]")].map((field) => field.value);
+    return PREFIX + JSON.stringify([document.body.dataset.user, form.id, ...commands]);
+  }
+
+  // Storage may be full or switched off, and the page must work all the same.
+  const safely = (work) => (...values) => { try { work(...values); } catch {} };
+
+  const drop = safely((form) => storeOf(form).removeItem(nameOf(form)));
+
+  // The nonce goes with it: sent again after a reload, it is still the same message.
+  const save = safely((form) => {
+    const fields = fieldsOf(form);
+    if (!fields.length || isPrivate(form)) return;
+    if (!fields.some(isTyped)) return drop(form);
+    const draft = { time: Date.now(), nonce: form.elements.nonce.value, values: fields.map(valueOf) };
+    storeOf(form).setItem(nameOf(form), JSON.stringify(draft));
+  });
+
+  const restore = safely((form) => {
+    const fields = fieldsOf(form), draft = JSON.parse(storeOf(form).getItem(nameOf(form)));
+    if (draft?.values.length !== fields.length || isPrivate(form) || fields.some(isTyped)) return;
+    fields.forEach((field, n) => { field[isTick(field) ? "checked" : "value"] = draft.values[n]; });
+    form.elements.nonce.value = draft.nonce;
+    for (let folded = form; (folded = folded.parentElement.closest("details"));) folded.open = true;
+  });
+
+  const clear = safely((before = Infinity) => {
+    for (const store of [localStorage, sessionStorage]) {
+      for (const [name, draft] of Object.entries(store)) {
+        if (name.startsWith(PREFIX) && JSON.parse(draft).time < before) store.removeItem(name);
+      }
+    }
+  });
+
+  clear(Date.now() - WEEK);
+  for (const form of document.forms) restore(form);
+  document.addEventListener("input", ({ target }) => target.form && save(target.form));
+  return { save, drop, restore, clear };
+})();
