@@ -27,6 +27,7 @@ class Notice:
     """Plain text written by code, not by a model, to show with the answer."""
 
     text: str
+    secret: str = ""  # the part that lets someone in. A channel that holds replies shows this one once
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ Event = Text | Progress | Notice | Choice | File | Failure
 
 
 def to_json(event: Event) -> dict[str, Any]:
-    return {"name": type(event).__name__, **vars(event)}
+    return {"name": type(event).__name__} | {k: v for k, v in vars(event).items() if v or k != "secret"}
 
 
 def from_json(stored: dict[str, Any]) -> Event:
@@ -82,6 +83,9 @@ class Reporter:
 
     def notice(self, key: str, /, **values: object) -> None:
         self.emit(Notice(self.say(key, **values)))
+
+    def reveal(self, text: str, secret: str) -> None:
+        self.emit(Notice(text, secret))
 
     def show(self, *lines: str) -> None:
         self.emit(Notice("\n".join(lines).strip()))

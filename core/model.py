@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Protocol, TypeVar
 
-from core import tokens
+from core import tokens, trace
 from core.errors import ContextOverflow, ModelTimeout, SchemaUnsupported, StreamSilent, TransientModelError
 from core.messages import Message, Reply, Request, Usage
 from core.prices import ASSUMED, FREE, HalfPrice, Price
@@ -234,8 +234,10 @@ class Model:
             if cut and not is_shown():
                 raise ContextOverflow("provider_truncated", vendor=shared.endpoint.vendor, model=model)
             return reply
-        except asyncio.CancelledError:
-            usage.started = True  # the provider may well have the request, and then it bills for it
+        except BaseException as error:
+            trace.fail_call(call, error)
+            if isinstance(error, asyncio.CancelledError):
+                usage.started = True  # the provider may well have the request, and then it bills for it
             raise
         finally:
             reported = usage.prompt > 0

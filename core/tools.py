@@ -57,11 +57,18 @@ class Tool:
         """The result, or an error that the model can act on."""
         running = trace.current.get() or trace.Trace()
         step = running.begin(self.spec.name, arguments=json.dumps(arguments, ensure_ascii=False))
+        outer = trace.current_tool.set(step)
         try:
             result = await self._run(arguments)
             step.returned = tokens.count(result)
+            if result.startswith(("Error:", "Error.")) and not step.cause:
+                trace.fail_tool(Problem("cause_tool"))
             return result
+        except BaseException as error:
+            trace.fail_tool(error)
+            raise
         finally:
+            trace.current_tool.reset(outer)
             running.end(step)
 
     async def _run(self, arguments: dict[str, Any]) -> str:
@@ -76,7 +83,9 @@ class Tool:
         except AbortTurn:
             raise
         except Problem as problem:
+            trace.fail_tool(problem)
             return f"Error: {problem}"
         except Exception as error:
+            trace.fail_tool(error)
             log.exception("The tool %s failed", self.spec.name)
             return f"Error: the tool failed ({type(error).__name__})."

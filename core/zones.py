@@ -51,6 +51,18 @@ def find(text: str, current: ZoneInfo, written_at: datetime | None = None) -> Zo
     return _by_name(text)
 
 
+def named(key: str) -> ZoneInfo | None:
+    """The zone with this IANA name. This blocks."""
+    return ZoneInfo(found) if (found := _names()[0].get(key.lower())) else None
+
+
+def keep_same_time(one: ZoneInfo, other: ZoneInfo) -> bool:
+    """Whether their clocks agree today, and on every day of the coming year."""
+    now = clock.now()
+    days = (now + timedelta(days=n) for n in range(366))
+    return all(day.astimezone(one).utcoffset() == day.astimezone(other).utcoffset() for day in days)
+
+
 def is_fixed(zone: ZoneInfo) -> bool:
     return bool(re.fullmatch(r"Etc/GMT[+-]\d+", zone.key))
 

@@ -3,10 +3,12 @@
 from collections import Counter
 
 from assistant.commands.command import Command, number_in
-from assistant.user.billing import cap_line, money, purpose_name
+from assistant.user.billing import cap_day, cap_line, money, purpose_name
 from assistant.user.context import Context
+from assistant.user.endings import ending_line
 from core.errors import Problem
 from core.trace import Step
+from memory.spending.ledger import starts
 from memory.spending.traces import KEPT
 
 _MOST_STEPS = 40
@@ -16,7 +18,7 @@ _NAMED_PURPOSES = 3
 @Command("cost", "commands", "reads", "/cost")
 async def cost(context: Context, argument: str) -> None:
     ledger, settings, reporter = context.user.ledger, context.settings, context.reporter
-    lines = []
+    lines, zone = [], context.user.memory.zone
 
     def section(key: str, costs: dict[str, float]) -> None:
         lines.append(reporter.say(key, cost=money(sum(costs.values()), settings)))
@@ -26,7 +28,7 @@ async def cost(context: Context, argument: str) -> None:
     for turn in await context.user.memory.traces.latest(this_topic=True):
         purposes = {step.purpose for step in turn.steps} - {""}
         section("cost_turn", {p: sum(s.cost for s in turn.steps if s.purpose == p) for p in purposes})
-    day, month = [await ledger.by_purpose(start) for start in ledger.caps.starts()]
+    day, month = [await ledger.by_purpose(start) for start in starts(zone)]
     section("cost_day", {line.purpose: line.cost for line in day})
     section("cost_month", {line.purpose: line.cost for line in month})
     counts = Counter[str]()
@@ -41,11 +43,10 @@ async def cost(context: Context, argument: str) -> None:
             for line in month[:_NAMED_PURPOSES]
             if line.cost >= total / 100
         ]
-        forecast = money(await ledger.forecast(), settings)
+        forecast = money(await ledger.forecast(zone), settings)
         lines.append(reporter.say("cost_forecast", shares=", ".join(shares), cost=forecast))
-    context.reporter.show(
-        *lines, "", *(cap_line(s, settings).say(reporter.language) for s in reversed(usages))
-    )
+    caps = [*(cap_line(s, settings) for s in reversed(usages)), cap_day(ledger, zone) if usages else None]
+    context.reporter.show(*lines, "", *(line.say(reporter.language) for line in caps if line))
 
 
 @Command("trace", "commands", "reads")
@@ -55,15 +56,18 @@ async def trace(context: Context, argument: str) -> None:
     if not 0 < back <= len(turns):
         raise Problem("trace_none")
     turn, say = turns[-1], context.reporter.say
-    lines = [_line(context, step) for step in turn.steps]
+    lines = [f"{number}. {_line(context, step)}" for number, step in enumerate(turn.steps, 1)]
     if (extra := len(lines) - _MOST_STEPS) > 0:
         lines[_MOST_STEPS // 2 : -_MOST_STEPS // 2] = [say("and_more", count=extra)]
     heading = say(
         "trace_heading",
         time=turn.time.astimezone(context.user.memory.zone),
-        seconds=max(step.started + step.seconds for step in turn.steps),
+        seconds=turn.seconds,
         cost=money(turn.cost, context.settings),
     )
+    if (ending := ending_line(turn)) and turn.ending and turn.ending.cause:
+        language = context.reporter.language
+        heading += f"\n{ending.say(language)} {turn.ending.cause[language]}"
     context.reporter.show(heading, *lines)
 
 
@@ -72,4 +76,5 @@ def _line(context: Context, step: Step) -> str:
         "cost": money(step.cost, context.settings),
         "purpose": purpose_name(step.purpose, context.reporter.language),
     }
-    return context.reporter.say("trace_call" if step.purpose else "trace_tool", **values)
+    line = context.reporter.say("trace_call" if step.purpose else "trace_tool", **values)
+    return f"{line} ✗ {step.cause[context.reporter.language]}" if step.cause else line

@@ -3,19 +3,22 @@
 import asyncio
 import json
 import re
+from typing import Any
 
 from assistant import web_address
-from assistant.commands.command import Command, UsageError, number_in
+from assistant.commands.command import Command, UsageError, on_yes
 from assistant.commands.replies import day_of
+from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
 from core.errors import Problem
 from core.loop import together
 from core.redaction import without_keys
-from memory.accounts.tokens import Token, Tokens
+from memory.accounts.tokens import LONGEST_LABEL, Token, Tokens
 from tools.mcp.remote_tools import RemoteTool
 from tools.mcp.server_config import ServerConfig
 from tools.text import one_line
 
+_MOST_TOOLS = 50
 _QUOTES = "\"'`«»“”‘’<>"
 _ADD = re.compile(r"(\S+)\s+(\S+)(?:\s+(?:([\w-]+):\s+)?((?:(?i:bearer|basic|token)\s+)?\S+))?")
 
@@ -55,7 +58,7 @@ async def _add(context: Context, argument: str) -> None:
     given, about = (
         (argument[: mark.start()].rstrip(), argument[mark.end() :].strip()) if mark else (argument, "")
     )
-    if not (match := _ADD.fullmatch(given)):
+    if not (match := _ADD.fullmatch(without_yes(given))):
         raise UsageError("mcp_usage_add")
     name, url, header, key = (part.strip(_QUOTES) for part in match.groups(""))
     if without_keys(name) != name:
@@ -63,11 +66,30 @@ async def _add(context: Context, argument: str) -> None:
     key = " ".join(key.split())
     headers = {header or "Authorization": key if header or " " in key else f"Bearer {key}"} if key else {}
     about = ServerConfig(name, url=url, headers=headers).without_secrets(about)
-    context.reporter.progress("mcp_connecting", name=one_line(name, 40))
-    tools = await context.user.servers.add(name, url, headers, about)
-    context.reporter.notice("mcp_added", name=name, **_counts(tools))
+    server, old = await context.user.servers.prepare(name, url, headers, about)
+    if old and not says_yes(given):
+        context.reporter.notice("mcp_replace_asked", name=old.name, old=old.where, new=server.where)
+        await context.ask_to_confirm(
+            "mcp_server", await context.user.servers.saved.seal(server), "mcp_replace"
+        )
+    else:
+        await _connect(context, server)
     if key:
         context.reporter.notice("mcp_key_kept")
+
+
+@on_yes("mcp_server")
+async def _replace(context: Context, details: dict[str, Any]) -> None:
+    server = await context.user.servers.saved.unseal(**details)
+    if server is None:
+        raise Problem("mcp_replace_lapsed", name=details["name"])
+    await _connect(context, server)
+
+
+async def _connect(context: Context, server: ServerConfig) -> None:
+    context.reporter.progress("mcp_connecting", name=server.name)
+    tools = await context.user.servers.add(server)
+    context.reporter.notice("mcp_added", name=server.name, **_counts(tools))
 
 
 async def _remove(context: Context, name: str) -> None:
@@ -81,9 +103,17 @@ async def _check(context: Context, name: str) -> None:
     async def check(server: ServerConfig) -> str:
         reporter.progress("mcp_connecting", name=server.name)
         try:
-            return reporter.say("mcp_works", name=server.name, **_counts(await servers.list_tools(server)))
+            tools = await servers.list_tools(server)
         except Problem as problem:
             return problem.say(reporter.language)
+        lines = [reporter.say("mcp_works", name=server.name, **_counts(tools))]
+        if name:
+            lines += [
+                reporter.say("mcp_tool_reads" if tool.read_only else "mcp_tool_asks", name=tool.name)
+                for tool in tools[:_MOST_TOOLS]
+            ]
+            lines += [reporter.say("and_more", count=len(tools) - _MOST_TOOLS)] if tools[_MOST_TOOLS:] else []
+        return "\n".join(lines)
 
     lines = await together(map(check, [await servers.named(name)] if name else found.servers))
     lines += [problem.say(reporter.language) for problem in found.problems]
@@ -97,23 +127,40 @@ def _counts(tools: list[RemoteTool]) -> dict[str, int]:
 async def _token(context: Context, argument: str) -> None:
     verb, which = _first_word(argument)
     if verb in ("revoke", "remove", "delete"):
-        number = None if which.lower() == "all" else number_in(which, "mcp_usage_token")
-        if not (count := await _tokens(context).revoke(number)):
-            raise Problem("mcp_token_unknown")
-        context.reporter.notice("mcp_tokens_revoked", count=count)
+        await _revoke(context, which)
         return
     if verb == "list":
         await _list(context, "")
         return
+    # After "#" even "list" or "revoke all" is only a name.
+    label = " ".join(without_keys(which if verb == "#" else argument).split())
+    if len(label) > LONGEST_LABEL:
+        raise Problem("mcp_token_long_name", limit=LONGEST_LABEL)
     settings = context.settings
     try:
         origin = await asyncio.to_thread(web_address.find, settings)
     except Problem:  # `serve` is not running yet
         origin = web_address.origin("http", settings.web_address, settings.web_port)
-    number, token = await _tokens(context).make(one_line(without_keys(argument), 60))
+    number, token = await _tokens(context).make(one_line(label, LONGEST_LABEL))
     server = {"type": "http", "url": f"{origin}/mcp", "headers": {"Authorization": f"Bearer {token}"}}
     config = json.dumps({"mcpServers": {"zapiski": server}}, indent=2)
-    context.reporter.show(context.reporter.say("mcp_token_made", number=number), "", config)
+    context.reporter.reveal(f"{context.reporter.say('mcp_token_made', number=number)}\n\n{config}", config)
+
+
+async def _revoke(context: Context, which: str) -> None:
+    """By its number, by a name that no other has, or all."""
+    if not which:
+        raise UsageError("mcp_usage_token")
+    tokens = _tokens(context)
+    if which.lower() == "all":
+        context.reporter.notice("mcp_tokens_revoked", count=await tokens.revoke(None))
+        return
+    made = await tokens.all()
+    meant = [t for t in made if which.casefold() == (str(t.id) if which.isdecimal() else t.label.casefold())]
+    if len(meant) != 1:
+        raise Problem("mcp_token_namesakes" if meant else "mcp_token_unknown")
+    await tokens.revoke(meant[0].id)
+    context.reporter.notice("mcp_token_revoked", name=meant[0].label or meant[0].id)
 
 
 def _tokens(context: Context) -> Tokens:

@@ -27,7 +27,8 @@ async def invite(context: Context, argument: str) -> None:
     elif argument:
         raise UsageError
     elif name := await access.bot_name():
-        context.reporter.notice("invitation", link=link(name, await access.invite()), days=INVITATION_DAYS)
+        url = link(name, await access.invite())
+        context.reporter.reveal(context.reporter.say("invitation", link=url, days=INVITATION_DAYS), url)
     else:
         raise Problem("invitation_needs_bot")
 
@@ -75,6 +76,9 @@ async def _remove(context: Context, access: Access, account_id: str) -> None:
 async def timezone(context: Context, place: str) -> None:
     user, zone = context.user, context.user.memory.zone
     before, moved = zone, False
+    if keep := re.fullmatch(r"(?:--|—|–)keep\s+(.*)", place, re.DOTALL):
+        await _keep_zone(context, keep[1])
+        return
     place, always = re.subn(r"(?:--|—|–)always\b", "", place)
     if place := place.strip():
         found = await asyncio.to_thread(zones.find, place, zone, context.written_at)
@@ -91,6 +95,17 @@ async def timezone(context: Context, place: str) -> None:
         context.reporter.notice("zone_fixed")
     if zone != before and context.by_model:
         context.reporter.offer("undo", f"/timezone {zones.name(before)}")
+
+
+async def _keep_zone(context: Context, offered: str) -> None:
+    """The answer to the web app's offer of the browser's zone."""
+    profile, zone = context.user.memory.profile, context.user.memory.zone
+    declined = await asyncio.to_thread(zones.named, offered)
+    if declined is None:
+        raise Problem("zone_unknown", place=offered[:60])
+    await profile.set_zone(zone, zone)  # it may have been only the server's until now
+    await profile.add_offered_zone(declined)
+    context.reporter.notice("zone_stays", zone=zones.name(zone), declined=zones.name(declined))
 
 
 @Command("language", "commands", when(".", "undoable"), "/language ru|en|auto: of code's messages")

@@ -20,6 +20,6 @@ async def web(context: Context, argument: str) -> None:
         raise UsageError
     url = await asyncio.to_thread(web_address.find, context.settings)
     link = f"{url}/enter?code={await sessions.new_link()}"
-    context.reporter.notice("app_link", link=link, minutes=LINK_MINUTES)
+    context.reporter.reveal(context.reporter.say("app_link", link=link, minutes=LINK_MINUTES), link)
     if web_address.is_loopback(urlsplit(url).hostname or ""):
         context.reporter.notice("app_link_is_local")

@@ -1,10 +1,13 @@
 """Money as the user sees it."""
 
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
 from assistant.settings import Settings
 from core.errors import Problem
 from core.events import Reporter
 from core.texts import Language, catalogue, say
-from memory.spending.ledger import CapUsage, Ledger
+from memory.spending.ledger import CapUsage, Ledger, starts
 
 
 def money(dollars: float, settings: Settings) -> str:
@@ -21,6 +24,13 @@ def purpose_name(purpose: str, language: Language) -> str:
 def cap_line(usage: CapUsage, settings: Settings) -> Problem:
     spent, cap = money(usage.spent, settings), money(usage.cap, settings)
     return Problem(f"standing_{usage.name}", spent=spent, cap=cap)
+
+
+def cap_day(ledger: Ledger, zone: ZoneInfo) -> Problem | None:
+    """When the caps' next day begins, if their days are not the user's."""
+    began, own = ledger.caps.starts()[0], starts(zone)[0]
+    ends = (began + timedelta(days=1)).astimezone(zone)
+    return None if ends == own + timedelta(days=1) else Problem("cap_day_differs", time=f"{ends:%H:%M}")
 
 
 async def warn_of_caps(ledger: Ledger, settings: Settings, reporter: Reporter) -> None:

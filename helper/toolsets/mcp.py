@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from core import tokens
+from core import tokens, trace
 from core.errors import McpTimeout, Problem
 from core.loop import together
 from core.prompts import paragraphs, prompt, tagged
@@ -48,6 +48,7 @@ class McpToolset(Toolset):
             try:
                 found = await asyncio.to_thread(choose, await self._tools_of(config), query, limit)
             except Problem as problem:
+                trace.fail_tool(problem)
                 found = f"Error: {problem}"
             return f"[Server {config.name}]\n{found}"
 

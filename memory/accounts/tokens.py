@@ -15,6 +15,7 @@ from memory.sql.schema.servers import mcp_tokens
 from memory.sql.store import Rows, Store, reads, writes
 
 MOST_TOKENS = 20
+LONGEST_LABEL = 60  # characters
 _PREFIX = "sk-zapiski1-"  # shaped like an API key, so that one pasted into the chat is removed
 
 

@@ -78,6 +78,16 @@ class Profile(Store):
         )
         return bool(moved)
 
+    @reads
+    def offered_zones(self, db: Rows) -> list[ZoneInfo]:
+        """Browsers' zones that are not to be offered again. None counts until the user has chosen a zone."""
+        row = db.first(users)
+        return [ZoneInfo(key) for key in row.offered_zones or ()] if row.timezone else []
+
+    @writes
+    def add_offered_zone(self, db: Rows, zone: ZoneInfo) -> None:
+        db.change(users, offered_zones=sorted({*(db.first(users).offered_zones or ()), zone.key}))
+
     @writes
     def set_private(self, db: Rows, private: bool) -> None:
         db.change(users, private=private)

@@ -2,10 +2,11 @@
 
 import asyncio
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
@@ -22,9 +23,15 @@ _PACE = timedelta(days=14)  # the spending that a forecast goes by
 _COUNTS = ("input", "cache_read", "cache_write", "output")
 
 
+def starts(zone: ZoneInfo) -> tuple[datetime, datetime]:
+    """When today began there, and when this month did."""
+    day = datetime.combine(clock.today(zone), time(), zone)
+    return day, day.replace(day=1)
+
+
 @dataclass(frozen=True)
 class Caps:
-    """Dollars. Days and months are those of `zone`."""
+    """Dollars. Days and months are those of `zone`, which no user can change, so none can reset a cap."""
 
     daily: float  # for all users together
     monthly: float
@@ -33,8 +40,7 @@ class Caps:
     own_monthly: float = math.inf
 
     def starts(self) -> tuple[datetime, datetime]:
-        day = clock.now().astimezone(self.zone).replace(hour=0, minute=0, second=0, microsecond=0)
-        return day, day.replace(day=1)
+        return starts(self.zone)
 
 
 @dataclass(frozen=True)
@@ -109,18 +115,27 @@ class Ledger(Store):
         return [row.created_at for row in db.find(calls, *where, order=[calls.c.id.desc()], limit=limit)]
 
     @reads
-    def forecast(self, db: Rows) -> float:
+    def forecast(self, db: Rows, zone: ZoneInfo) -> float:
         """What this user's month will come to at their recent pace."""
-        now, month, first = clock.now(), self.caps.starts()[1], db.first(calls)
+        now, month, first = clock.now(), starts(zone)[1], db.first(calls)
         used_for = min(_PACE, max(timedelta(days=1), now - first.created_at)) if first else _PACE
         left = (month + timedelta(days=31)).replace(day=1) - now
         return self._own(db, month) + self._own(db, now - _PACE) * float(left / used_for)
 
     @reads
-    def spent(self, db: Rows) -> tuple[float, float]:
-        """By this user, today and this month."""
-        day, month = (self._own(db, start) for start in self.caps.starts())
+    def spent(self, db: Rows, zone: ZoneInfo | None = None) -> tuple[float, float]:
+        """By this user, today and this month: in that zone, or else as the caps count them."""
+        day, month = (self._own(db, start) for start in starts(zone or self.caps.zone))
         return day, month
+
+    @reads
+    def by_day(self, db: Rows, since: datetime) -> dict[date, float]:
+        """The days are those of the zone that `since` is in."""
+        days: dict[date, float] = defaultdict(float)
+        query = sa.select(calls.c.created_at, calls.c.cost).where(self._own_since(since))
+        for moment, cost in db.connection.execute(query):
+            days[moment.astimezone(since.tzinfo).date()] += cost
+        return dict(days)
 
     @reads
     def cap_usage(self, db: Rows) -> list[CapUsage]:
@@ -140,7 +155,7 @@ class Ledger(Store):
         """The most expensive first."""
         sums = [sa.func.sum(calls.c[name]) for name in ("cost", *_COUNTS)]
         query = sa.select(calls.c.purpose, sa.func.count(), *sums).group_by(calls.c.purpose)
-        query = query.where(calls.c.user_id == self.user, _since(since))
+        query = query.where(self._own_since(since))
         lines = [
             Line(purpose, count, Usage(int(sent), int(read), int(written), int(output)), cost)
             for purpose, count, cost, sent, read, written, output in db.connection.execute(
@@ -173,4 +188,8 @@ class Ledger(Store):
                 yield CapUsage(name, cap, self._own(db, start), start.date())
 
     def _own(self, db: Rows, since: datetime) -> float:
-        return db.value(calls, sa.func.sum(calls.c.cost), _since(since)) or 0
+        return db.connection.scalar(sa.select(sa.func.sum(calls.c.cost)).where(self._own_since(since))) or 0
+
+    def _own_since(self, start: datetime) -> Condition:
+        """With `+ 0` the index of time is used, and not the user's, which holds all their years."""
+        return sa.and_(calls.c.user_id + 0 == self.user, _since(start))

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from core.trace import Step
+from core.trace import FAILED, STOPPED, Step
 from memory import topics
 from memory.sql.schema import traces
 from memory.sql.store import Rows, Store, reads, writes
@@ -17,6 +18,21 @@ class TracedTurn:
     message: int  # 0 when the turn stored none
     time: datetime
     steps: list[Step]
+    ending: Step | None  # if it failed or was stopped
+
+    @classmethod
+    def of(cls, row: Any) -> "TracedTurn":
+        steps = [Step(**step) for step in row.steps]
+        ending = steps.pop() if steps[-1].name in (FAILED, STOPPED) else None
+        return cls(row.id, row.message_id, row.created_at, steps, ending)
+
+    @property
+    def stopped(self) -> bool:
+        return bool(self.ending and self.ending.name == STOPPED)
+
+    @property
+    def seconds(self) -> float:
+        return self.ending.started if self.ending else max(s.started + s.seconds for s in self.steps)
 
     @property
     def cost(self) -> float:
@@ -33,7 +49,8 @@ class Traces(Store):
     @reads
     def latest(self, db: Rows, limit: int = 1, this_topic: bool = False) -> list[TracedTurn]:
         where = [topics.here(traces)] if this_topic else []
-        return [
-            TracedTurn(row.id, row.message_id, row.created_at, [Step(**step) for step in row.steps])
-            for row in db.find(traces, *where, order=[traces.c.id.desc()], limit=limit)
-        ]
+        return list(map(TracedTurn.of, db.find(traces, *where, order=[traces.c.id.desc()], limit=limit)))
+
+    @reads
+    def get(self, db: Rows, number: int) -> TracedTurn | None:
+        return TracedTurn.of(row) if (row := db.get(traces, number)) else None

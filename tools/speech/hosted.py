@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import openai
 from openai.types.audio import Transcription
 
+from core import trace
 from core.errors import ModelError, Problem
 from core.events import Reporter
 from core.messages import Usage
@@ -52,8 +53,10 @@ class HostedSpeech:
             if isinstance(billed := getattr(answer.usage, "seconds", None), int | float) and billed > 0:
                 seconds, cost = billed, self.per_minute * billed / 60
             return without_hallucinations(answer.text, seconds)
-        except ModelError:
-            cost = 0  # a request that is cancelled or times out keeps its cost: it may have been served
+        except BaseException as error:
+            trace.fail_call(call, error)
+            if isinstance(error, ModelError):
+                cost = 0  # a request that is cancelled or times out keeps its cost: it may have been served
             raise
         finally:
             await asyncio.shield(self.spending.settle(call, Usage(), cost))

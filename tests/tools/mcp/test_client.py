@@ -46,7 +46,7 @@ async def test_a_server_added_in_the_chat_is_used_and_its_key_goes_nowhere_else(
     assert server.calls == [("find_issues", {"query": "boiler"})]
     assert "- tracker: house repairs" in model.last.system
     assert bot.rows("SELECT origin FROM messages WHERE role = 'tool'") == [("outside",)]
-    shown = [added, said, await bot.say("/trace"), await bot.say("/mcp"), await bot.user.servers.listing()]
+    shown = [added, said, await bot.say("/trace"), await bot.say("/mcp"), await bot.user.servers.all()]
     everything = str([*map(str, shown), caplog.text, [call.body for call in model.server.calls]])
     assert KEY not in everything and "in-the-address" not in everything
     await Export(bot.runtime.database, 1).write(tmp_path / "export", bot.memory.zone)
@@ -111,7 +111,7 @@ async def test_a_server_that_cannot_be_added_says_why_without_the_key(bot, remot
         failure = (await bot.say(f"/mcp add {typed}")).failure
         assert why in failure and KEY not in failure, failure
     assert not any("other-key" in str(headers) for headers in good.requests)
-    assert await bot.user.servers.listing() == []
+    assert await bot.user.servers.all() == []
 
 
 async def test_two_hundred_tools_cost_a_line_and_the_helper_sees_a_few(bot, model, remote, configure):
@@ -283,10 +283,7 @@ async def test_an_idle_child_is_stopped(bot, configure, monkeypatch):
 async def test_the_owners_servers_are_not_a_guests(bot, model, remote, configure, guest):
     configure(c=CHILD)
     await bot.say(f"/mcp add tracker {remote().url}")
-    assert [(s.name, s.removable) for s in await bot.user.servers.listing()] == [
-        ("c", False),
-        ("tracker", True),
-    ]
+    assert [(s.name, s.from_file) for s in await bot.user.servers.all()] == [("c", True), ("tracker", False)]
     assert "change it there" in (await bot.say("/mcp remove c")).failure
     listed = str(await bot.say("/mcp", user=guest))
     assert "No MCP servers" in listed and "mcp.json" not in listed
@@ -299,6 +296,7 @@ async def test_servers_and_tokens_on_mysql(start, mysql_url, remote):
     bot, server = start(ZAPISKI_DATABASE_URL=mysql_url), remote(key=KEY)
     for _ in range(2):
         await bot.say(f"/mcp add Трекер {server.url} {KEY} # ремонт 🔧")
+    assert "is connected" in str(await bot.say("/yes"))
     await bot.say("/mcp token ноутбук")
     listed = str(await bot.say("/mcp"))
     assert listed.count("• Трекер") == 1 and "ремонт 🔧" in listed and "1. ноутбук" in listed

@@ -118,5 +118,7 @@ async def test_a_redirect_leads_a_guest_nowhere_private(bot, guest, names, secur
         "/away": "redirects",
         "/rebound": "private address",
     }.items():
-        assert outcome in str(await bot.say(f"/mcp add t {secure.url.replace('/mcp', path)}", user=guest))
+        assert outcome in str(
+            await bot.say(f"/mcp add t {secure.url.replace('/mcp', path)} --yes", user=guest)
+        )
     assert inside.requests == []

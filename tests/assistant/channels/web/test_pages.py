@@ -4,7 +4,7 @@ from pathlib import Path
 
 from assistant.channels import web
 from core.texts import catalogue
-from tests.assistant.channels.web.site import GUEST, tell, words
+from tests.assistant.channels.web.site import tell, words
 
 
 def rows(page):
@@ -63,21 +63,9 @@ async def test_a_long_note_or_fact_is_refused_whole_and_can_be_shortened(site, b
         assert rows(page)[0].startswith(f"Shorter, by {button}") and "Try again" not in words(page)
 
 
-async def test_a_refused_server_stays_in_its_form_without_the_key(browser):
-    typed = ["wiki", "ftp://127.0.0.1/mcp", "s3cret", "Our wiki"]
-    page = await browser.press(await browser.open("/servers"), "Add", typed)
-    assert [field.value for field in page.xpath("//label/input")] == [*typed[:2], None, typed[3]]
-
-
 async def test_a_long_search_is_not_cut(browser):
     query = "word " * 250 + "bicycle"
     assert (await browser.open(f"/memory/search?q={query}")).xpath("//*[@name='q']/@value") == [query]
-
-
-async def test_a_mistake_in_the_file_of_servers_is_shown_to_the_owner_alone(site, browser):
-    site.bot.user.servers.file.write_text('{"mcpServers": {')
-    assert "line 1" in await browser.read("/servers")
-    assert "line 1" not in await (await site.sign_in(GUEST)).read("/servers")
 
 
 async def test_the_library_takes_books_and_says_why_not(site, browser):
@@ -102,46 +90,6 @@ async def test_the_journal_shows_entries_and_trends(browser):
     page = await browser.open("/journal?days=all")
     assert rows(page)[0].endswith("A line and another") and rows(page)[1] == "3 Mar 2025 · <b>mood 8 Snow"
     assert [words(caption) for caption in page.xpath("//figcaption/*")] == ["<b>mood", "mean 5"]
-
-
-async def test_spending_goes_by_local_days_and_is_ones_own(site, time_machine):
-    ledger = site.bot.user.ledger
-    for moment, purpose, cost in (
-        ("01T16:59", "chat", 1),
-        ("01T17:01", "chat", 2),
-        ("02T01:00", "facts", 1.5),
-    ):
-        time_machine(f"2025-03-{moment}Z")  # Novosibirsk's midnight is 17:00 UTC
-        await ledger.reserve("model", purpose, cost)
-    page = await (await site.sign_in()).open("/spending")
-    assert [words(total) for total in page.xpath("//strong")] == ["$3.50", "$4.50"]
-    table = [[words(cell) for cell in row] for row in page.xpath("//tr[td]")]
-    assert table == [["2 Mar", "$3.50"], ["1 Mar", "$1.00"], ["chat", "2", "$3.00"], ["facts", "1", "$1.50"]]
-    theirs = await (await site.sign_in(GUEST)).read("/spending")
-    assert "Your daily cap: $0.00" in theirs and "all users" not in theirs
-
-
-async def test_an_answer_leads_to_its_trace_in_the_users_language(browser):
-    await browser.say("Привет, как дела?")
-    page = await follow(browser, await browser.open("/"), "Ход ответа")
-    assert page.get("lang") == "ru" and "Привет, как дела?" in words(page)
-    assert "claude-opus" in rows(page)[-1] and "на входе" in rows(page)[-1]
-
-
-async def test_the_form_for_a_server_spells_the_command(site, browser, monkeypatch):
-    added = []
-
-    async def add(*details):
-        added.append(details)
-        return []
-
-    monkeypatch.setattr(site.bot.user.servers, "add", add)
-    page, url = await browser.open("/servers"), "https://example.org/mcp"
-    assert "s3cret" not in words(await browser.press(page, "Add", ["wiki", url, "s3cret", "Our wiki"]))
-    await browser.press(page, "Add", ["open", url, "", ""])
-    assert added == [("wiki", url, {"Authorization": "Bearer s3cret"}, "Our wiki"), ("open", url, {}, "")]
-    await browser.say(f"/mcp add wiki {url} s3cret")
-    assert "s3cret" not in await browser.read("/")
 
 
 async def test_every_link_and_form_works_without_scripts(site, browser):

@@ -8,7 +8,9 @@ from starlette.responses import Response
 
 from assistant.channels.web.markup import picture
 from assistant.channels.web.request import PageRequest
-from assistant.user.billing import cap_line
+from assistant.user.billing import cap_day, cap_line
+from assistant.user.endings import ending_line
+from memory.spending.ledger import starts
 from memory.spending.traces import KEPT
 from tools.charts import Chart, Series
 
@@ -18,9 +20,9 @@ _TURNS_SHOWN = 15
 
 async def page(request: PageRequest) -> Response:
     ledger, memory, settings = request.user.ledger, request.user.memory, request.site.backend.settings
-    midnight, _ = ledger.caps.starts()
+    midnight, _ = starts(memory.zone)
     since = midnight - timedelta(days=DAYS - 1)
-    by_day = await request.views.spent_by_day(since, ledger.caps.zone)
+    by_day = await ledger.by_day(since)
     days = [since.date() + timedelta(days=n) for n in range(DAYS)]
     _, rate = settings.currency or ("", 1)
     chart = Chart("", [Series("", days, [by_day.get(day, 0) * rate for day in days], "bars")])
@@ -29,26 +31,28 @@ async def page(request: PageRequest) -> Response:
     usages = await ledger.cap_usage()
     return await request.page(
         "spending/costs.html",
-        spent=await ledger.spent(),
+        spent=await ledger.spent(memory.zone),
         caps={s.name.removeprefix("own_"): (s, cap_line(s, settings)) for s in usages},
+        cap_day=cap_day(ledger, memory.zone) if usages else None,
         days=DAYS,
         by_day=sorted(by_day.items(), reverse=True),
         chart=await asyncio.to_thread(picture, chart, request.language) if any(by_day.values()) else "",
         purposes=await ledger.by_purpose(since),
         turns=turns[:shown],
+        ending=ending_line,
         more=len(turns) > shown,
         questions={m.id: m.text for m in await memory.archive.get([turn.message for turn in turns])},
     )
 
 
 async def trace(request: PageRequest) -> Response:
-    memory, wanted = request.user.memory, request.count("trace")
-    turn = next((turn for turn in await memory.traces.latest(KEPT) if turn.id == wanted), None)
+    memory = request.user.memory
+    turn = await memory.traces.get(request.count("trace"))
     if turn is None:
         raise HTTPException(404)
     return await request.page(
         "spending/trace.html",
         turn=turn,
-        seconds=max(step.started + step.seconds for step in turn.steps),
+        ending=ending_line(turn),
         questions=await memory.archive.get([turn.message]),
     )
