@@ -5,6 +5,9 @@ Each belongs to the main chat or to one topic, and is listed and opened only the
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
 
 from core.errors import Problem
 from core.events import Event
@@ -13,7 +16,7 @@ from memory.archive.messages import current_conversation, new_conversation, open
 from memory.queues.notifications import post
 from memory.sql.schema import conversations, messages
 from memory.sql.schema.web import web_cards
-from memory.sql.store import Rows, Store, writes
+from memory.sql.store import Condition, Rows, Store, writes
 
 _RECENT = 20  # messages
 
@@ -26,8 +29,18 @@ class Conversation:
     current: bool
 
 
+def _listed() -> list[Condition]:
+    return [conversations.c.import_key.is_(None), topics.here(conversations)]
+
+
 def _own(db: Rows) -> list[int]:
-    return db.ids(conversations, conversations.c.import_key.is_(None), topics.here(conversations))
+    return db.ids(conversations, *_listed())
+
+
+def _of_first_message(value: sa.ColumnElement[Any], *order: sa.ColumnElement[Any]) -> sa.ScalarSelect[Any]:
+    """For a query on conversations: this value of each one's first message in that order."""
+    inside = (messages.c.user_id == conversations.c.user_id, messages.c.conversation_id == conversations.c.id)
+    return sa.select(value).where(*inside).order_by(*order).limit(1).scalar_subquery()
 
 
 def _is_empty(db: Rows, conversation: int) -> bool:
@@ -78,19 +91,22 @@ class Conversations(Store):
         return bool(others)
 
     @writes
-    def all(self, db: Rows) -> list[Conversation]:
-        """The most recently used first."""
-        current, found = current_conversation(db), []
-        for number, conversation in enumerate(_own(db), 1):
-            inside = messages.c.conversation_id == conversation
-            first, last = (
-                db.first(messages, inside, order=[o]) for o in (messages.c.turn_id, messages.c.turn_id.desc())
-            )
-            if first or conversation == current:
-                active = last or db.get(conversations, conversation)
-                found.append(
-                    Conversation(
-                        number, first.text[:200] if first else "", active.created_at, conversation == current
-                    )
-                )
+    def all(self, db: Rows, limit: int | None = None) -> list[Conversation]:
+        """The most recently used first. The present one is always among them."""
+        current, key = current_conversation(db), conversations.c.id
+        last = _of_first_message(messages.c.created_at, messages.c.turn_id.desc(), messages.c.id.desc())
+        active = sa.func.coalesce(last, conversations.c.created_at).label("active")
+        opening = _of_first_message(
+            sa.func.substr(messages.c.text, 1, 200), messages.c.turn_id, messages.c.id
+        )
+        rows = db.find(
+            conversations,
+            *_listed(),
+            (key == current) | _of_first_message(messages.c.id).is_not(None),
+            columns=[key, opening, active],
+            order=[(key == current).desc(), active.desc(), key],
+            limit=limit,
+        )
+        numbers = {conversation: number for number, conversation in enumerate(_own(db), 1)}
+        found = [Conversation(numbers[row], text or "", time, row == current) for row, text, time in rows]
         return sorted(found, key=lambda conversation: conversation.last_active, reverse=True)
