@@ -1,11 +1,12 @@
-"""The API keys and bot tokens that can be told by their shape."""
+"""The API keys, bot tokens and sign-in codes that can be told by their shape."""
 
 import re
 
 REMOVED = "[key removed]"
 _KEYS = re.compile(
     r"(?:(?<![\w-])|(?<=%[\dA-Fa-f]{2})|(?<=/bot))"
-    r"(?:(?:sk-|pplx-)(?=[\w-]*\d)(?P<body>[\w-]{24,})|\d{8,12}:AA[\w-]{33}(?![\w-]))",
+    r"(?:(?:sk-|pplx-)(?=[\w-]*\d)(?P<body>[\w-]{24,})|\d{8,12}:AA[\w-]{33}(?![\w-]))"
+    r"|(?<=/enter\?code=)[\da-f]{48}",
     re.ASCII,
 )
 _WORD = re.compile(r"[A-Za-z][a-z]{0,29}")
@@ -13,7 +14,7 @@ _RANDOM_RUN = 20  # characters: longer than a date or an article's number
 
 
 def without_keys(text: str) -> str:
-    """An API key or bot token must not reach the archive or a model."""
+    """None of them may reach the archive or a model."""
     return _KEYS.sub(lambda found: found[0] if _is_slug(found["body"] or "") else REMOVED, text)
 
 

@@ -47,6 +47,7 @@ class Command:
     mcp_may_run: bool = False  # never if it confirms, erases or prints a secret
     cancellable: bool = True
     secret_argument: bool = False  # a channel must not store the message
+    secret_reply: bool = False  # nor what it answers
     takes_key: bool = False  # keys are cut from any other message
     takes_files: bool = False
 

@@ -19,7 +19,7 @@ def _access(context: Context) -> Access:
     return Access(context.user.memory.database, "telegram", context.settings.telegram_users)
 
 
-@Command("invite", "telegram", owner_only=True)
+@Command("invite", "telegram", owner_only=True, secret_reply=True)
 async def invite(context: Context, argument: str) -> None:
     access = _access(context)
     if argument.lower() == "cancel":

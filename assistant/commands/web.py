@@ -9,7 +9,7 @@ from assistant.user.context import Context
 from memory.accounts.web_sessions import LINK_MINUTES, WebSessions
 
 
-@Command("web", "web")
+@Command("web", "web", secret_reply=True)
 async def web(context: Context, argument: str) -> None:
     sessions = WebSessions(context.user.memory.database, context.user.memory.user)
     if argument.lower() == "off":

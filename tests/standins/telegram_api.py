@@ -397,7 +397,8 @@ class Telegram(Server):
         entities = json.loads(form.get("entities", "[]"))
         check("parse_mode" not in form, "this stand-in parses no markup, send entities")
         check_text(text, entities)
-        return self._post(form, {"chat_id": chat_id, "text": text, "entities": entities})
+        preview = not json.loads(form.get("link_preview_options", "{}")).get("is_disabled")
+        return self._post(form, {"chat_id": chat_id, "text": text, "entities": entities, "preview": preview})
 
     def _post(self, form, sent):
         sent |= {"message_id": next(self._ids), "date": int(time.time()), "topic": self._topic(form)}

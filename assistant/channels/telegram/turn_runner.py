@@ -65,7 +65,8 @@ class TurnRunner:
 
     async def answer(self, batch: Batch, confirm: Confirm) -> None:
         private = not (await self._user.refresh()).persistent
-        batch = replace(batch, unstored=batch.unstored or private)
+        secret = batch.command in COMMANDS and COMMANDS[batch.command].secret_reply
+        batch = replace(batch, unstored=batch.unstored or private or secret)
         deaths = await self._guard.deaths(batch)
         if batch.postponed and not await self._user.memory.archive.get([batch.postponed.message]):
             await self._mailbox.answer(batch.keys[0], [])  # it has been forgotten meanwhile
