@@ -42,6 +42,25 @@ class Call:
     headers: dict = field(default_factory=dict, repr=False)
 
 
+class Gate:
+    """Holds back each of the `pieces` of a streamed text, until the test lets it through."""
+
+    def __init__(self):
+        self._permits = [Future() for _ in range(4)]
+
+    def let_through(self, count=4):
+        for permit in [each for each in self._permits if not each.done()][:count]:
+            permit.set_result(None)
+
+    @property
+    def hung_up(self):
+        """The client closed the connection while a piece was held."""
+        return any(permit.cancelled() for permit in self._permits)
+
+    def waits(self):
+        return map(asyncio.wrap_future, self._permits)
+
+
 @dataclass
 class Say:
     """A reply. `cut` ends it halfway: "close" cleanly, "drop" by hanging up, "error" with an error event."""
@@ -52,6 +71,7 @@ class Say:
     delay: float = 0  # seconds before the first byte
     stop: str | None = None
     error: "Fail | None" = None  # what the error event says, if not that the server is overloaded
+    gate: Gate | None = None
 
     def __post_init__(self):
         assert self.cut in (None, "close", "drop", "error")
@@ -174,7 +194,10 @@ class Model(Server):
             events = events[: deltas[len(deltas) // 2] if deltas else 1]
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream; charset=utf-8"})
         await response.prepare(request)
-        for _, event in events:
+        waits = say.gate and say.gate.waits()
+        for part, event in events:
+            if waits and part == "text":
+                await next(waits)
             await response.write(self.frame(event).encode())
         if say.cut == "error":
             await response.write(
