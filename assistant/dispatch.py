@@ -17,7 +17,7 @@ from assistant.user.context import Context
 from assistant.user.incoming import CLOCK_SLACK, Incoming, check, storable
 from assistant.user.services import UserServices
 from core import trace
-from core.errors import Problem, StreamCut, TransientModelError
+from core.errors import CapReached, Problem, StreamCut, TransientModelError
 from core.events import Event, Failure, File, Reporter
 from core.prompts import paragraphs
 from core.redaction import without_keys
@@ -57,7 +57,7 @@ async def _handle(
     context = Context(settings, user, user.private, incoming, Reporter(settings.language, pass_on), for_model)
     trace.current.set(running := trace.Trace())
     try:
-        with _reporting_failure(context):
+        with _reporting_failure(context), _tracing_failure(context, running):
             context.conversation = await user.refresh()
             context.reporter = replace(context.reporter, language=user.language or settings.language)
             await _route(context)
@@ -84,11 +84,25 @@ def _reporting_failure(context: Context) -> Iterator[None]:
         _report(context, error)
 
 
+@contextmanager
+def _tracing_failure(context: Context, running: trace.Trace) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if context.stored or running.steps:  # a command that was refused is no turn
+            running.abort(error)
+        raise
+
+
 def _report(context: Context, error: BaseException) -> None:
     # A stream that is cut is billed, so it is not repeated unasked.
     outage = isinstance(error, TransientModelError) and not isinstance(error, StreamCut)
     postponed = context.stored.id if context.stored and context.may_wait and outage else 0
     context.reporter.emit(Failure(_explain(error).say(context.reporter.language), postponed))
+    if isinstance(error, CapReached) and (
+        day := billing.cap_day(context.user.ledger, context.user.memory.zone)
+    ):
+        context.reporter.tell(day)  # or "wait until tomorrow" would mislead
     if context.stored:
         context.reporter.offer("retry", f"/retry {context.stored.id}" if context.may_wait else "/again")
 

@@ -1,12 +1,10 @@
-"""Queries that only the web app needs: a conversation page by page, its cards, and spending by day."""
+"""Queries that only the web app needs: a conversation page by page, and its cards."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
@@ -14,7 +12,7 @@ from core.events import Event, from_json, to_json
 from memory.archive.messages import StoredMessage, current_conversation
 from memory.queues import notifications
 from memory.removals import last_removal
-from memory.sql.schema import calls, facts, messages, traces, users
+from memory.sql.schema import facts, messages, traces, users
 from memory.sql.schema.web import web_cards
 from memory.sql.store import Condition, Rows, Store, reads, writes
 
@@ -115,14 +113,6 @@ class WebViews(Store):
     @reads
     def last_card(self, db: Rows) -> int:
         return int(db.value(web_cards, sa.func.max(web_cards.c.id)) or 0)
-
-    @reads
-    def spent_by_day(self, db: Rows, since: datetime, zone: ZoneInfo) -> dict[date, float]:
-        days: dict[date, float] = defaultdict(float)
-        columns = [calls.c.created_at, calls.c.cost]
-        for moment, cost in db.find(calls, calls.c.created_at >= since, columns=columns):
-            days[moment.astimezone(zone).date()] += cost
-        return dict(days)
 
 
 def with_labels(text: str, sources: dict[str, Any] | None) -> str:

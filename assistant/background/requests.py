@@ -3,6 +3,7 @@
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from assistant.background.run import Run
@@ -99,11 +100,15 @@ async def _turn(run: Run, text: str, said: Transcript) -> AsyncIterator[Context]
     )
     try:
         yield context
-    except Exception:
+    except Exception as error:
         if said.choices or said.files:
             run.salvaged = _beside_answer(said)
         run.keep_turn = bool(questions_in(said.choices))  # a yes goes on from the message
         await context.conversation.add_files(None, said.files)
+        if (failed := trace.current.get()) and failed.steps and not isinstance(error, EmptyReply | NoEntries):
+            failed.abort(error)
+            # Its message is not kept, and without that /forget could miss what the tools were asked.
+            await context.conversation.add_trace(None, [replace(s, arguments="") for s in failed.steps])
         raise
     finally:
         run.turn = context.stored.id if context.stored else 0

@@ -171,6 +171,7 @@ class PageRequest:
             here=page_of(self.http),
             this_page=self.address,
             user_id=self.user_id,
+            user_zone=self.user.memory.zone.key,
             nonce=secrets.token_hex(12),
             day=self._day,
             moment=self._moment,

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from assistant.channels.web import auth, send
+from assistant.channels.web import auth, send, zone
 from assistant.channels.web.pages import chat, journal, library, memory, servers, spending
 from assistant.channels.web.request import (
     MOST_FILES,
@@ -35,6 +35,7 @@ PAGES: list[tuple[str, str, Page]] = [
     ("GET", "/turns/{turn}", send.follow),
     ("POST", "/turns/{turn}/stop", send.stop),
     ("GET", "/files/{name}", send.file),
+    ("GET", "/zone", zone.offer),
     ("POST", "/leave", auth.sign_out),
 ]
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import defaultdict
+from contextlib import suppress
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -14,7 +15,7 @@ from assistant.user.incoming import Incoming, storable
 from assistant.user.services import UserServices
 from core import clock
 from core.errors import Problem, TooManyTurns
-from core.events import Event, Failure, Progress, Reporter, Text
+from core.events import Event, Failure, Notice, Progress, Reporter, Text
 from core.redaction import without_keys
 from core.texts import Language
 from core.transcript import Transcript
@@ -42,6 +43,8 @@ class WebTurn:
     command: Command | None
     view: View  # as it was at the start; once finished, at the end
     reply: Transcript = field(default_factory=Transcript)
+    secrets: list[Notice] = field(default_factory=list)  # not shown yet; its snapshots share the list
+    had_secret: bool = False
     form: list[str] = field(default_factory=list)  # its command, then what was typed in each field
     progress: str = ""
     failure: Failure | None = None  # of its latest try
@@ -78,12 +81,24 @@ class WebTurn:
     def add(self, event: Event) -> None:
         if self.silenced:
             return
-        self.reply.add(event)
+        if isinstance(event, Notice) and event.secret:
+            self.secrets.append(event)
+            self.had_secret = True
+        else:
+            self.reply.add(event)
         if isinstance(event, Failure):
             self.failure = event
         if isinstance(event, Progress | Text):
             self.progress = event.text if isinstance(event, Progress) else ""
         self.wake()
+
+    def take_secrets(self) -> list[Notice]:
+        """Each is given out once, even to pages that are filled in at the same time."""
+        taken = []
+        with suppress(IndexError):
+            while True:
+                taken.append(self.secrets.pop(0))
+        return taken
 
     def postpone(self, postponed: Postponed, progress: str) -> None:
         """The wait may be long, so its text is left to the archive alone, where /forget finds it."""

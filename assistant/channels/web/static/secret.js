@@ -1,0 +1,12 @@
+// A token or a link that is shown once: it can be copied, and is gone when Back returns to its page.
+"use strict";
+
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches(".secret button")) return;
+  const text = target.closest(".secret").querySelector("pre");
+  getSelection().selectAllChildren(text); // to copy by hand, if the browser refuses
+  await navigator.clipboard?.writeText(text.textContent).then(() => { target.textContent = target.dataset.done; }, () => {});
+});
+addEventListener("pagehide", () => {
+  for (const secret of document.querySelectorAll(".secret")) secret.replaceChildren(secret.dataset.gone);
+});
