@@ -140,6 +140,7 @@ class PrivateConversation(ConversationStore):
     def clear(self) -> None:
         self.epoch = new_epoch()  # tells one private chat from the next
         self.unstored = []
+        self._running: list[StoredMessage] = []
         self.proposed: dict[str, tuple[str, dict[str, Any]]] = {}
         self._sources: Sources | None = None
         self.labelled: list[list[str]] = []
@@ -149,7 +150,8 @@ class PrivateConversation(ConversationStore):
         self, text: str, origin: Origin, speaker: str, key: str | None, time: datetime
     ) -> StoredMessage:
         conversation = await self._memory.conversations.mark_private()
-        return StoredMessage(0, conversation, 0, None, time, "user", origin, speaker, text)
+        self._running.append(StoredMessage(0, conversation, 0, None, time, "user", origin, speaker, text))
+        return self._running[-1]
 
     async def steps(self, turn: StoredMessage) -> list[StoredMessage]:
         return []
@@ -160,6 +162,9 @@ class PrivateConversation(ConversationStore):
         return [None] * len(step)
 
     async def add_answer(self, turn: StoredMessage, exchange: Sequence[Message], sources: Sources) -> None:
+        if turn not in self._running:  # its private chat has ended, and the next must not inherit it
+            return
+        self._running.remove(turn)
         self._sources, self._answered = sources, (turn, len(exchange))
         self.labelled += sources.get("labelled", [])
         self.unstored += exchange
@@ -187,6 +192,7 @@ class PrivateConversation(ConversationStore):
             return None
         (question, length), self._answered = self._answered, None
         del self.unstored[-length:]
+        self._running.append(question)
         return question
 
     async def last_sources(self) -> Sources | None:

@@ -53,6 +53,11 @@ def test_a_reminder_goes_off_in_the_chat_and_leaves_the_line_being_typed(command
             read_until(keyboard, "is added: half a loaf")
             os.write(keyboard, b"/remind tomorrow bank\r")
             assert "Nothing is running" not in read_until(keyboard, "cancel 2")
+            os.write(keyboard, b"/private on\r")
+            read_until(keyboard, "private ›")
+            command.run("ask", "/private off")
+            os.write(keyboard, b"a secret\r")
+            read_until(keyboard, "neither answered nor stored")
             os.write(keyboard, b"/quit\r")
             read_until(keyboard, WARNING)
         finally:

@@ -98,8 +98,11 @@ async function sendAndLeave(form) {
 document.addEventListener("submit", (event) => {
   const form = event.target, files = [...(find("[type=file]", form)?.files ?? [])];
   const megabytes = files.reduce((sum, file) => sum + file.size, 0) / 2 ** 20;
-  if (form.id === "leave") drafts.clear();
-  if (form.method !== "post" || form.id === "leave") return;
+  if (form.id === "leave") {
+    if (drafts.any() && !confirm(form.dataset.question)) return event.preventDefault();
+    return drafts.clear();
+  }
+  if (form.method !== "post") return;
   event.preventDefault();
   if (form.hasAttribute("aria-busy")) return;
   complain("");

@@ -17,6 +17,10 @@ function grow(change) {
   for (const image of thread.querySelectorAll("img")) if (!image.complete) image.onload = toEnd;
 }
 
+// One at a time, or a redraw could drop or double a message that was sent while it was on its way.
+let queue = Promise.resolve();
+const inTurn = (work) => (queue = queue.then(work, work));
+
 async function redrawChat() {
   const address = document.hidden ? "/?hidden=1" : "/";
   const fresh = await redraw(address, "main > header", "#thread").catch((error) => complain(error.message));
@@ -63,7 +67,6 @@ function pick(files) {
 
 async function send(form) {
   if (form.elements.page && form.elements.page.value !== "/") return sendAndLeave(form);
-  if (form === composer && !hasUnsent()) return;
   const typed = field.value, files = picked, mayRepeat = form === composer && mayBeSent;
   try {
     const { html } = await post(form);
@@ -124,7 +127,7 @@ function setUpComposer() {
 
 async function showNews({ view, html, after }) {
   // Elsewhere, another conversation was opened, the private chat begun or ended, or something forgotten.
-  if (view !== thread.dataset.view) return composer ? redrawChat() : location.replace(`${settings.root}/`);
+  if (view !== thread.dataset.view) return composer ? inTurn(redrawChat) : location.replace(`${settings.root}/`);
   if (!html) return;
   thread.dataset.after = after;
   grow(() => thread.insertAdjacentHTML("beforeend", html));
@@ -145,9 +148,13 @@ addEventListener("load", toEnd);
 hooks.news = showNews;
 if (composer) {
   Object.assign(hooks, {
-    send,
+    send(form) {
+      if (form === composer && !hasUnsent()) return;
+      form.setAttribute("aria-busy", "true");
+      inTurn(() => send(form));
+    },
     draw: grow,
-    turnEnded: (outdated) => outdated && redrawChat(),
+    turnEnded: (outdated) => outdated && inTurn(redrawChat),
     newsQuery: () => document.hidden ? "" : `?after=${thread.dataset.after}`,
   });
   setUpComposer();

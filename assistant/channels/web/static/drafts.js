@@ -19,7 +19,7 @@ const drafts = (() => {
   }
 
   // Storage may be full or switched off, and the page must work all the same.
-  const safely = (work) => (...values) => { try { work(...values); } catch {} };
+  const safely = (work) => (...values) => { try { return work(...values); } catch {} };
 
   const drop = safely((form) => storeOf(form).removeItem(nameOf(form)));
 
@@ -48,8 +48,10 @@ const drafts = (() => {
     }
   });
 
+  const any = safely(() => Object.keys({ ...localStorage, ...sessionStorage }).some((name) => name.startsWith(PREFIX)));
+
   clear(Date.now() - WEEK);
   for (const form of document.forms) restore(form);
   document.addEventListener("input", ({ target }) => target.form && save(target.form));
-  return { save, drop, restore, clear };
+  return { save, drop, restore, clear, any };
 })();

@@ -1,5 +1,7 @@
 import asyncio
+import re
 import shutil
+import threading
 
 import pytest
 from lxml import html
@@ -230,3 +232,62 @@ async def test_a_new_user_is_greeted_once_in_the_browsers_language(site, browser
     await browser.say("Казань")
     page = await browser.read("/")
     assert "Europe/Moscow" in page and "Здравствуйте" not in page and not api.calls
+
+
+async def test_a_form_that_is_sent_twice_acts_once(site, serve, browser, model):
+    forms = [{"text": "Hello", "nonce": "a"}, {"text": ["/note", "Rain"], "page": "/journal", "nonce": "a"}]
+    for _ in range(2):  # the second time, after a restart
+        await asyncio.gather(*(browser.post("/send", data=form) for form in forms * 2))
+        assert await thread(browser) == ["Hello", "OK"] and len(model.calls()) == 1
+        assert site.bot.rows("SELECT text FROM journal_entries") == [("Rain",)]
+        await site.stop()
+        await site.bot.stop()
+        site = await serve()
+        browser = await site.sign_in()
+    await browser.post("/send", data={"text": "Hello again", "nonce": "a"})  # after the Back button
+    assert await thread(browser) == ["Hello", "OK", "Hello again", "OK"]
+
+
+async def test_words_written_under_a_private_banner_are_never_stored(site, browser, api, tmp_path):
+    refused = await browser.post("/send", data={"text": "A wombat", "private": ""})
+    assert refused.status_code == 409 and html.fromstring(refused.text).xpath("//textarea/text()") == [
+        "A wombat"
+    ]
+    for text in ("A wombat", "/note A wombat"):  # it ended a moment after the page's check
+        assert "neither answered nor stored" in (await site.bot.say(text, private=True)).failure
+    assert files_holding(tmp_path / "home", "wombat") == [] and not api.calls
+
+
+@pytest.mark.parametrize("endings", [["/private off"], ["/private off", "/private on"], ["/new"]])
+async def test_an_answer_that_outlasts_its_private_chat_is_not_shown(site, browser, model, endings):
+    await browser.say("/private on")
+    await browser.say("I dream of wombats")
+    go_on = threading.Event()
+    model.main = lambda call: go_on.wait(30) and "More wombats"
+    turn = await browser.begin("And then?")
+    await until(lambda: len(model.calls()) == 2)
+    for command in endings:
+        await site.bot.say(command)
+    go_on.set()
+    last = (await browser.frames(turn))[-1]
+    page = await browser.read("/")
+    assert last["reload"] and "wombat" not in last["html"] + page and "And then?" not in page
+
+
+async def test_a_form_leads_back_to_its_place_and_keeps_the_language(site, browser):
+    await browser.say("Good morning to you")
+    place = "/journal?q=%D1%91#entry-1"
+    sent = await browser.post("/send", data={"text": ["/note", "Шёл дождь весь день"], "page": place})
+    assert re.fullmatch(r"/s/\w+/journal\?q=%D1%91&reply=\w+#entry-1", sent.headers["location"])
+    assert site.bot.user.language == "en"
+    for elsewhere in ("/..//example.org", "/a\r\nb", "https://example.org/", "/\\example.org"):
+        assert (await browser.post("/send", data={"text": "/help", "page": elsewhere})).status_code == 400
+
+
+async def test_the_english_words_of_a_command_change_no_language(start, model):
+    bot = start(ZAPISKI_LANGUAGE="ru")
+    await bot.say("/reminders snooze 1 tomorrow")
+    assert bot.user.language is None
+    for text in ("Привет, как дела", "An English sentence here", "/reminders snooze 1 tomorrow morning"):
+        await bot.say(text)
+    assert bot.user.language == "ru"

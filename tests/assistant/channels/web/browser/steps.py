@@ -17,6 +17,17 @@ async def write(page, text):
     await expect(page.locator("#composer textarea")).to_have_value("")
 
 
+async def come_back(page):
+    """As when the window gets the focus: the page asks for news without waiting for its timer."""
+    async with page.expect_response("**/news*"):
+        await page.evaluate("dispatchEvent(new Event('focus'))")
+
+
+async def answered(page):
+    await expect(page.locator("article.answer").last).to_be_attached()
+    await expect(page.locator("article[aria-busy]")).to_have_count(0)
+
+
 def upload(name, content):
     content = content.encode() if isinstance(content, str) else content
     return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
