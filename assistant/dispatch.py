@@ -89,7 +89,8 @@ def _tracing_failure(context: Context, running: trace.Trace) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        if context.stored or running.steps:  # a command that was refused is no turn
+        # A refused command is no turn, and one that waits behind others has not begun.
+        if running.steps or (context.stored and not context.incoming.behind):
             running.abort(error)
         raise
 

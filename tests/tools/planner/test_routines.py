@@ -118,6 +118,8 @@ async def test_the_third_failure_in_a_row_pauses_it(bot, model, announced):
         told += map(str, await announced(bot, f"2026-01-{day} 08:00"))
     assert ["paused" in each for each in told] == [False] * 4 + [True]
     assert "The site is down." in told[3] and chat(bot) == ["news on *Zanzibar* ferries", "Fine."]
+    assert "Failed at step 1" in str(await bot.say("/trace"))
+    assert "Failed after the last step" in (trace := str(await bot.say("/trace 2"))) and "site" not in trace
     assert await announced(bot, "2026-01-20 08:00") == []
     await bot.say("/routine resume 1")
     assert "paused" not in str((await announced(bot, "2026-01-21 08:00"))[0])

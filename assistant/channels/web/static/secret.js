@@ -4,8 +4,12 @@
 document.addEventListener("click", async ({ target }) => {
   if (!target.matches(".secret button")) return;
   const text = target.closest(".secret").querySelector("pre");
-  getSelection().selectAllChildren(text); // to copy by hand, if the browser refuses
-  await navigator.clipboard?.writeText(text.textContent).then(() => { target.textContent = target.dataset.done; }, () => {});
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+    target.textContent = target.dataset.done;
+  } catch {
+    getSelection().selectAllChildren(text); // to copy by hand: a page without TLS has no clipboard
+  }
 });
 addEventListener("pagehide", () => {
   for (const secret of document.querySelectorAll(".secret")) secret.replaceChildren(secret.dataset.gone);
