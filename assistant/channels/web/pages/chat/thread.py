@@ -19,6 +19,7 @@ from memory.web_views import View, WebCard, with_labels
 from tools.planner.routines import questions_in
 
 PAGE = 40  # messages
+CHATS = 20  # in the menu at first, and more each time that the user asks
 
 
 async def page(request: PageRequest) -> Response:
@@ -49,6 +50,8 @@ async def page(request: PageRequest) -> Response:
     entries += [last] if last else []
     may_retry = request.user.models and not (before or running or view.private)
     greeting = None if said or entries or turns or before else await _welcome(request)
+    listed = request.count("chats") or CHATS
+    conversations = await request.user.memory.conversations.all(listed)
     return await request.page(
         "chat/thread.html",
         greeting=greeting,
@@ -61,7 +64,9 @@ async def page(request: PageRequest) -> Response:
         questions=_questions_out_of_turn(said),
         view=view,
         private=view.private,
-        conversations=await request.user.memory.conversations.all(),
+        conversations=conversations,
+        more_chats=listed + CHATS if len(conversations) == listed else 0,
+        menu_open=listed != CHATS,
         traces=await views.traced(),
         last_card=last_card,
     )
