@@ -18,6 +18,7 @@ from memory.forget.items import ForgetItem
 from memory.forget.plan import Matches
 from memory.sql.database import FILE, OWNER, Database, revisions
 from memory.sql.store import Rows
+from tools.journal.user_folder import name_as_sent
 from tools.library.folder import SENT
 
 
@@ -99,7 +100,9 @@ class BackupCleaner:
             plan = self.search.plan(filter(differs, [*kept_files(folder), *folder.glob("books/[!.]*")]))
             plan.deleted += plan.whole_only
         else:
-            plan = FilePlan({}, [path for path in kept_files(folder) if path.name == self.matches.file_name])
+            plan = FilePlan(
+                {}, [p for p in kept_files(folder) if self.matches.file_name in (p.name, name_as_sent(p))]
+            )
         plan.carry_out()
         for path in {path for top in (folder, *libraries) for path in top.rglob("*") if path.is_file()}:
             if differs(path) and (path in book_files or file_mark(path.read_bytes()) in marks):

@@ -16,9 +16,8 @@ from tools import file_text
 from tools.files import Files, delete
 from tools.journal.entries import Entry
 from tools.journal.options import JournalOptions
+from tools.journal.user_folder import SENT_JOURNAL
 from tools.raw_text import raw_text
-
-SENT_JOURNAL = "sent-journal"
 
 
 @dataclass

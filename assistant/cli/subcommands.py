@@ -28,7 +28,7 @@ from memory.accounts.users import link_accounts
 from memory.export import Export, copy_sent
 from memory.search.vectors import IndexPaused
 from memory.sql.database import OWNER
-from tools.journal.journal import heading
+from tools.journal.journal import heading, is_source_away
 
 _PASSAGES = 10
 _WORTH_A_NOTICE = 2000  # pieces to embed, which take ten seconds or more
@@ -226,13 +226,15 @@ class Subcommands:
         return period
 
     async def entries(self, first: str | None, last: str | None, as_json: bool) -> None:
-        result = await self.owner.journal.read(self._period(first, last))
+        result = await self.owner.journal.read_available(self._period(first, last))
         for entry in result.entries:
             if as_json:
                 output.print_json(date=entry.day.isoformat(), text=entry.text, fields=entry.fields)
             else:
                 self.status.print(f"{heading(entry)}\n{entry.text}\n")
         for warning in result.warnings:
+            if is_source_away(warning):  # a script must not take a part of the journal for all of it
+                raise warning
             self.reporter.tell(warning)
 
     async def patterns(self, first: str | None, last: str | None, as_json: bool) -> None:

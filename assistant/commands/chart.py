@@ -17,7 +17,7 @@ async def chart(context: Context, argument: str) -> None:
         raise UsageError
     context.conversation.require_storage()
     period, reporter = union(await read_periods(context, words.strip())), context.reporter
-    result = await context.user.journal.read(period, estimates=True)
+    result = await context.user.journal.read_available(period, estimates=True)
     for warning in result.warnings:
         reporter.tell(warning)
     if not result.entries:

@@ -31,6 +31,7 @@ Page = Literal[
 
 commands: dict[str, tuple["Command", Handler]] = {}
 confirmations: dict[str, Confirmed] = {}
+refusals: dict[str, Confirmed] = {}
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,16 @@ def on_yes(kind: str) -> Callable[[Confirmed], Confirmed]:
 
     def register(handler: Confirmed) -> Confirmed:
         confirmations[kind] = handler
+        return handler
+
+    return register
+
+
+def on_no(kind: str) -> Callable[[Confirmed], Confirmed]:
+    """Decorates what clears up after a confirmation of this kind is declined."""
+
+    def register(handler: Confirmed) -> Confirmed:
+        refusals[kind] = handler
         return handler
 
     return register

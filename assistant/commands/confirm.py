@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from assistant.commands.command import Command, confirmations, on_yes
+from assistant.commands.command import Command, confirmations, on_yes, refusals
 from assistant.turn.agent import announce
 from assistant.turn.command_tool import question_status
 from assistant.user.context import Context
@@ -61,6 +61,8 @@ async def _answer(context: Context, numbers: list[int | None], agreed: bool) -> 
             context.incoming, context.stored = replace(incoming, key=None), None
         if agreed:
             await confirmations[kind](context, details)
+        elif kind in refusals:
+            await refusals[kind](context, details)
         await memory.archive.amend_results(question_status(number), question_status(number, agreed))
     if not agreed:
         context.reporter.notice("cancelled")

@@ -34,10 +34,10 @@ async def list_entries(context: Context, argument: str) -> None:
         words, page = paged[1].rstrip(), int(paged[2])
     query = re.fullmatch(r"(?is)(?:with |со словом |со словами |(?=#))(.+)", words)
     period = union(await read_periods(context, words)) if words and not query else ALL_TIME
-    days = [] if words else sorted((await journal.count()).days.elements(), reverse=True)
+    days = [] if words else sorted((await journal.count_available()).days.elements(), reverse=True)
     if on_page := days[_skipped(page, len(days)) :][:_PAGE]:  # a large journal is not held whole
         period = Period(on_page[-1], on_page[0])
-    result = await journal.read(period)
+    result = await journal.read_available(period)
     for warning in result.warnings:
         reporter.tell(warning)
     if not result.entries:
@@ -86,11 +86,13 @@ async def entry(context: Context, argument: str) -> None:
         return
     context.conversation.require_storage()
     journal, key = context.user.journal.builtin, context.incoming.key
-    if text in _DASHES:
+    if literal := re.fullmatch(r"(?s)=(?:\s(.*))?", text):  # whatever it looks like
+        change = await journal.rewrite(number, literal[1] or "", key)
+    elif text in _DASHES:
         change = await journal.delete(number, key)
     elif undo := re.fullmatch(r"(?i)(?:undo|отмена|отменить)(?: (\d{1,11}))?", text):
         change = await journal.undo(number, int(undo[1]) if undo[1] else None, key)
-    elif (on := re.fullmatch(r"(?i)(?:on|на|за) (.+)", text)) and is_only_a_day(on[1], context.today):
+    elif (on := re.fullmatch(r"(?i)(?:on|на|за)(?: (.+))?", text)) and _is_day(on[1], context.today):
         day = await read_day(context, on[1])
         if day > context.today:
             await journal.get(number)
@@ -103,6 +105,13 @@ async def entry(context: Context, argument: str) -> None:
     else:
         change = await journal.rewrite(number, text, key)
     await _report(context, number, change)
+
+
+def _is_day(words: str | None, today: date) -> bool:
+    """A date that is missing or mistyped must not become the entry's text."""
+    if not words:
+        raise UsageError
+    return bool(re.fullmatch(r"\d+-\d+-\d+", words)) or is_only_a_day(words, today)
 
 
 @on_yes("entry_day")

@@ -9,7 +9,7 @@ from typing import Any
 
 from assistant.backups import automatic
 from assistant.backups.forget import BackupCleaner, Cleaned
-from assistant.backups.forget_files import SENT_JOURNAL, FilePlan, kept_files
+from assistant.backups.forget_files import FilePlan, kept_files
 from assistant.commands.command import Command, UsageError, number_in, on_yes
 from assistant.commands.forget_report import ForgetReport, show_sections
 from assistant.commands.forget_search import Search, file_search, find_text, remarks_on, unread_lines
@@ -23,6 +23,7 @@ from memory.archive.messages import ATTACHED
 from memory.forget.items import ForgetItems
 from memory.forget.plan import ForgetPlan, Matches
 from memory.sql.database import OWNER
+from tools.journal.user_folder import SENT_JOURNAL, name_as_sent
 from tools.library.catalogue import Book
 
 LONGEST_TEXT = 4000  # characters
@@ -111,7 +112,7 @@ async def _find(context: Context, text: str, options: list[str]) -> Search:
         return Search(Matches(books=[number_in(text)]))
     if "file" in options:
         paths = await asyncio.to_thread(kept_files, folder)
-        named = [str(path.relative_to(folder)) for path in paths if path.name == text]
+        named = [str(path.relative_to(folder)) for path in paths if text in (path.name, name_as_sent(path))]
         return Search(Matches(files=named, file_name=text))
     if re.fullmatch(r"(#\d{1,11}[\s,]*)+", text) and not quoted:
         return Search(await memory.forgetting.with_quotations(list(map(int, re.findall(r"\d+", text)))))

@@ -5,11 +5,12 @@ from itertools import groupby
 from pathlib import Path
 
 from assistant.backups.forget import Cleaned
-from assistant.backups.forget_files import SENT_JOURNAL, FilePlan
+from assistant.backups.forget_files import FilePlan
 from assistant.commands.replies import day_of, excerpt
 from assistant.user.context import Context
 from core.prompts import paragraphs
 from memory.forget.items import ForgetItem, ForgetItems
+from tools.journal.user_folder import SENT_JOURNAL
 from tools.library.catalogue import Book
 
 _QUOTED = 40  # of each kind; the rest are named without their words

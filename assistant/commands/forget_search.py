@@ -13,7 +13,7 @@ from memory.forget.matcher import TextMatcher
 from memory.forget.plan import Matches
 from memory.sql.database import OWNER
 from tools.journal.options import JournalOptions
-from tools.journal.user_folder import UserFolderSource
+from tools.journal.user_folder import SENT_JOURNAL, UserFolderSource
 
 _SHOWN = 40
 
@@ -47,7 +47,8 @@ async def remarks_on(context: Context, search: Search, going: FilePlan) -> list[
     )
     lines += await _book_remarks(context, matcher)
     source = user.journal.source
-    if not (isinstance(source, UserFolderSource) and any(source.folder.glob("sent-journal/[!.]*"))):
+    connected = source.path() if isinstance(source, UserFolderSource) else None
+    if not (connected and connected.parent.name == SENT_JOURNAL):
         try:
             entries = (await asyncio.to_thread(source.read, ALL_TIME)).entries
             days = await asyncio.to_thread(lambda: [e.day for e in entries if matcher.is_in(entry_text(e))])

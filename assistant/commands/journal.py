@@ -1,6 +1,5 @@
-"""Writing in the journal, and connecting one."""
+"""/note: writing in the journal."""
 
-import asyncio
 import re
 from datetime import date, datetime
 from typing import Any
@@ -13,11 +12,9 @@ from assistant.turn import attachments
 from assistant.user.context import Context
 from assistant.user.incoming import check
 from core.errors import Problem
-from core.periods import Period
 from core.prompts import paragraphs
 from memory.archive.messages import StoredMessage, attached
 from tools.journal.entries import Entry
-from tools.journal.user_folder import UserFolderSource
 
 _REST = re.compile(r"(?:^|\s)(?:--|—)rest(?!\S)")
 
@@ -122,32 +119,3 @@ async def _with_attachments(context: Context, text: str) -> str:
         raise last
     check(entry)
     return entry
-
-
-@Command("myjournal", "journal", takes_files=True)
-async def myjournal(context: Context, argument: str) -> None:
-    journal, reporter, sent = context.user.journal, context.reporter, context.incoming.attachments
-    source = journal.source
-    if sent or argument:
-        if not isinstance(source, UserFolderSource):
-            raise Problem("myjournal_set_by_owner")
-        if not sent and argument.lower() in ("off", "выкл"):
-            if not await asyncio.to_thread(source.remove):
-                raise Problem("myjournal_nothing_sent")
-            reporter.notice("myjournal_removed")
-            await context.user.memory.chunk_cache.clear()
-            await journal.update_index(0)
-            return
-        if len(sent) != 1:
-            raise Problem("myjournal_how")
-        context.conversation.require_storage()
-        await asyncio.to_thread(source.replace, sent[0].name, sent[0].data)
-    result = await journal.count()
-    if days := result.days:
-        reporter.notice("myjournal_state", count=days.total(), period=Period(min(days), max(days)))
-    for warning in result.warnings:
-        reporter.tell(warning)
-    if isinstance(source, UserFolderSource) and not sent:
-        reporter.notice("myjournal_how")
-    elif not days:
-        reporter.notice("entries_none")

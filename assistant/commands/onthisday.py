@@ -13,8 +13,8 @@ from core.events import Choice, Event, Notice, Reporter
 from core.periods import Period
 from core.prompts import paragraphs
 from tools.journal.entries import Entry
-from tools.journal.journal import heading, why_empty
-from tools.journal.on_this_day import EarlierDay, earlier_days
+from tools.journal.journal import Journal, heading, why_empty
+from tools.journal.on_this_day import EarlierDay, earlier_days, how_long_ago
 from tools.planner.formatting import PlanFormatter
 from tools.planner.routines import Routines
 
@@ -40,7 +40,7 @@ async def onthisday(context: Context, argument: str) -> None:
 async def _show(context: Context, day: date) -> None:
     reporter, is_today = context.reporter, day == context.today
     formatter = PlanFormatter(reporter, context.user.memory.zone)
-    found, warnings = await earlier_days(context.user.journal, day, itself=not is_today)
+    found, warnings = await _earlier(context.user.journal, day, itself=not is_today)
     for warning in warnings:
         reporter.tell(warning)
     if not found:
@@ -58,8 +58,17 @@ async def _show(context: Context, day: date) -> None:
             reporter.emit(_whole(reporter, each.day))
 
 
+async def _earlier(
+    journal: Journal, day: date, itself: bool = False
+) -> tuple[list[EarlierDay], list[Problem]]:
+    counted = await journal.count_available()
+    return await earlier_days(counted.days, day, journal.read_available, itself), counted.warnings
+
+
 async def _show_whole(context: Context, day: date) -> None:
-    result = await context.user.journal.read(Period(day, day))
+    result = await context.user.journal.read_available(Period(day, day))
+    for warning in result.warnings:
+        context.reporter.tell(warning)
     if not result.entries:
         raise why_empty(Period(day, day), result)
     context.outside |= any(entry.has_outside_text for entry in result.entries)
@@ -81,7 +90,7 @@ async def entry_for_brief(user: UserServices, reporter: Reporter, today: date) -
     if not (await user.memory.profile.get()).entry_in_brief:
         return []
     try:
-        found, _ = await earlier_days(user.journal, today)
+        found, _ = await _earlier(user.journal, today)
     except Problem as problem:  # the rest of the brief is still of use
         return [Notice(problem.say(reporter.language))]
     left_alone = await user.memory.occasions.left_alone()
@@ -94,11 +103,7 @@ async def entry_for_brief(user: UserServices, reporter: Reporter, today: date) -
 
 
 def _title(formatter: PlanFormatter, earlier: EarlierDay) -> str:
-    count, key = earlier.count, f"ago_{earlier.unit}"
-    if count > 1:  # Russian has three forms: 21 год, 22 года, 25 лет
-        last = 0 if 10 < count % 100 < 15 else count % 10
-        key = "ago_years_one" if last == 1 else "ago_years_few" if 1 < last < 5 else "ago_years_many"
-    return f"{formatter.reporter.say(key, count=count)} · {formatter.day(earlier.day)}"
+    return f"{how_long_ago(earlier, formatter.reporter.language)} · {formatter.day(earlier.day)}"
 
 
 def _text(earlier: EarlierDay) -> str:

@@ -22,7 +22,7 @@ async def patterns(context: Context, argument: str) -> None:
 
     user, reporter = context.user, context.reporter
     period = union(await read_periods(context, argument)) if argument else ALL_TIME
-    result = await user.journal.read(period, estimates=True)
+    result = await user.journal.read_available(period, estimates=True)
     for warning in result.warnings:
         reporter.tell(warning)
     if not result.entries:

@@ -40,7 +40,7 @@ async def matches(context: Context, query: str, unasked: StoredMessage | None = 
         return show("found_in_memory", recalled.text)
 
     async def in_journal() -> bool:
-        if not (found := await user.journal.mentions(query)):
+        if not (found := await user.journal.mentions(query, reporter=reporter)):
             nearest = await user.journal.search_words(query, _SHOWN)
             context.outside |= any(entry.has_outside_text for entry in nearest)
             return show(
@@ -71,7 +71,7 @@ async def matches(context: Context, query: str, unasked: StoredMessage | None = 
 
 async def entries(context: Context, period: Period) -> None:
     reporter = context.reporter
-    result = await context.user.journal.read(period)
+    result = await context.user.journal.read_available(period)
     for warning in result.warnings:
         reporter.tell(warning)
     if not result.entries:

@@ -31,6 +31,7 @@ from memory.search.vectors import IndexPaused
 from memory.spending.ledger import Ledger
 from tools.files import Files
 from tools.journal.journal import Journal
+from tools.journal.snapshots import JournalSnapshots
 from tools.journal.user_folder import UserFolderSource
 from tools.library.library import Library
 from tools.mcp.servers import Servers
@@ -61,7 +62,7 @@ class UserServices:
     told: set[str] = field(default_factory=set)  # notices that are worth saying only once
 
     def __post_init__(self) -> None:
-        self.journal = self.open_journal(self.memory)
+        self._open_journal()
         self._private: dict[int | None, PrivateConversation] = defaultdict(
             lambda: PrivateConversation(self.memory)
         )
@@ -74,6 +75,10 @@ class UserServices:
         self._backlogs = (self.memory.index.older, self.memory.index.journal)
         self.workers = (self.old_history, self.reflecting, self.indexing, self.library_sync, *self._backlogs)
         self.notified = asyncio.Event()  # set after posting a notification, to wake the channel
+
+    def _open_journal(self) -> None:
+        self.journal = self.open_journal(self.memory)
+        self.journal_snapshots = JournalSnapshots(self.journal)
 
     @property
     def private(self) -> PrivateConversation:
@@ -106,7 +111,7 @@ class UserServices:
         history = ZoneHistory(preferences.zone or self.default_zone, tuple(preferences.earlier_zones))
         if history != self.memory.zone_history:
             self.memory.move_to(history)
-            self.journal = self.open_journal(self.memory)
+            self._open_journal()
         self.language_chosen, self.zone_asked = preferences.language_chosen, preferences.zone_asked
         if preferences.language:
             self.speak(preferences.language)

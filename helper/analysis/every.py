@@ -22,6 +22,7 @@ from helper.errand import Errand
 from memory.search.terms import words_and_signs
 from tools.journal.coverage import bounded, coverage, unread_stretches
 from tools.journal.entries import Entry
+from tools.journal.every_lists import EveryLists, ListedEntry, full_text
 from tools.journal.journal import why_empty
 from tools.text import one_line
 
@@ -40,6 +41,7 @@ class PickedEntry:
     entry: Entry
     words: str  # the entry's own, never the helper's copy of them
     confirmed: bool
+    span: Span  # of the quotation, in the entry's full text
 
     def __str__(self) -> str:
         return f"{self.entry.day}: {self.words}"
@@ -47,7 +49,7 @@ class PickedEntry:
 
 async def find_every(errand: Errand, question: str, period: Period) -> str:
     """Returns what is kept for the main model."""
-    result = await errand.services.journal.read(period)
+    result = await errand.services.journal.read_available(period)
     for warning in result.warnings:
         errand.tell(warning)
     if not (entries := result.entries):
@@ -64,6 +66,10 @@ async def find_every(errand: Errand, question: str, period: Period) -> str:
     if scan.problem:
         stretches = unread_stretches(days, sorted(scan.unread))
         errand.tell(Problem("entries_unread", period=stretches, reason=scan.problem))
+    if errand.conversation.persistent and errand.message:
+        listed = [ListedEntry.of(hit.entry, hit.span) for hit in hits if hit.confirmed]
+        memory = errand.services.memory
+        await EveryLists(memory.database, memory.user).add(errand.message, covered, listed, len(scan.unread))
     return await _report(errand, question, covered, hits)
 
 
@@ -79,7 +85,7 @@ async def _hits(errand: Errand, scan: Scan, entries: list[Entry]) -> list[Picked
         items = [
             item
             for position, entry in enumerate(entries)
-            for item in scan.items(position, f"{entry.day:%a} {entry.day}", _text_of(entry))
+            for item in scan.items(position, f"{entry.day:%a} {entry.day}", full_text(entry))
         ]
         return items, scan.parts([item for item in items if _name(item) not in verdicts])
 
@@ -100,7 +106,9 @@ async def _hits(errand: Errand, scan: Scan, entries: list[Entry]) -> list[Picked
         if (span := verdicts.get(_name(item))) and not (known and known.confirmed):
             confirmed = span != _UNCONFIRMED
             words = excerpt(item.text, span) if confirmed else one_line(item.text, 200)
-            hits[item.position] = PickedEntry(entries[item.position], words, confirmed)
+            entry = entries[item.position]
+            start = max(full_text(entry).find(item.text), 0)  # a long entry is read in pieces
+            hits[item.position] = PickedEntry(entry, words, confirmed, (start + span[0], start + span[1]))
     return list(hits.values())
 
 
@@ -138,7 +146,7 @@ async def _report(errand: Errand, question: str, period: Period, found: list[Pic
         listed = one_line(", ".join(str(hit.entry.day) for hit in doubts), 60)
         errand.tell(Problem("every_unconfirmed", count=len(doubts), days=listed))
     digest.long = True
-    digest.originals += [SourceText(str(h.entry.day), _text_of(h.entry), h.entry.day) for h in found]
+    digest.originals += [SourceText(str(h.entry.day), full_text(h.entry), h.entry.day) for h in found]
     digest.outside |= any(hit.entry.has_outside_text for hit in found)
 
     months, years = _counts(days, "every_by_month", 7), _counts(days, "every_by_year", 4)
@@ -185,12 +193,6 @@ def _spread(lines: list[str], room: int) -> list[str]:
 def _counts(days: Sequence[date], key: str, digits: int) -> Problem:
     counts = Counter(str(day)[:digits] for day in days)
     return Problem(key, counts=", ".join(f"{unit} ×{count}" for unit, count in counts.items()))
-
-
-def _text_of(entry: Entry) -> str:
-    """With its fields, since a tracker's entry may have nothing else."""
-    fields = [f"{name}: {value}" for name, value in entry.fields.items()]
-    return "\n".join([entry.text, *(line for line in fields if line not in entry.text)]).strip()
 
 
 def _name(item: Item) -> str:

@@ -102,7 +102,7 @@ class JournalToolset(Toolset):
         empty = []
         for period in periods:
             errand.reporter.progress("reading_journal", period=period)
-            result = await errand.services.journal.read(period, estimates=True)
+            result = await errand.services.journal.read_available(period, estimates=True)
             for warning in result.warnings:
                 errand.tell(warning)
             if result.entries:

@@ -1,6 +1,7 @@
 """The journal that /note writes and /entry changes."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -14,15 +15,17 @@ from core.errors import Problem
 from core.periods import Period
 from core.prompts import paragraphs
 from memory.archive.messages import ATTACHED
+from memory.removals import last_removal
 from memory.sql.database import Database
+from memory.sql.schema import checkins, journal_estimates, users
 from memory.sql.schema import entry_changes as changes
 from memory.sql.schema import journal_entries as table
-from memory.sql.schema import users
 from memory.sql.store import Condition, Rows, Store, reads, writes
 from tools.journal.entries import Entry, JournalResult
 from tools.journal.typed_fields import typed_fields
 
 UNDO_DAYS = 7
+_MOST_DAYS_NAMED = 500  # in one statement
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,25 @@ class EntryChange:
     after: Entry | None
 
 
+@dataclass(frozen=True)
+class JournalVersion:
+    """Differs after any change to the entries or their estimates, by any process."""
+
+    era: tuple[int, date]  # ends when the record of changes may have a gap: at a /forget, and as they expire
+    entry: int  # the newest
+    change: int
+    answers: dict[int, str]  # the entries of a check-in's day, since it changes its own with no record
+    estimates: tuple[int, int]  # the newest, and how many there are
+
+
 class BuiltinJournal(Store):
     """A `key` is that of the message which asks, so that a second delivery changes nothing."""
 
     def __init__(self, database: Database, user: int, zone: ZoneInfo) -> None:
         super().__init__(database, user)
         self._zone = zone
+        # Finding an entry's fields takes far longer than fetching it. By number, with a hash of its text.
+        self._fields: dict[int, tuple[int, dict[str, str]]] = {}
 
     @reads
     def written_by(self, db: Rows, key: str | None) -> Entry | None:
@@ -57,9 +73,35 @@ class BuiltinJournal(Store):
 
     @reads
     def read(self, db: Rows, period: Period) -> JournalResult:
-        rows = db.find(table, table.c.day.between(period.first, period.last))
-        entries = [self._entry(row) for row in rows if row.day in period]
+        entries = [
+            self._entry(row) for row in db.find(table, within(table.c.day, period)) if row.day in period
+        ]
         return JournalResult(entries, db.value(table, sa.func.max(table.c.day)))
+
+    @reads
+    def days(self, db: Rows) -> Counter[date]:
+        return Counter(day for (day,) in db.find(table, columns=[table.c.day], order=()))
+
+    @reads
+    def version(self, db: Rows) -> JournalVersion:
+        entry, change, estimate = (
+            db.value(each, sa.func.max(each.c.id)) or 0 for each in (table, changes, journal_estimates)
+        )
+        estimates = estimate, db.value(journal_estimates, sa.func.count()) if estimate else 0
+        checkin = db.first(checkins)
+        answers = (
+            db.find(table, table.c.day == checkin.day, columns=[table.c.id, table.c.text]) if checkin else ()
+        )
+        return JournalVersion(
+            (last_removal(db), clock.today(self._zone)), entry, change, dict(answers), estimates
+        )
+
+    @reads
+    def changed(self, db: Rows, old: JournalVersion, new: JournalVersion) -> tuple[set[int], list[Entry]]:
+        """Within one era: the numbers of the entries that may differ, and those of them that still exist."""
+        numbers = {*db.ids(table, table.c.id > old.entry), *old.answers, *new.answers}
+        numbers |= {row.entry_id for row in db.find(changes, changes.c.id > old.change)}
+        return numbers, [self._entry(row) for row in db.among(table.c.id, numbers)]
 
     @reads
     def get(self, db: Rows, number: int) -> Entry:
@@ -155,7 +197,18 @@ class BuiltinJournal(Store):
         at = _likely_time(row, self._zone) if row.time is None else row.time
         own, label, _ = row.text.partition(ATTACHED)
         moment = time.fromisoformat(at) if at else None
-        return Entry(row.day, row.text, moment, typed_fields(own), bool(label), number or row.id)
+        number = number or row.id
+        known, fields = self._fields.get(number, (None, {}))
+        if known != hash(own):
+            _, fields = self._fields[number] = hash(own), typed_fields(own)
+        return Entry(row.day, row.text, moment, fields, bool(label), number)
+
+
+def within(column: sa.ColumnElement[date], period: Period) -> Condition:
+    """Without the days between the parts of a period, if those are a few single days."""
+    if 0 < len(period.parts) <= _MOST_DAYS_NAMED and all(part.first == part.last for part in period.parts):
+        return column.in_([part.first for part in period.parts])
+    return column.between(period.first, period.last)
 
 
 def _existing(db: Rows, number: int) -> Any:

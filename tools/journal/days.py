@@ -70,6 +70,18 @@ class DayTable:
 def day_table(entries: Sequence[Entry], fewest: int = 1) -> DayTable:
     """Tags and choices that are on fewer than `fewest` days are left out."""
     days = dict(sorted(Counter(entry.day for entry in entries).items()))
+    columns: list[DayColumn] = []
+    for name, cells, known in field_cells(entries):
+        if name != TAGS and (column := yes_no_column(name, cells, known) or number_column(name, cells)):
+            columns.append(column)
+        elif name == TAGS or is_choice(cells):
+            columns += _choices(name, cells, known, fewest)
+    return DayTable(days, columns)
+
+
+def field_cells(entries: Sequence[Entry]) -> Iterator[tuple[str, Cells, list[date]]]:
+    """Each field that may be a measure, with the days on which it could have had a value. Tags come last."""
+    days = sorted({entry.day for entry in entries})
     fields = cells_by_field(entries)
     estimated = {day for name, cells in fields.items() if name.startswith(ESTIMATED) for day, _ in cells}
     tags = [
@@ -79,16 +91,10 @@ def day_table(entries: Sequence[Entry], fewest: int = 1) -> DayTable:
         for cell in fields.pop(name)
     ]
     tags += [(e.day, tag) for e in entries if "#" in e.text for tag in _HASHTAG.findall(_own_words(e))]
-    columns: list[DayColumn] = []
     for name, cells in fields.items():
-        if _NOT_A_MEASURE.search(name):
-            continue
-        known = sorted(estimated) if name.startswith(ESTIMATED) else list(days)
-        if column := _answers(name, cells, known) or _numbers(name, cells):
-            columns.append(column)
-        elif is_choice(cells):
-            columns += _choices(name, cells, known, fewest)
-    return DayTable(days, [*columns, *_choices(TAGS, tags, list(days), fewest)])
+        if not _NOT_A_MEASURE.search(name):
+            yield name, cells, sorted(estimated) if name.startswith(ESTIMATED) else days
+    yield TAGS, tags, days
 
 
 def cells_by_field(entries: Sequence[Entry]) -> dict[str, Cells]:
@@ -150,7 +156,7 @@ def _own_words(entry: Entry) -> str:
     return entry.text.partition(ATTACHED)[0]
 
 
-def _numbers(name: str, cells: Cells) -> DayColumn | None:
+def number_column(name: str, cells: Cells) -> DayColumn | None:
     written = [value for _, value in cells]
     numbers, _ = read_numbers(name, written)
     values = [(day, n) for (day, _), n in zip(cells, numbers, strict=True) if n is not None]
@@ -162,7 +168,7 @@ def _numbers(name: str, cells: Cells) -> DayColumn | None:
     return DayColumn(name, name, "number", daily(name, values), unit)
 
 
-def _answers(name: str, cells: Cells, days: list[date]) -> DayColumn | None:
+def yes_no_column(name: str, cells: Cells, days: list[date]) -> DayColumn | None:
     """One yes makes the day a yes. A box that is only ever ticked is a no when it is empty."""
     if any(value.strip().casefold() not in _ANSWERS for _, value in cells):
         return None

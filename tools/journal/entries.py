@@ -40,9 +40,18 @@ def oldest_first(entries: list[Entry]) -> list[Entry]:
     return sorted(entries, key=lambda entry: (entry.day, entry.at or time.min))
 
 
+@dataclass(frozen=True)
+class SourceStamp:
+    mark: str  # differs after any change; empty while a file is so new that another change might not show
+    size: int  # bytes
+
+
 class Source(Protocol):
     def read(self, period: Period) -> JournalResult:
         """Read the source as it is now. Blocks, and raises Problem when it cannot be read."""
 
     def count(self) -> JournalCount:
         """Like reading all of it, but the entries of a large file are not held in memory."""
+
+    def stamp(self) -> SourceStamp | None:
+        """Without reading it. None for a database, and for what cannot be read. Blocks."""

@@ -14,6 +14,7 @@ from tools.journal.mentions import WordMatch, find_mentions
 from tools.journal.search import JournalSearch, by_words
 
 _PATIENCE = 3.0  # seconds that a search waits for new entries to be embedded
+_SOURCE_AWAY = "journal_source_away"
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,21 @@ class Journal:
 
     async def read(self, period: Period, estimates: bool = False) -> JournalResult:
         """With `estimates`, the entries also have the fields that /estimate has stored."""
+        return await self.beside(await asyncio.to_thread(self.source.read, period), period, estimates)
+
+    async def read_available(self, period: Period, estimates: bool = False) -> JournalResult:
+        """For showing: if the source fails, any built-in entries come with a warning in its place."""
+        try:
+            return await self.read(period, estimates)
+        except Problem as problem:
+            result = await self.beside(JournalResult([], None, [source_away(problem)]), period, estimates)
+            if not result.entries:
+                raise
+            return result
+
+    async def beside(self, other: JournalResult, period: Period, estimates: bool) -> JournalResult:
+        """The built-in entries together with what was read from the source."""
         own = await self.builtin.read(period)
-        other = await asyncio.to_thread(self.source.read, period)
         latest = max(filter(None, (own.latest, other.latest)), default=None)
         entries = oldest_first(other.entries + own.entries)
         if estimates:
@@ -34,15 +48,26 @@ class Journal:
         return JournalResult(entries, latest, other.warnings)
 
     async def count(self) -> JournalCount:
-        own = JournalCount.of(await self.builtin.read(ALL_TIME))
         other = await asyncio.to_thread(self.source.count)
-        return JournalCount(own.days + other.days, other.warnings)
+        return JournalCount(await self.builtin.days() + other.days, other.warnings)
+
+    async def count_available(self) -> JournalCount:
+        """As `read_available` is to `read`."""
+        try:
+            return await self.count()
+        except Problem as problem:
+            if not (days := await self.builtin.days()):
+                raise
+            return JournalCount(days, [source_away(problem)])
 
     async def search(self, query: str, limit: int, period: Period, reporter: Reporter) -> list[Entry]:
         """The parts of entries that best match by meaning and by words."""
-        result = await self.read(ALL_TIME)
+        result = await self.read_available(ALL_TIME)
         if not (within := [entry for entry in result.entries if entry.day in period]):
             raise why_empty(period, result)
+        if any(map(is_source_away, result.warnings)):
+            reporter.tell(result.warnings[0])
+            return await by_words(within, query, limit)  # the index must not lose the source's entries
         try:
             indexed = await self.searcher.sync(result.entries, _PATIENCE, reporter)
             if indexed.waiting:
@@ -52,18 +77,31 @@ class Journal:
             reporter.notice("journal_words_only", reason=problem)
             return await by_words(within, query, limit)
 
-    async def mentions(self, query: str, period: Period = ALL_TIME) -> list[WordMatch]:
+    async def mentions(
+        self, query: str, period: Period = ALL_TIME, reporter: Reporter = SILENT
+    ) -> list[WordMatch]:
         """Every entry that has the query's words in any form, newest first."""
-        return await asyncio.to_thread(find_mentions, (await self.read(period)).entries, query)
+        result = await self.read_available(period)
+        for warning in filter(is_source_away, result.warnings):
+            reporter.tell(warning)
+        return await asyncio.to_thread(find_mentions, result.entries, query)
 
     async def search_words(self, query: str, limit: int) -> list[Entry]:
-        return await by_words((await self.read(ALL_TIME)).entries, query, limit)
+        return await by_words((await self.read_available(ALL_TIME)).entries, query, limit)
 
     async def update_index(self, seconds: float) -> None:
         """Also drops the estimates of entries that have changed or gone."""
         entries = (await self.read(ALL_TIME)).entries
         await self.estimates.remove(await self.estimates.orphans(entries))
         await self.searcher.sync(entries, seconds, SILENT)
+
+
+def source_away(problem: Problem) -> Problem:
+    return Problem(_SOURCE_AWAY, reason=problem)
+
+
+def is_source_away(warning: Problem) -> bool:
+    return warning.key == _SOURCE_AWAY
 
 
 def heading(entry: Entry) -> str:

@@ -1,11 +1,12 @@
 """Finds every entry that has the words of a query, in any of their forms."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from memory.search.forms import asked_words, forms_among, places
 from memory.search.terms import words
-from tools.journal.entries import Entry
+from tools.journal.entries import Entry, oldest_first
 
 _MOST_WORDS = 20
 
@@ -23,20 +24,58 @@ class WordMatch:
         return "…" * bool(start) + part + "…" * (start + length < len(self.text))
 
 
+class EntryWords:
+    """The words of each entry, for searching more than once. Its methods block."""
+
+    def __init__(self) -> None:
+        self._entries: list[tuple[Entry, frozenset[str]]] = []
+        # Apart, because an English word is compared with every word that it is given.
+        self._russian: set[str] = set()
+        self._others: set[str] = set()
+
+    def updated(self, new: Iterable[Entry], without: Container[int | None] = ()) -> "EntryWords":
+        """A copy that has these entries too, and not the earlier ones with those numbers."""
+        gone = [pair for pair in self._entries if pair[0].number in without]
+        known = {_text(entry): present for entry, present in gone}
+        added = [(e, known.get(text := _text(e)) or frozenset(map(sys.intern, words(text)))) for e in new]
+        vocabulary: set[str] = set().union(*(present for _, present in added))
+        russian, copy = set(filter(_is_russian, vocabulary)), EntryWords()
+        copy._entries = [pair for pair in self._entries if pair[0].number not in without] + added
+        copy._russian, copy._others = self._russian | russian, self._others | (vocabulary - russian)
+        return copy
+
+    def find(self, query: str) -> tuple[list[Entry], list[set[str]]]:
+        """The entries that have every word, newest first, and the forms of each word."""
+        asked = asked_words(query)
+        if not 0 < len(asked) <= _MOST_WORDS:
+            return [], []
+        wanted = [forms_among(word, self._russian if _is_russian(word) else self._others) for word in asked]
+        found = self._entries
+        for forms in wanted:
+            found = [pair for pair in found if not pair[1].isdisjoint(forms)]
+        # A corrected entry keeps its place among those that have no time.
+        by_number = sorted((entry for entry, _ in found), key=lambda entry: entry.number or 0)
+        return oldest_first(by_number)[::-1], wanted
+
+
+def first_match(entry: Entry, forms: set[str]) -> WordMatch:
+    matches = (WordMatch(entry, part, start) for part in _parts(entry) for start, _ in places(part, forms))
+    return next(matches, WordMatch(entry, entry.text, 0))
+
+
 def find_mentions(entries: Iterable[Entry], query: str) -> list[WordMatch]:
-    """Newest first, if the entries are oldest first."""
-    asked = asked_words(query)
-    if not 0 < len(asked) <= _MOST_WORDS:
-        return []
-    texts = [(entry, [entry.text, *(f"{n}: {v}" for n, v in entry.fields.items())]) for entry in entries]
-    vocabulary = {word for _, parts in texts for part in parts for word in words(part)}
-    wanted = [forms_among(word, vocabulary) for word in asked]
-    found = []
-    for entry, parts in reversed(texts) if all(wanted) else ():
-        present = set(words("\n".join(parts)))
-        if all(forms & present for forms in wanted):
-            matches = (
-                WordMatch(entry, part, start) for part in parts for start, _ in places(part, wanted[0])
-            )
-            found.append(next(matches, WordMatch(entry, entry.text, 0)))
-    return found
+    """Newest first."""
+    found, wanted = EntryWords().updated(entries).find(query)
+    return [first_match(entry, wanted[0]) for entry in found]
+
+
+def _parts(entry: Entry) -> list[str]:
+    return [entry.text, *(f"{name}: {value}" for name, value in entry.fields.items())]
+
+
+def _text(entry: Entry) -> str:
+    return "\n".join(_parts(entry))
+
+
+def _is_russian(word: str) -> bool:
+    return "а" <= word[0] <= "я"

@@ -1,13 +1,13 @@
 """The entries of a week, a month and each year before a day."""
 
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from datetime import date
 
-from core.errors import Problem
 from core.periods import Period
 from core.periods.period import shift, union
-from tools.journal.entries import Entry
-from tools.journal.journal import Journal
+from core.texts import Language, say
+from tools.journal.entries import Entry, JournalResult
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,25 @@ def distance(earlier: date, day: date) -> tuple[int, str] | None:
     return (1, "month") if months == 1 else (months // 12, "year")
 
 
+def how_long_ago(earlier: EarlierDay, language: Language) -> str:
+    count, key = earlier.count, f"ago_{earlier.unit}"
+    if count > 1:  # Russian has three forms: 21 год, 22 года, 25 лет
+        last = 0 if 10 < count % 100 < 15 else count % 10
+        key = "ago_years_one" if last == 1 else "ago_years_few" if 1 < last < 5 else "ago_years_many"
+    return say(key, language, count=count)
+
+
 async def earlier_days(
-    journal: Journal, day: date, itself: bool = False
-) -> tuple[list[EarlierDay], list[Problem]]:
-    """Those with entries, the latest first, and what could not be read."""
-    counted = await journal.count()
-    back = {each: far for each in counted.days if (far := distance(each, day))}
-    if itself and day in counted.days:
+    days: Collection[date],
+    day: date,
+    read: Callable[[Period], Awaitable[JournalResult]],
+    itself: bool = False,
+) -> list[EarlierDay]:
+    """Of the journal's `days`, the latest first. No other day is read."""
+    near = (each for each in days if each.month == day.month or 0 < (day - each).days < 35)
+    back = {each: far for each in near if (far := distance(each, day))}
+    if itself and day in days:
         back[day] = (0, "day")
-    entries = (await journal.read(union([Period(each, each) for each in back]))).entries if back else []
+    entries = (await read(union([Period(each, each) for each in back]))).entries if back else []
     found = [EarlierDay(each, *back[each], [e for e in entries if e.day == each]) for each in back]
-    return sorted(found, key=lambda each: each.day, reverse=True), counted.warnings
+    return sorted(found, key=lambda each: each.day, reverse=True)

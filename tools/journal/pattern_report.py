@@ -1,6 +1,7 @@
 """Patterns in the user's words and units, and as a chart."""
 
 import math
+from dataclasses import dataclass
 
 from core.events import File, Reporter
 from core.texts import Language, say
@@ -12,6 +13,38 @@ from tools.journal.patterns import Pattern, Patterns
 from tools.text import one_line
 
 _MOST_CHARTS, _MOST_NAMED = 3, 8
+
+
+@dataclass(frozen=True)
+class PatternComparison:
+    """A pattern in parts, for a page."""
+
+    title: str
+    sides: list[tuple[str, str, float]]  # which days, their figure, and the length of its bar from 0 to 1
+    basis: str
+
+
+def comparison(pattern: Pattern, language: Language) -> PatternComparison:
+    means, name = _means(pattern), name_of(pattern.outcome, language)
+    longest = max(map(abs, means)) or 1
+    return PatternComparison(
+        say(f"pattern_chart_{pattern.lag}", language, name=name[:1].upper() + name[1:]),
+        [
+            (days, amount(mean, pattern.outcome, language), abs(mean) / longest)
+            for days, mean in zip(
+                (_when(pattern, language), say("pattern_other_days", language).capitalize()),
+                means,
+                strict=True,
+            )
+        ],
+        say(
+            "pattern_basis_mean" if pattern.outcome.kind == "number" else "pattern_basis_share",
+            language,
+            adjusted=say("pattern_adjusted", language) if pattern.adjusted else "",
+            count=len(pattern.marked.days),
+            days=pattern.days,
+        ),
+    )
 
 
 def sentence(pattern: Pattern, language: Language) -> str:

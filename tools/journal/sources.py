@@ -9,12 +9,12 @@ from pathlib import Path, PurePosixPath
 from core.errors import Problem
 from core.periods import ALL_TIME, Period
 from tools.journal.collector import EntryCollector
-from tools.journal.entries import JournalCount, JournalResult, Source
+from tools.journal.entries import JournalCount, JournalResult, Source, SourceStamp
 from tools.journal.files import JournalFile, OnDisk, folder_files, journal_limits
 from tools.journal.formats.detection import Detector
 from tools.journal.formats.folder import read_folder
 from tools.journal.options import JournalOptions
-from tools.journal.outline import JournalOutline
+from tools.journal.outline import JournalOutline, short_hash
 from tools.journal.sql.source import SqlSource
 from tools.readers.zips import ZIP_SIGNATURES
 
@@ -52,6 +52,21 @@ class FileSource:
         count.days.update(collector.counted)
         return count
 
+    def stamp(self) -> SourceStamp | None:
+        path = Path(self.location).expanduser()
+        try:
+            if path.is_dir():
+                files = {str(file.path): file.content for file in folder_files(path)}
+            elif path.is_file() and not _is_sqlite(path):  # its changes may be in a log beside it
+                files = {str(path): OnDisk(path)}
+            else:
+                return None
+            stamps = {name: content.stamp() for name, content in files.items()}
+            size = sum(content.size() for content in files.values())
+        except (OSError, Problem):  # reported when it is read
+            return None
+        return SourceStamp(short_hash(stamps) if all(stamps.values()) else "", size)
+
     def _collect(self, collector: EntryCollector) -> JournalResult:
         # A mistyped URL lands here, and must not give away its password.
         shown = re.sub(
@@ -72,15 +87,19 @@ class FileSource:
             read_folder(folder_files(path), detector, collector)
         elif not path.is_file():
             raise Problem("journal_kind_unsupported")
+        elif _is_sqlite(path):
+            return SqlSource(path, self.options, self.zone).collect(collector)
         else:
             with path.open("rb") as file:
-                signature = file.read(len(SQLITE_SIGNATURE))
-                if signature == SQLITE_SIGNATURE:
-                    return SqlSource(path, self.options, self.zone).read(collector.period)
-                if signature.startswith(ZIP_SIGNATURES):  # with its photos, it may not fit in memory
+                if file.read(8).startswith(ZIP_SIGNATURES):  # with its photos, it may not fit in memory
                     detector.read_zip(file, collector)
                 else:
                     detector.read_file(JournalFile(PurePosixPath(path.name), OnDisk(path)), collector)
         result = collector.result()
         outline.save()
         return result
+
+
+def _is_sqlite(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE

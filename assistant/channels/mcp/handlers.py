@@ -79,7 +79,7 @@ class McpHandlers:
         say = self.reporter.say
         days = parse_period(period, clock.today(self.user.memory.zone))
         self.reporter.progress("reading_journal", period=days)
-        result = await self.user.journal.read(days)
+        result = await self.user.journal.read_available(days)
         warnings = tokens.clip("\n".join(w.say(self.reporter.language) for w in result.warnings), 200)
         if not result.entries:
             return paragraphs(why_empty(days, result).say(self.reporter.language), warnings)

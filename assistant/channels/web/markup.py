@@ -16,6 +16,7 @@ from memory.search.forms import query_places
 from tools import charts
 
 _ADDRESS = re.compile(r"(https?://[^\s<>\"]*[^\s<>\".,;:!?)»”'])")
+_DAY = re.compile(r"\b(\d{4}-\d\d-\d\d)\b")
 _LINK = Markup('<a href="{0}" target="_blank" rel="noopener noreferrer">{1}</a>')
 _DARK = {charts.INK: "#e9e6df", charts.FAINT: "#a19d93", charts.GRID: "#383732"}
 
@@ -65,10 +66,18 @@ def markdown(text: str) -> Markup:
     return Markup(links.without_overrides(_PARSER.render(fit_tables(text))))
 
 
-def linked(text: str) -> Markup:
-    """Plain text whose web addresses can be clicked."""
+def linked(text: str, day_address: str = "") -> Markup:
+    """Plain text whose web addresses can be clicked. With `day_address` its dates can, and complete that."""
+
+    def plain(words: str) -> Markup:
+        parts = _DAY.split(words) if day_address else [words]
+        link = Markup('<a href="{0}{1}">{1}</a>')
+        return Markup().join(
+            link.format(day_address, part) if n % 2 else part for n, part in enumerate(parts)
+        )
+
     parts = _ADDRESS.split(text)
-    return Markup().join(_LINK.format(part, part) if n % 2 else escape(part) for n, part in enumerate(parts))
+    return Markup().join(_LINK.format(part, part) if n % 2 else plain(part) for n, part in enumerate(parts))
 
 
 def marked(text: str, query: str) -> Markup:

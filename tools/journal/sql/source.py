@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import date, tzinfo
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -23,16 +23,26 @@ class SqlSource:
     zone: tzinfo
 
     def count(self) -> JournalCount:
-        return JournalCount.of(self.read(ALL_TIME))
+        collector = EntryCollector(ALL_TIME, self.options, self.zone, counted=(days := Counter[date]()))
+        return JournalCount(days, self.collect(collector).warnings)
+
+    def stamp(self) -> None:
+        return None
 
     def read(self, period: Period) -> JournalResult:
+        return self.collect(EntryCollector(period, self.options, self.zone))
+
+    def collect(self, collector: EntryCollector) -> JournalResult:
+        """For a collector that counts, only the dates are fetched."""
+        counted = collector.counted
         with read_only(self.location) as connection:
             table = find_table(connection, self.options)
             table.keep_own_rows(self.options)
             columns = table.choose_columns(self.options)
             dates = DateColumn(table, columns.date, self.options.date_order, self.zone)
-            selection = dates.select(period)
+            selection = dates.select(collector.period)
             names = [name for name in (columns.date, columns.text, columns.time, *columns.others) if name]
+            names = names if counted is None else [columns.date]
             query = sa.select(*(table.sql.c[name] for name in names))
             query = query.order_by(*(table.sql.c[name] for name in table.key))
             rows = [
@@ -40,14 +50,16 @@ class SqlSource:
                 for condition in selection.conditions
                 for row in connection.execute(query.where(condition))
             ]
-        collector = EntryCollector(period, self.options, self.zone, latest=selection.latest)
+        collector.latest = selection.latest
         unreadable = Counter(selection.unreadable)
         for row in rows:
             value = row[columns.date]
-            if when := dates.reader.read(value):
-                collector.entries.append(columns.entry(when, row))
-            else:  # a database may accept 30 February
+            if not (when := dates.reader.read(value)):  # a database may accept 30 February
                 unreadable[value] += 1
+            elif counted is None:
+                collector.entries.append(columns.entry(when, row))
+            else:
+                counted[when.day] += 1
         for value, count in unreadable.items():
             shown = "NULL" if value is None else str(value)[:40]
             collector.warn("journal_rows_unread", count, name=columns.date, value=shown, count=count)

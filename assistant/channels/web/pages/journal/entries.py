@@ -1,68 +1,61 @@
-"""The journal page: the entries of a period, and charts of them."""
+"""Pages of entries: a day, the same day in earlier years, and a search."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from datetime import date
 
+from markupsafe import Markup, escape
 from starlette.responses import Response
 
-from assistant.channels.web.markup import picture
+from assistant.channels.web.pages.journal.section import JournalPage
+from assistant.channels.web.pages.journal.writing import offered_fields
 from assistant.channels.web.request import PageRequest
-from core.errors import Problem
-from core.periods import ALL_TIME, last_days
-from core.texts import Language
-from tools.charts import Chart, Series
-from tools.journal.entries import Entry, JournalResult
-from tools.journal.mentions import find_mentions
-from tools.journal.statistics import caveats, measures, tallies
-from tools.journal.trends import series_of
-from tools.journal.user_folder import UserFolderSource
+from core.periods import Period
+from memory.search.forms import places
+from tools.journal.entries import Entry
+from tools.journal.mentions import first_match
+from tools.journal.on_this_day import earlier_days, how_long_ago
 
-_PERIODS = (30, 90, 365)  # days
-_PAGE = 30  # entries
-_MOST_CHARTS, _FEWEST_DAYS = 4, 3
+_HITS, _SNIPPET = 20, 240  # on a page; characters
 
 
-async def page(request: PageRequest) -> Response:
-    query, skipped = request.query("q"), request.count("skip")
-    days = 0 if query or request.query("days") == "all" else request.count("days") or _PERIODS[0]
-    try:
-        period = last_days(days, request.today) if days else ALL_TIME
-        result = await request.user.journal.read(period, estimates=not query)
-    except Problem as problem:
-        result = JournalResult([], warnings=[problem])
-    entries = result.entries
-    if query:
-        entries = [each.entry for each in reversed(await asyncio.to_thread(find_mentions, entries, query))]
-    warnings = [*result.warnings, *await asyncio.to_thread(caveats, entries)]
-    result = replace(result, entries=entries, warnings=warnings)
-    return await request.page(
-        "journal/entries.html",
-        result=result,
-        query=query,
-        days=days,
-        periods=_PERIODS,
-        entries=entries[::-1][skipped : skipped + _PAGE],
-        more=skipped + _PAGE if len(entries) > skipped + _PAGE else 0,
-        trends=[] if skipped else await asyncio.to_thread(_trends, entries, request.language),
-        can_connect=isinstance(request.user.journal.source, UserFolderSource),
+async def one_day(request: PageRequest) -> Response:
+    page = await JournalPage.of(request)
+    day = page.day("on", request.today)
+    entries, paging = page.part((await page.journal.read(Period(day, day), estimates=True)).entries)
+    return await page.show("day", on=day, entries=entries, paging=paging, offered=await offered_fields(page))
+
+
+async def on_this_day(request: PageRequest) -> Response:
+    page = await JournalPage.of(request)
+    day = page.day("on", request.today)
+    found = await earlier_days(page.journal.days, day, page.journal.read)
+    return await page.show(
+        "on_this_day",
+        on=day,
+        found=[(how_long_ago(each, request.language), each) for each in found],
+        neighbours=[date.fromordinal(max(1, day.toordinal() + step)) for step in (-1, 1)],
     )
 
 
-def _trends(entries: Sequence[Entry], language: Language) -> list[dict[str, Any]]:
-    if len({entry.day for entry in entries}) < _FEWEST_DAYS:
-        return []
-    charts: list[tuple[str, float | None, list[Series]]] = [
-        (measure.name, measure.mean, series_of(measure, language))
-        for measure in measures(entries)
-        if len(measure.by("day")) >= _FEWEST_DAYS
-    ]
-    charts += [
-        (name, None, [Series(name, [choice for choice, _ in counts], [n for _, n in counts], "bars")])
-        for name, counts in tallies(entries).items()
-    ]
-    return [
-        {"name": name, "mean": mean, "picture": picture(Chart("", series), language)}
-        for name, mean, series in charts[:_MOST_CHARTS]
-    ]
+async def search(request: PageRequest) -> Response:
+    page, query = await JournalPage.of(request), request.query("q")
+    found: list[Entry] = []
+    wanted: list[set[str]] = []
+    if query:
+        words = await request.user.journal_snapshots.words(page.journal)
+        found, wanted = await asyncio.to_thread(words.find, query)
+    entries, paging = page.part(found, _HITS)
+    hits = await asyncio.to_thread(lambda: [(entry, _snippet(entry, wanted)) for entry in entries])
+    return await page.show("search", query=query, hits=hits, paging=paging)
+
+
+def _snippet(entry: Entry, wanted: list[set[str]]) -> Markup:
+    match = first_match(entry, wanted[0])
+    text = match.excerpt(_SNIPPET)
+    parts, done = [], 0
+    for start, end in places(text, set().union(*wanted)):
+        parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
+        done = end
+    if match.text != entry.text and entry.text:  # the word is in a field
+        text += f" · {first_match(entry, set()).excerpt(_SNIPPET // 2)}"
+    return Markup().join([*parts, escape(text[done:])])
