@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, get_args
 
+from core.citation import Citation
 from core.errors import Problem
 from core.texts import Language, say
 
@@ -55,7 +56,7 @@ class Failure:
     postponed: int = 0  # the stored message, if it only needs the provider to come back
 
 
-Event = Text | Progress | Notice | Choice | File | Failure
+Event = Text | Progress | Notice | Choice | File | Citation | Failure
 
 
 def to_json(event: Event) -> dict[str, Any]:

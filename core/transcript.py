@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from core.citation import Citation
 from core.events import Choice, Event, Failure, File, Notice, Text
 from core.prompts import paragraphs
 
@@ -14,6 +15,7 @@ class Transcript:
         self.notices: list[str] = []
         self.choices: list[Choice] = []
         self.files: list[File] = []
+        self.citations: list[Citation] = []
         self.failure = ""
         for event in events:
             self.add(event)
@@ -28,6 +30,8 @@ class Transcript:
                 self.choices.append(event)
             case File():
                 self.files.append(event)
+            case Citation():
+                self.citations.append(event)
             case Failure():
                 self.answer, self.failure = "", event.text
 

@@ -13,7 +13,8 @@ from memory.archive.messages import Origin, StoredMessage, new_epoch
 from memory.layers import Memory
 from memory.web_views import WebViews
 
-Sources = dict[str, list[Any]]  # what an answer drew on ("messages", "facts", "other"), and "labelled"
+# What an answer drew on ("messages", "facts", "other"), and its quotations ("labelled", "cited").
+Sources = dict[str, list[Any]]
 _PRIVATE_MESSAGES = 60
 
 
@@ -143,7 +144,7 @@ class PrivateConversation(ConversationStore):
         self._running: list[StoredMessage] = []
         self.proposed: dict[str, tuple[str, dict[str, Any]]] = {}
         self._sources: Sources | None = None
-        self.labelled: list[list[str]] = []
+        self.quotations: Sources = {"labelled": [], "cited": []}  # of all its answers
         self._answered: tuple[StoredMessage, int] | None = None  # with the length of its exchange
 
     async def begin_turn(
@@ -166,7 +167,8 @@ class PrivateConversation(ConversationStore):
             return
         self._running.remove(turn)
         self._sources, self._answered = sources, (turn, len(exchange))
-        self.labelled += sources.get("labelled", [])
+        for kind, known in self.quotations.items():
+            known += sources.get(kind, [])
         self.unstored += exchange
         if len(self.unstored) > _PRIVATE_MESSAGES:
             starts = [n for n, message in enumerate(self.unstored) if message.role == "user"]

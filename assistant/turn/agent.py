@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from assistant.turn import connected, exposure, followups, results
 from assistant.turn.answer_stream import AnswerStream
+from assistant.turn.citations import of_quotations
 from assistant.turn.command_tool import CommandTool, question_status
 from assistant.turn.direct_errand import DirectErrand
 from assistant.turn.errands import Errands, GuidedErrand
@@ -12,6 +13,7 @@ from assistant.turn.recall import TurnRecall
 from assistant.user import practice
 from assistant.user.context import Context
 from core import tokens
+from core.citation import citations_in
 from core.errors import EmptyReply, PermanentModelError
 from core.events import Reporter, Text
 from core.loop import Limits, Loop
@@ -140,6 +142,9 @@ class Turn:
         self.sources["facts"] += self.prompt.facts
         if self.stream.labelled:
             self.sources["labelled"] = self.stream.labelled
+        for citation in await of_quotations(context.user.library.catalogue, self.stream.confirmed):
+            context.reporter.emit(citation)
+            self.sources.setdefault("cited", []).append(citation.stored())
         text = paragraphs(self.stream.text.strip(), self.commands.reply or "")
         exchange = [
             newest,
@@ -231,7 +236,10 @@ async def answer(context: Context, message: StoredMessage, direct: DirectErrand 
     user = context.user
     so_far = await context.conversation.steps(message)
     if so_far and so_far[-1].is_answer:
-        context.reporter.emit(Text(with_labels(so_far[-1].text, await context.conversation.last_sources())))
+        sources = await context.conversation.last_sources()
+        context.reporter.emit(Text(with_labels(so_far[-1].text, sources)))
+        for citation in citations_in(sources):
+            context.reporter.emit(citation)
         return
     if not (direct and direct.periods):
         await user.memory.recall.expect(message.text)

@@ -27,6 +27,11 @@ class AnswerStream:
         """The paragraphs that got a label, each as written and as shown."""
         return self._checker.labelled
 
+    @property
+    def confirmed(self) -> dict[str, SourceText]:
+        """The true quotations, with where each is."""
+        return self._checker.confirmed
+
     def check_against(self, originals: Sequence[SourceText]) -> None:
         """From now on, quotations are checked."""
         self._checker.flush()

@@ -1,5 +1,6 @@
 """Looking things up without a model."""
 
+from assistant.turn.citations import of_passage
 from assistant.user.context import Context
 from core import tokens
 from core.errors import Problem
@@ -58,6 +59,8 @@ async def matches(context: Context, query: str, unasked: StoredMessage | None = 
     async def in_books() -> bool:
         tell(await user.sync_library(reporter, index.PATIENCE_SECONDS))
         passages = await user.library.search(query[:2000], _SHOWN, CLEAR if unasked else None)
+        for passage in passages:
+            reporter.emit(of_passage(passage, " ".join(query[:200].split())))
         return show("found_in_books", "\n\n".join(f"{each.source}:\n{each.text}" for each in passages))
 
     anything = False

@@ -17,6 +17,7 @@ _GAP = re.compile(r"\n\n(?=[^—–\n])")  # a dash begins the source of what is
 _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 _ANY_OPENING = re.compile(f"{parser.OPENING}|{marker.BEGINNING.pattern}", re.IGNORECASE | re.MULTILINE)
 _LONGEST_QUOTATION, _REACH = 3000, 400  # characters
+_MOST_DAYS = 30
 
 
 class Said(SourceText):
@@ -129,8 +130,10 @@ class Checker:
         if not read:
             is_passed_off = attributed and around.names_a_text
             return f" {say('quote_from_chat', self.language)}" if is_passed_off else ""
-        self.confirmed[text] = read[0]
         days = [original.day for original in read if original.day]
+        # Words that are in several entries are from the one whose day the answer names.
+        named = (each for each in read[:_MOST_DAYS] if not (each.day and around.misdates([each.day])))
+        self.confirmed[text] = next(named, read[0]) if len(days) > 1 else read[0]
         if days and (attributed or self.in_notes) and around.misdates(days):
             return f" {say('quote_misdated', self.language, day=days[0])}"
         return ""

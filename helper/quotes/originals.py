@@ -15,6 +15,12 @@ _CHANGED_CASE = re.compile(r"\[(\w)\](?=\w)")  # "[t]he"
 _LONGEST_OMISSION = 2000  # characters
 
 
+def pieces_of(quotation: str) -> list[str]:
+    """The bare words of each stretch between its omissions."""
+    quotation = _CHANGED_CASE.sub(r"\1", without_links(quotation))
+    return [" ".join(found) for found in map(words, _OMISSION.split(quotation)) if found]
+
+
 class Originals:
     """Case, punctuation, «ё» and line breaks make no difference; words and their order do."""
 
@@ -32,8 +38,7 @@ class Originals:
         return "".join(texts), list(accumulate(map(len, texts)))
 
     def holding(self, quotation: str) -> list[SourceText]:
-        quotation = _CHANGED_CASE.sub(r"\1", without_links(quotation))
-        pieces = [f" {' '.join(found)}" for found in map(words, _OMISSION.split(quotation)) if found]
+        pieces = [f" {piece}" for piece in pieces_of(quotation)]
         if not pieces:
             return []
         (text, ends), found = self._joined, []

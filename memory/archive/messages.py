@@ -9,6 +9,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from core import clock
+from core.citation import Citation
 from core.messages import Message, Role, ToolCall
 from memory import topics
 from memory.guard import LARGE
@@ -40,6 +41,7 @@ class StoredMessage:
     text: str
     calls: tuple[ToolCall, ...] = ()
     call_id: str = ""
+    citations: tuple[Citation, ...] = ()  # loaded only for a page that shows the message
 
     @classmethod
     def of(cls, row: Any) -> "StoredMessage":

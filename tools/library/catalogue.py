@@ -300,6 +300,19 @@ class Catalogue(Store):
         return list(map(tuple, db.find(passages, *where, columns=columns, order=[columns[1]], limit=limit)))
 
     @reads
+    def last_number(self, db: Rows, book: int) -> int:
+        """Unlike `length`, it is known while the book waits to be read again."""
+        return int(db.value(passages, sa.func.max(passages.c.number), passages.c.book_id == book) or 0)
+
+    @reads
+    def first_on_page(self, db: Rows, book: int, page: int) -> int | None:
+        """Or on the next page that has text."""
+        where, number = (passages.c.book_id == book, passages.c.page >= page), [passages.c.number]
+        return next(
+            (row.number for row in db.find(passages, *where, columns=number, order=number, limit=1)), None
+        )
+
+    @reads
     def numbers(self, db: Rows, ids: Collection[int]) -> dict[int, int]:
         """Of these passages, each within its book."""
         return db.by_id(passages.c.number, ids)

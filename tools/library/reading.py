@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, groupby
 
+from core.texts import Language, language_of
 from tools.library.catalogue import Catalogue, Passage
 from tools.library.passages import continued
 from tools.library.phrases import Span, quotation_span
@@ -24,6 +25,10 @@ class Block:
     opens_chapter: bool
     marks: list[Span] = field(default_factory=list)
     found: int | None = None  # where in the text the reader is taken to
+
+    @property
+    def language(self) -> Language | None:
+        return language_of(self.text)
 
 
 async def blocks(catalogue: Catalogue, book: int, first: int, last: int) -> list[Block]:

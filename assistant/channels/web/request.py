@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-from assistant.channels.web import markup
+from assistant.channels.web import citations, markup
 from assistant.channels.web.turns import WebTurn, WebTurns, view_of
 from assistant.commands.replies import excerpt
 from assistant.user import billing
@@ -44,6 +44,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {
     "markdown": markup.markdown,
     "linked": markup.linked,
+    "cited": citations.cited,
     "marked": markup.marked,
     "excerpt": excerpt,
 }

@@ -12,6 +12,7 @@ from assistant.channels.web.turns import WebTurn
 from assistant.commands.replies import excerpt
 from assistant.user import welcome
 from core import clock
+from core.citation import citations_in
 from core.transcript import Transcript
 from memory.archive.messages import StoredMessage
 from memory.queues.confirmations import LIFETIME
@@ -127,12 +128,14 @@ async def news(request: PageRequest) -> Response:
 
 def _private_messages(request: PageRequest, view: View) -> list[StoredMessage]:
     long_ago = clock.now() - LIFETIME  # they have no times, and go before any notification
-    labels = {"labelled": request.user.private.labelled}
+    marks = request.user.private.quotations
+    blank = StoredMessage(0, view.conversation, 0, None, long_ago, "user", "typed", "", "")
     return [
-        StoredMessage(0, view.conversation, 0, None, long_ago, message.role, "typed", "", text)
+        replace(blank, role="assistant", text=with_labels(message.text, marks), citations=citations_in(marks))
+        if message.role == "assistant"
+        else replace(blank, text=message.text)
         for message in request.user.private.unstored
         if message.role != "tool" and not message.calls
-        for text in [with_labels(message.text, labels if message.role == "assistant" else None)]
     ]
 
 
