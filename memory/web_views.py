@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from core.citation import citations_in
 from core.events import Event, from_json, to_json
 from memory.archive.messages import StoredMessage, current_conversation
 from memory.queues import notifications
@@ -66,7 +67,13 @@ class WebViews(Store):
             order=[place.desc()],
             limit=limit,
         )
-        return [replace(StoredMessage.of(r), text=with_labels(r.text, r.sources)) for r in reversed(rows)]
+        return [_shown(StoredMessage.of(row), row.sources) for row in reversed(rows)]
+
+    @reads
+    def as_shown(self, db: Rows, said: Sequence[StoredMessage]) -> list[StoredMessage]:
+        """With the labels and the links that their quotations got."""
+        sources = db.by_id(messages.c.sources, [message.id for message in said])
+        return [_shown(message, sources.get(message.id)) for message in said]
 
     @reads
     def keyed(self, db: Rows, key: str) -> int:
@@ -113,6 +120,10 @@ class WebViews(Store):
     @reads
     def last_card(self, db: Rows) -> int:
         return int(db.value(web_cards, sa.func.max(web_cards.c.id)) or 0)
+
+
+def _shown(message: StoredMessage, sources: dict[str, Any] | None) -> StoredMessage:
+    return replace(message, text=with_labels(message.text, sources), citations=citations_in(sources))
 
 
 def with_labels(text: str, sources: dict[str, Any] | None) -> str:

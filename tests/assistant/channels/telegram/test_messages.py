@@ -221,6 +221,8 @@ async def test_what_cannot_be_read_gets_a_sentence(serving, telegram, turns, cap
             telegram.fail_next("download", 500)
         assert "could not download" in await ask(telegram, OWNER, document=telegram.upload(b"x"))
         assert not turns and len(telegram.sent) == 5 and telegram.token not in caplog.text
+        assert "too large" in await ask(telegram, OWNER, document=big, caption="A novel", **forwarded("Bob"))
+        assert not turns
         assert (await ask(telegram, OWNER, video=clip, caption="Funny?")).startswith("OK\n\nI can't watch")
     assert turns[0].text == "Funny?" and "video, which could not be read" in turns[0].attached[0]
 

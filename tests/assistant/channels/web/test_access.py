@@ -45,7 +45,14 @@ async def furnish(site, browser):
     turn = await browser.begin(f"/note {SECRET}")
     await browser.frames(turn)
     [trace] = await memory.traces.latest()
-    return {"fact": fact.id, "message": fact.message_id, "trace": trace.id, "turn": turn, "name": path.name}
+    return {
+        "book": 1,
+        "fact": fact.id,
+        "message": fact.message_id,
+        "trace": trace.id,
+        "turn": turn,
+        "name": path.name,
+    }
 
 
 async def test_every_route_refuses_strangers_and_other_users(site, browser):
