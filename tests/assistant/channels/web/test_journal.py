@@ -65,7 +65,7 @@ def texts(page, look="words"):
 def days(page):
     """The days that are marked, with their class and what is said of them."""
     marked = page.xpath("//*[contains(@class, 'days')]/a[@class != '']")
-    return {a.get("href")[-5:]: (a.get("class"), a.get("aria-label").partition(": ")[2]) for a in marked}
+    return {a.get("href")[-5:]: (a.get("class"), words(a).partition(": ")[2]) for a in marked}
 
 
 async def stored(site):
@@ -181,7 +181,7 @@ async def test_every_field_has_a_chart_and_its_figures(site, browser):
     charts = {words(figure[0][0]): figure for figure in page.xpath("//figure")}
     assert list(charts)[:3] == ["Mood, in words", "Mood", "≈Mood"]
     assert set(list(charts)[3:]) == {"A", "B", "C", "D", "Gym", "Sleep", "Tags"}
-    assert [name for name, figure in charts.items() if not figure.xpath(".//polyline")] == ["Tags"]
+    assert [name for name, figure in charts.items() if not figure.find_class("plot")] == ["Tags"]
 
     def figures(name):
         return [(words(row[0]), words(row[-1])) for row in charts[name].xpath(".//tr")]

@@ -99,6 +99,10 @@ async def every(request: PageRequest) -> Response:
 def _quoted(entry: Entry, listed: ListedEntry) -> Markup:
     text, (start, end) = full_text(entry), listed.span
     before, after = text[:start], text[end:]
+    if end <= len(entry.text):
+        after = entry.text[end:]
+    else:  # it is in a field
+        before, after = before.rpartition("\n")[2], after.partition("\n")[0]
     if len(before) > _AROUND:
         before = "…" + before[-_AROUND:].partition(" ")[2]
     if len(after) > _AROUND:

@@ -26,6 +26,7 @@ class FieldChart:
     label: str
     summary: str = ""
     plot: Plot | None = None
+    is_joined: bool = True  # by a line
     extremes: list[tuple[str, date]] = field(default_factory=list)
     counts: list[tuple[str, int]] = field(default_factory=list)  # days with each word
     rows: list[tuple[date, str]] = field(default_factory=list)  # by the first day of each stretch
@@ -92,6 +93,7 @@ def _answers(chart: FieldChart, field: DayField, period: Period, language: Langu
         chart,
         summary=share(field.numbers),
         plot=plot(field.numbers, period, ticks, dots=False),
+        is_joined=unit != "day",
         rows=[
             (first, ticks[days[first]] if unit == "day" else share(days))
             for first, days in stretches(field.numbers, unit).items()
