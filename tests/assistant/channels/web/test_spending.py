@@ -148,3 +148,14 @@ async def test_a_trace_from_before_causes_were_kept_opens(site, browser):
     with site.bot.runtime.database.transaction(write=True) as connection:
         connection.exec_driver_sql("UPDATE traces SET steps = ?", (json.dumps([step]),))
     assert "1. recall" in words((await latest_trace(browser))[1])
+
+
+async def test_spending_and_a_declined_zone_on_mysql(serve, model, mysql_url):
+    site = await serve(ZAPISKI_DATABASE_URL=mysql_url)
+    await site.bot.user.ledger.reserve("model", "chat", 5)
+    await site.bot.say("/timezone --keep Europe/Lisbon")
+    await site.bot.say("Hello")
+    browser = await site.sign_in()
+    page = await browser.open("/spending")
+    assert table(page)[0][1] == "$5.00" and "Failed before any call" in words(page)
+    assert (await browser.get("/zone?name=Europe/Lisbon")).status_code == 204
