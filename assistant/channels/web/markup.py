@@ -96,7 +96,7 @@ def picture(chart: charts.Chart, language: Language) -> str:
         for light, dark in _DARK.items()
         for paint in ("fill", "stroke")
     )
-    font = "text{font:12px Arial,sans-serif!important}"
+    font = "text{font-family:Arial,sans-serif!important}"  # a larger size than it was laid out in is clipped
     style = f"<style>{font}@media (prefers-color-scheme:dark){{{rules}}}</style></svg>"
     drawing = charts.svg(chart, language).rpartition(b"</svg>")[0] + style.encode()
     return f"data:image/svg+xml;base64,{base64.b64encode(drawing).decode()}"
