@@ -21,6 +21,7 @@ from memory.events import LifeEvent
 from memory.search.terms import stems
 from memory.subjects import subject_words
 from tools.journal.entries import Entry
+from tools.journal.journal import is_source_away
 from tools.planner.formatting import one_line
 from tools.planner.grammar import Hour, TimePhrase
 from tools.planner.planner import Planner
@@ -96,7 +97,8 @@ async def week_ending(user: UserServices, reporter: Reporter, last: date, told: 
 
     period, language = last_days(7, last), reporter.language
     planner = Planner(user.memory, reporter)
-    entries = (await user.journal.read(Period(date.min, last), estimates=True)).entries
+    result = await user.journal.read_available(Period(date.min, last), estimates=True)  # for its pattern
+    entries, away = result.entries, [each.say(language) for each in result.warnings if is_source_away(each)]
     written = [entry for entry in entries if entry.day in period]
     has_entries = bool(written)
     figures = await asyncio.to_thread(against_usual, entries, period, language)
@@ -106,7 +108,7 @@ async def week_ending(user: UserServices, reporter: Reporter, last: date, told: 
     heading = reporter.say(
         "week_empty" if is_empty else "week_heading", days=planner.formatter.period(period)
     )
-    report = paragraphs("\n".join([heading, *([] if is_empty else figures)]), past, ahead, pattern)
+    report = paragraphs("\n".join([heading, *([] if is_empty else figures)]), past, ahead, pattern, *away)
     return Week(period, report, is_empty, has_entries, outside)
 
 

@@ -25,7 +25,7 @@ _NOT_A_MEASURE = re.compile(
     r"(?i:(^|[\W_])(id|uuid|lat|latitude|lon|lng|longitude|year|version|№|at|timestamp|created|updated"
     r"|modified))$|[a-z](Id|ID|At)$"
 )
-_HASHTAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*+)(?!:-?\d)")  # #weight:72 is a number
+_HASHTAG = re.compile(r"#(?<!\S#)([^\W\d][\w/-]*+)(?!:-?\d)")  # #weight:72 is a number
 _TAGS_NAME = "tags?|теги?|тэги?|метки"
 _LIST_NAME = "activit(y|ies)|people|habits|symptoms|занятия|люди|привычки|симптомы"
 _ADDS_UP = (

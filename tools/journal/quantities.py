@@ -19,6 +19,7 @@ _DURATION = re.compile(
 )
 _LASTS = re.compile(r"(?i)(hours? (of )?)?(sleep|slept|сон|duration|длительность)([\W_]*(hours|duration|ч))?")
 _PLAIN = re.compile(r"(?:-?[0-9]{1,12}(?:\.[0-9]{1,20})?\0)*+")
+_LEADING_ZEROS = re.compile(r"^0+(?=\d)")
 _SLEEP = re.compile("(?i)sleep|slept|сон")
 _COUNT = "(.* )?(steps|step count|words|word count|шаги|шагов|слов)"
 
@@ -44,8 +45,9 @@ def read_numbers(name: str, cells: list[str]) -> tuple[list[float | None], Probl
     if _are_plain(cells):
         return list(map(float, cells)), None
     matches = [QUANTITY.fullmatch(cell) for cell in cells]
-    written = [re.sub(r"^0+(?=\d)", "", match["digits"]) if match else "" for match in matches]
-    parsed, marks = list(map(read_number, written)), proven_marks(written)
+    written = [_LEADING_ZEROS.sub("", match["digits"]) if match else "" for match in matches]
+    numbers = {digits: read_number(digits) for digits in dict.fromkeys(written)}
+    parsed, marks = [numbers[digits] for digits in written], proven_marks(numbers)
     # For a doubtful comma and a doubtful point, the decimal mark to read it with.
     decimals = {
         ",": "," if "," in marks or _are_fractions(list(filter(None, parsed))) else ".",
@@ -78,8 +80,10 @@ def unit_of(name: str, cells: list[str]) -> str:
     """The unit of the numbers that `read_numbers` gives: "h" for hours, or else the commonest as written."""
     if _are_plain(cells):
         return ""
-    matches = list(filter(None, map(QUANTITY.fullmatch, cells)))
-    units = Counter(m["unit"] or re.sub("[^%$€£₽°CF]", "", m.string) for m in matches)
+    units: Counter[str] = Counter()
+    for cell, count in Counter(cells).items():
+        if match := QUANTITY.fullmatch(cell):
+            units[match["unit"] or re.sub("[^%$€£₽°CF]", "", cell)] += count
     if any(_durations(name, cells)) or any(
         re.fullmatch("(?i)h|hrs?|hours?|ч|час\\w*", unit) for unit in units
     ):

@@ -104,6 +104,7 @@ async def test_with_the_source_away_commands_show_the_rest_and_drop_nothing(
     ):
         said = await bot.say(command)
         assert "A heron" in str(said) and "diary.csv" in said.remarks and not said.failure, command
+    assert "diary.csv" in (await bot.say("/weekly now")).remarks
     model.main = using("ask_helper", task="Find the heron")
     model.errand = using("search_journal", lambda results: "Done.", query="heron")
     said = await bot.say("/new") and await bot.say("Find the heron")

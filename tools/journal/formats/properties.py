@@ -17,7 +17,7 @@ NAME = r"[^\W\d_][\w./-]{0,30}(?: [\w()-]{1,20}){0,3}"
 PAGE_PROPERTY = re.compile(rf"\n*(?:(?:- )?({NAME})::|#\+(\w+):)(?: +(.*))?(?:\n|$)")
 LINE_FIELD = re.compile(rf"^[ \t>*-]*:?({NAME})\**::?\**[ \t\xa0]+(\S.*)$", re.MULTILINE)
 BRACKETED_FIELD = re.compile(rf"[\[(]({NAME}):: *([^\[\]()\n]{{1,40}})[\])]")
-TRACKER_TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*):(-?\d+(?:[.,]\d+)?)[^\W\d]*(?!\S)")  # #weight:72.5kg
+TRACKER_TAG = re.compile(r"#(?<!\S#)([^\W\d][\w/-]*):(-?\d+(?:[.,]\d+)?)[^\W\d]*(?!\S)")  # #weight:72.5kg
 BOOKKEEPING = re.compile(
     r"^[ \t]*(?:(?:id|collapsed|heading|background-color|logseq\.[\w.-]+|(?:created|updated)-at)::.*"
     r"|(?:todo|doing|done|now|later):: \d{13}|:(?:PROPERTIES|LOGBOOK|END):|:(?:CUSTOM_)?ID:.*|CLOCK: \[.*"
