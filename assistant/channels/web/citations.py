@@ -45,7 +45,7 @@ def cited(html: Markup, citations: Sequence[Citation], root: str) -> Markup:
 def _address(citation: Citation, quote: str) -> str:
     """Words from the journal stay out of it, since a browser keeps its addresses."""
     if citation.day:
-        return f"/journal/days/{date.fromordinal(citation.day)}"
+        return f"/journal/day?on={date.fromordinal(citation.day)}"
     words = quote.split()
     words = words if len(words) <= 3 * _ENDS else [*words[:_ENDS], "…", *words[-_ENDS:]]
     query = {"at": citation.passage, "q": citation.query, "quote": citation.is_quotation and " ".join(words)}

@@ -221,7 +221,8 @@ async def test_a_quotation_of_the_journal_leads_to_its_day_and_is_not_kept_twice
     await browser.say("/note I dreamt of a walrus on the stairs")
     model.main = 'A calm week.\n\nYou wrote "I dreamt of a walrus on the stairs".'
     [link] = (await browser.say("/journal 3 how did I sleep?")).xpath(".//*[@class='prose']//a")
-    assert link.get("href") == f"{browser.root}/journal/days/{clock.today(site.bot.memory.zone)}"
+    assert link.get("href") == f"{browser.root}/journal/day?on={clock.today(site.bot.memory.zone)}"
+    assert "a walrus on the stairs" in await browser.read(link.get("href"))
     [(sources,)] = site.bot.rows("SELECT sources FROM messages WHERE sources IS NOT NULL")
     assert json.loads(sources)["cited"] and "walrus" not in sources
     await site.bot.say("/forget --yes walrus")

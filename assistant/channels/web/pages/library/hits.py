@@ -97,6 +97,5 @@ def _hit(passage: Passage, marks: list[Span], start: int) -> BookHit:
     first = text.find(" ", start - _LEAD, start) + 1 or start if start > _LEAD else 0
     end = len(text) if first + _LENGTH >= len(text) else text.rfind(" ", start + 1, first + _LENGTH)
     end = end if end > 0 else first + _LENGTH
-    spans = [(max(a, first) - first, min(b, end) - first) for a, b in marks if b > first and a < end]
-    lines = highlighted(text[first:end], spans)
+    lines = highlighted(text, (first, end), marks)
     return BookHit(passage, start, Markup("{}{}{}").format("…" * (first > 0), lines, "…" * (end < len(text))))

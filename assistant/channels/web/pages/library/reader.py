@@ -1,14 +1,18 @@
 """A book's text, a few passages at a time: from any place on, or around a hit or a quotation."""
 
 import asyncio
+from functools import partial
 
+from markupsafe import Markup
 from starlette.responses import Response
 
 from assistant.channels.web.pages.library.marks import highlighted, marks_for
 from assistant.channels.web.request import PageRequest
 from helper.quotes.originals import pieces_of
+from memory.search.terms import words
 from tools.library import reading
 from tools.library.catalogue import Book
+from tools.library.phrases import has_phrase
 
 PAGE = 6  # passages
 _UNMISTAKABLE = 5  # words; fewer may be in any book
@@ -41,7 +45,7 @@ async def page(request: PageRequest) -> Response:
     return await request.page(
         "library/reader.html",
         book=book,
-        blocks=[(block, highlighted(block.text, block.marks, block.found)) for block in blocks],
+        blocks=[(block, *_heading_and_text(block)) for block in blocks],
         shown=min(blocks, key=lambda block: block.found is None, default=None),
         earlier=numbers[0] > 1 and {"from": max(1, numbers[0] - PAGE), "to": numbers[0] - 1},
         later=numbers[-1] < length and {"from": numbers[-1] + 1},
@@ -49,6 +53,15 @@ async def page(request: PageRequest) -> Response:
         remark=remark,
         quote=quote,
     )
+
+
+def _heading_and_text(block: reading.Block) -> tuple[str, Markup]:
+    """A chapter's text often begins with its title, which is then not shown twice."""
+    line, _, rest = block.text.partition("\n")
+    marked = partial(highlighted, block.text, marks=block.marks, found=block.found)
+    if block.opens_chapter and words(line) and has_phrase(block.chapter, " ".join(words(line))):
+        return marked((0, len(line))), marked((len(block.text) - len(rest.lstrip()), len(block.text)))
+    return block.chapter if block.opens_chapter else "", marked((0, len(block.text)))
 
 
 async def _first(request: PageRequest, book: Book) -> int | None:
