@@ -16,7 +16,7 @@ from memory.archive.messages import current_conversation, new_conversation, open
 from memory.queues.notifications import post
 from memory.sql.schema import conversations, messages
 from memory.sql.schema.web import web_cards
-from memory.sql.store import Condition, Rows, Store, writes
+from memory.sql.store import Condition, Rows, Store, batches, writes
 
 _RECENT = 20  # messages
 
@@ -93,20 +93,20 @@ class Conversations(Store):
     @writes
     def all(self, db: Rows, limit: int | None = None) -> list[Conversation]:
         """The most recently used first. The present one is always among them."""
-        current, key = current_conversation(db), conversations.c.id
-        last = _of_first_message(messages.c.created_at, messages.c.turn_id.desc(), messages.c.id.desc())
-        active = sa.func.coalesce(last, conversations.c.created_at).label("active")
-        opening = _of_first_message(
-            sa.func.substr(messages.c.text, 1, 200), messages.c.turn_id, messages.c.id
+        current, key, turn = current_conversation(db), conversations.c.id, messages.c.turn_id
+        # The choice is made from the index alone, and only those that are chosen have their messages read.
+        last_turns = dict(
+            db.find(conversations, *_listed(), columns=[key, _of_first_message(turn, turn.desc())])
         )
-        rows = db.find(
-            conversations,
-            *_listed(),
-            (key == current) | _of_first_message(messages.c.id).is_not(None),
-            columns=[key, opening, active],
-            order=[(key == current).desc(), active.desc(), key],
-            limit=limit,
-        )
-        numbers = {conversation: number for number, conversation in enumerate(_own(db), 1)}
-        found = [Conversation(numbers[row], text or "", time, row == current) for row, text, time in rows]
+        numbers = {conversation: number for number, conversation in enumerate(last_turns, 1)}
+        others = [each for each, last in last_turns.items() if last is not None and each != current]
+        chosen = [current, *sorted(others, key=last_turns.__getitem__, reverse=True)][:limit]
+        opening = _of_first_message(sa.func.substr(messages.c.text, 1, 200), turn, messages.c.id)
+        latest = _of_first_message(messages.c.created_at, turn.desc(), messages.c.id.desc())
+        columns = [key, opening, sa.func.coalesce(latest, conversations.c.created_at)]
+        found = [
+            Conversation(numbers[row], text or "", time, row == current)
+            for batch in batches(chosen)
+            for row, text, time in db.find(conversations, key.in_(batch), columns=columns)
+        ]
         return sorted(found, key=lambda conversation: conversation.last_active, reverse=True)

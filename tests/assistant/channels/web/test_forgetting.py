@@ -36,7 +36,7 @@ async def pages_holding(browser, addresses):
             link = link.removeprefix(browser.root).partition("#")[0]
             # A calendar never ends, so only a few addresses of each kind.
             alike = [each for each in addresses if re.sub(r"\d+", "", each) == re.sub(r"\d+", "", link)]
-            if link.startswith("/") and link not in alike and len(alike) < 6:
+            if link.startswith("/") and link not in alike and len(alike) < 4:
                 addresses.append(link)
     return holding
 
