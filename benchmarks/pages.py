@@ -46,9 +46,21 @@ ADDRESSES = [
     "/memory",
     "/memory?ended=1",
     "/memory/facts/{fact}",
+    "/memory/people",
+    "/memory/people?q={name}",
+    "/memory/people/{person}",
+    "/memory/people/{seldom}",
+    "/memory/events",
+    "/memory/events?show=plans",
+    "/memory/events/{event}",
     "/memory/notes",
     "/memory/search?q={rare}",
     "/memory/search?q=вечером",
+    "/memory/search?q=dinner",
+    "/memory/search?q=river",
+    "/memory/search?q=after dinner",
+    "/memory/search?q=office dinner",
+    "/memory/search?q=xqzvplk",
     "/memory/messages/{message}",
     "/servers",
     "/spending",
@@ -70,6 +82,7 @@ PLACES = {
     "person": "SELECT person FROM people ORDER BY id DESC LIMIT 1",  # the same person
     "position": "SELECT max(position) / 2 FROM messages",
     "rare": f"SELECT '{homes.RARE_WORD}'",
+    "seldom": "SELECT max(person) FROM people",  # someone who was met this month
     "trace": "SELECT max(id) FROM traces",
 }
 DAYS = {"month": 30, "ten-years": 3653}
