@@ -7,6 +7,7 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from core.periods.period import calendar_unit
+from memory.search.backlog import reindex
 from memory.sql.schema import events, messages
 from memory.sql.store import Rows, Store, reads, writes
 
@@ -97,6 +98,22 @@ class LifeEvents(Store):
     @writes
     def reopen(self, db: Rows, promise: int) -> None:
         db.change(events, events.c.id == promise, outcome=None, closed_on=None)
+
+    @writes
+    def reword(self, db: Rows, event: int, text: str) -> None:
+        db.change(events, events.c.id == event, text=text)
+        reindex(db, "event", event)
+
+    @writes
+    def redate(self, db: Rows, event: int, day: date, span: Span) -> None:
+        """A promise may then be asked about again, on its new day."""
+        db.change(events, events.c.id == event, day=day, span=span, raised_at=None, raised_in=None)
+
+    @writes
+    def remove(self, db: Rows, event: int) -> None:
+        """Its source message stays."""
+        db.remove(events, events.c.id == event)
+        reindex(db, "event", event)
 
 
 def last_day(row: Any) -> date:

@@ -90,6 +90,11 @@ class Wording:
         return _is_only_a_name(word) if _is_russian(word) else self._no_capitals
 
 
+def spellings(name: str) -> frozenset[str]:
+    """Any text that has the name has a word with the stem of one of these."""
+    return _forms(word) if (word := max(written_words(name), key=len, default="")) else frozenset()
+
+
 def beginnings(name: str) -> set[str]:
     """Any text that has the name holds one of these, in lower case. They rule most texts out cheaply."""
     word = max(written_words(name), key=len, default="")

@@ -124,8 +124,13 @@ class KnownPeople(Store):
 
 
 def all_people(db: Rows) -> list[Person]:
+    return people_among(db.find(people))
+
+
+def people_among(found: Sequence[Any]) -> list[Person]:
+    """From all the rows of each."""
     rows: dict[int, list[Any]] = {}
-    for row in db.find(people, order=[people.c.created_at, people.c.id]):
+    for row in sorted(found, key=lambda row: (row.created_at, row.id)):
         rows.setdefault(row.person, []).append(row)
     return [Person.of(theirs) for theirs in rows.values()]
 

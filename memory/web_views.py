@@ -13,7 +13,7 @@ from core.events import Event, from_json, to_json
 from memory.archive.messages import StoredMessage, current_conversation
 from memory.queues import notifications
 from memory.removals import last_removal
-from memory.sql.schema import facts, messages, traces, users
+from memory.sql.schema import messages, traces, users
 from memory.sql.schema.web import web_cards
 from memory.sql.store import Condition, Rows, Store, reads, writes
 
@@ -84,15 +84,6 @@ class WebViews(Store):
     def traced(self, db: Rows) -> dict[int, int]:
         """The latest trace of each turn that still has one."""
         return dict(db.find(traces, traces.c.message_id > 0, columns=[traces.c.message_id, traces.c.id]))
-
-    @reads
-    def successor(self, db: Rows, fact: int) -> int | None:
-        newer: int | None = db.value(facts, sa.func.max(facts.c.superseded_by), facts.c.id == fact)
-        return newer
-
-    @reads
-    def ended_facts(self, db: Rows) -> list[int]:
-        return db.ids(facts, facts.c.until.is_not(None))
 
     @writes
     def add_card(self, db: Rows, conversation: int, message: int, events: Sequence[Event]) -> None:

@@ -65,7 +65,7 @@ class _Subject:
         return ("yes", wording.words[min(places[0])]) if places and all(places) else ("no", "")
 
 
-class _Someone:
+class Someone:
     def __init__(self, person: Person, everybody: Sequence[Person]) -> None:
         self._person, self.names = person, person.called
         own = Wording(" , ".join(self.names))
@@ -96,7 +96,7 @@ class _Someone:
 
 
 async def about_page(memory: Memory, entries: Sequence[Entry], asked: Person | str) -> AboutPage:
-    topic = _Someone(asked, await memory.people.all()) if isinstance(asked, Person) else _Subject(asked)
+    topic = Someone(asked, await memory.people.all()) if isinstance(asked, Person) else _Subject(asked)
     spellings = {*topic.names, *map(str.lower, topic.names)}
     starts = await asyncio.to_thread(lambda: {start for name in spellings for start in beginnings(name)})
     sources: list[Source] = [*await memory.facts.all(), *await memory.events.all()]
@@ -106,7 +106,7 @@ async def about_page(memory: Memory, entries: Sequence[Entry], asked: Person | s
         likely = [source for source in sources if any(map(fold(_searched(source)).__contains__, starts))]
         if isinstance(topic, _Subject):
             topic.settle_case(list(map(_searched, likely)))
-        return [line for source in likely for line in _lines(source, topic, memory.zone)]
+        return [line for source in likely for line in lines_about(source, topic, memory.zone)]
 
     return AboutPage(topic.namesakes, *_arranged(await asyncio.to_thread(read)))
 
@@ -123,7 +123,7 @@ def _searched(source: Source) -> str:
             return "\n".join([source.text, *(f"{name}: {value}" for name, value in source.fields.items())])
 
 
-def _lines(source: Source, topic: _Subject | _Someone, zone: ZoneInfo) -> Iterator[AboutLine]:
+def lines_about(source: Source, topic: _Subject | Someone, zone: ZoneInfo) -> Iterator[AboutLine]:
     """One line, or none."""
     text = _searched(source)
     if isinstance(source, Fact | LifeEvent):

@@ -21,6 +21,14 @@ _CHANGES_SHOWN = 10
 _DASHES = ("-", "–", "—")
 
 
+def sign_or_text(argument: str) -> tuple[str, str]:
+    """A sign is "-" or "+" alone. What follows "= " is text, whatever it looks like."""
+    words = " ".join(argument.split())
+    if words in ("", "="):
+        raise UsageError
+    return "-" if words in _DASHES else "+" if words == "+" else "", words.removeprefix("= ")
+
+
 def _effect(argument: str) -> Effect:
     if re.match(r"\d+\.?\s+\S", argument):  # a fact stands in later prompts, as the user's own word
         return "standing"
@@ -130,18 +138,18 @@ async def _show_fact(context: Context, fact: Fact) -> None:
 
 
 async def _correct(context: Context, fact: Fact, text: str) -> None:
-    memory, text = context.user.memory, " ".join(text.split())
-    if text == "+" and await memory.facts.resume(fact.id):
+    memory, (sign, text) = context.user.memory, sign_or_text(text)
+    if sign == "+" and await memory.facts.resume(fact.id):
         context.reporter.notice("fact_resumed", text=fact.text)
         return
     if fact.until:
         raise Problem("fact_over", number=fact.id)
-    if text in _DASHES:
+    if sign == "-":
         await memory.facts.end(fact.id, context.today)
         context.reporter.notice("fact_ended", text=fact.text)
         context.reporter.shortcut(context.reporter.say("undo"), f"/memory {fact.id} +")
         return
-    if text in (fact.text, "+"):
+    if sign or text == fact.text:
         context.reporter.notice("fact_unchanged", number=fact.id)
         return
     context.conversation.require_storage()
@@ -153,7 +161,7 @@ async def _correct(context: Context, fact: Fact, text: str) -> None:
     if not context.by_model:
         await memory.archive.add_answer(source, reply)
     context.reporter.show(reply)
-    context.reporter.shortcut(context.reporter.say("undo"), f"/memory {corrected.id} {fact.text}")
+    context.reporter.shortcut(context.reporter.say("undo"), f"/memory {corrected.id} = {fact.text}")
 
 
 @Command("notes", "memory", when(".", "standing"))
@@ -192,9 +200,8 @@ async def _change_note(context: Context, argument: str) -> Version:
     if first == "undo":
         return await store.undo(number_in(text.removeprefix("#")) if text else None)
     number = None if first == "add" else number_in(first.removesuffix("."))
-    if not text:
-        raise UsageError
-    if text in _DASHES:
+    sign, text = sign_or_text(text)
+    if sign == "-":
         return await store.write(number, "")
     context.conversation.require_storage()
     return await store.write(number, text)

@@ -23,7 +23,7 @@ TABLES: dict[Kind, sa.Table] = {
     "entry": schema.journal_pieces,
     "event": schema.events,
 }
-_BARE_COMMAND = re.compile(r"/\w++[\s\d]*")  # such as /journal 5, which says nothing worth finding
+BARE_COMMAND = re.compile(r"/\w++[\s\d]*")  # such as /journal 5, which says nothing worth finding
 _SAID, _IMPORTED, _TAIL = 2, 1, 0  # priorities
 _HEAD = 16_000  # characters; the rest of a longer message lets all others pass
 _CHARACTERS_AT_ONCE = 40_000  # to embed: a second or two
@@ -63,7 +63,7 @@ class IndexBacklog(Store):
         where += [table.c.book_id == book] if book else []
         where += [table.c.origin != "imported"] if said and table is messages else []
         rows = db.find(table, *where, columns=_columns(table), order=[table.c.id.desc()], limit=limit)
-        worded = (row for row in rows if not _BARE_COMMAND.fullmatch(row.text))
+        worded = (row for row in rows if not BARE_COMMAND.fullmatch(row.text))
         return PieceBatch(rows, [_piece(kind, row, *span) for row in worded for span in spans(row.text)])
 
     @writes

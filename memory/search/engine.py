@@ -36,6 +36,11 @@ _MEANING_OF_WORDS = 0.4  # the usual meaning of a text that has all of the query
 _ROW_BITS, _START_BITS = 30, 23
 _QUESTIONS_KEPT, _COMPARED_KEPT = 16, 1000
 _FEW_PIECES = 16
+_HOLDING_AT_FIRST = 10_000
+_EMPTY_WORDS = (
+    *("well", "thing", "hmm", "yes", "wkrtp", "oxbeqj", "dfgh", "grumblat", "71920", "a1b2"),
+    *("ну", "штука", "ммм", "да", "пртвк", "щзхъэ", "вапр", "бурмляк"),
+)
 _THREADS = min(4, os.cpu_count() or 1)
 _averaging = threading.Lock()
 
@@ -127,6 +132,22 @@ class Engine:
             for hit in others
         ]
         return sorted(hits, key=lambda hit: -hit.score)
+
+    def holding(self, user: int, kind: Kind, words: str) -> list[int]:
+        terms, where, limit = query_terms(words), Where(f"{user}:{kind}"), _HOLDING_AT_FIRST
+        while len(points := self._vectors.nearest(terms, where, limit)) == limit:
+            limit *= 16
+        return [_place(point)[0] for point in points]
+
+    def resembling(self, user: int, kind: Kind, text: str, limit: int) -> list[tuple[int, int, float]]:
+        shelf = f"{user}:{kind}"
+        if not self._survey(shelf).averages:
+            return []
+        # Any word or two resemble "ok" and "haha" more than what they are about, so that is taken away.
+        vector, empty = self._question(text).result(), np.array(list(map(self._compared, _EMPTY_WORDS))).T
+        rest = vector - empty @ np.linalg.lstsq(empty, vector, rcond=None)[0]
+        found = self._vectors.nearest(rest.tolist(), Where(shelf), limit)
+        return [(*_place(point), score) for point, score in found.items()]
 
     def likeness(self, texts: list[str], others: list[str]) -> list[list[float]]:
         rows, columns = (np.array(list(self._threads.map(self._compared, each))) for each in (texts, others))

@@ -39,19 +39,22 @@ def query_places(text: str, query: str) -> list[tuple[int, int]]:
 
 def forms_among(word: str, vocabulary: set[str]) -> set[str]:
     if not "а" <= word[0] <= "я":
-        groups = (group.split("/") for group in _IRREGULAR.split())
-        roots = next(
-            (set(map(stem, group)) for group in groups if stem(word) in map(stem, group)), {stem(word)}
-        )
+        roots = set(map(stem, known_forms(word)))
         return {other for other in vocabulary if stem(other) in roots}
     # A stemmer misses «сна» for «сон», and takes «Лена» for «лень». It is for what no dictionary has.
     if dictionary().word_is_known(word):
-        return vocabulary & _inflections(word)
+        return vocabulary & known_forms(word)
     return {other for other in vocabulary if other[:2] == word[:2] and stem(other) == stem(word)}
 
 
 @lru_cache(maxsize=100)
-def _inflections(word: str) -> set[str]:
+def known_forms(word: str) -> set[str]:
+    """Whatever `forms_among` finds has the stem of one of these."""
+    if not "а" <= word[0] <= "я":
+        groups = (group.split("/") for group in _IRREGULAR.split())
+        return next((set(group) for group in groups if stem(word) in map(stem, group)), {word})
+    if not dictionary().word_is_known(word):
+        return {word}
     readings = dictionary().parse(word)
     likely = [r for r in readings if r is readings[0] or r.score >= _LIKELY or words(r.normal_form) == [word]]
     return {word} | {form.word.replace("ё", "е") for reading in likely for form in reading.lexeme}

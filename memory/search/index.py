@@ -124,6 +124,24 @@ class Index(Store):
 
         return sorted(await self._connection.use(search), key=lambda hit: -hit.score)
 
+    async def holding(self, kind: Kind, words: str) -> set[int]:
+        """Every indexed row that has the stem of one of the words. None of them may be a stop word."""
+
+        def holding(searcher: Searcher) -> set[int]:
+            shelves = _SHELVES.get(kind, (kind,))
+            return {row for shelf in shelves for row in searcher.holding(self.user, shelf, words)}
+
+        return await self._connection.use(holding)
+
+    async def resembling(self, kind: Kind, text: str, limit: int) -> list[tuple[int, int, float]]:
+        """By meaning alone: rows, the starts of their pieces and their scores. Each shelf gives `limit`."""
+
+        def resembling(searcher: Searcher) -> list[tuple[int, int, float]]:
+            shelves = _SHELVES.get(kind, (kind,))
+            return [hit for shelf in shelves for hit in searcher.resembling(self.user, shelf, text, limit)]
+
+        return await self._connection.use(resembling)
+
     async def likeness(self, texts: list[str], others: list[str]) -> list[list[float]]:
         return await self._connection.use(lambda searcher: searcher.likeness(texts, others))
 

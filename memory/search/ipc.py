@@ -138,6 +138,8 @@ class SharedSearcher:
     add_words = partialmethod(_call, "add_words")
     add = partialmethod(_call, "add")
     remove = partialmethod(_call, "remove")
+    holding = partialmethod(_call, "holding")
+    resembling = partialmethod(_call, "resembling")
     likeness = partialmethod(_call, "likeness")
 
     def _hosting(self) -> _Host | None:

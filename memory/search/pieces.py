@@ -59,6 +59,12 @@ class Searcher(Protocol):
 
     def search(self, user: int, kind: Kind, query: Query) -> list[Hit]: ...
 
+    def holding(self, user: int, kind: Kind, words: str) -> list[int]:
+        """Every row that has the stem of one of the words."""
+
+    def resembling(self, user: int, kind: Kind, text: str, limit: int) -> list[tuple[int, int, float]]:
+        """Rows, the starts of their pieces and their scores, by what the text is about alone."""
+
     def likeness(self, texts: list[str], others: list[str]) -> list[list[float]]:
         """The cosine of each text to each of the others. None of them is stored."""
 

@@ -15,6 +15,7 @@ from core.events import File, Notice
 from core.trace import Step
 from memory.accounts.access import Access
 from memory.sql.schema.web import web_passes
+from tests.assistant.channels.web.remembered import noted
 from tests.assistant.channels.web.site import GUEST, SCRIPT, tell
 from tests.harness import files_holding
 from tools.mcp.saved import Saved
@@ -35,6 +36,7 @@ async def furnish(site, browser):
     owner, memory = site.bot.user, site.bot.memory
     old = await tell(memory, f"I had a {SECRET}", f"Had a {SECRET}", date(2020, 1, 1))
     fact = await tell(memory, f"I keep a {SECRET}", f"Keeps a {SECRET}", date(2021, 1, 1), SECRET, [old.id])
+    await noted(memory, SECRET, events=[(SECRET, date(2021, 1, 1))], people=[([SECRET, "Q"], SECRET)])
     await memory.notes.write(None, SECRET)
     await memory.traces.add(fact.message_id, [Step(SECRET, arguments=SECRET, seconds=1)])
     await owner.ledger.reserve("model", SECRET, 0.5)
@@ -47,6 +49,8 @@ async def furnish(site, browser):
     [trace] = await memory.traces.latest()
     return {
         "book": 1,
+        "event": 1,
+        "person": 1,
         "fact": fact.id,
         "message": fact.message_id,
         "trace": trace.id,

@@ -1,12 +1,16 @@
 """The memory's pages."""
 
-from assistant.channels.web.pages.memory import facts
+from assistant.channels.web.pages.memory import events, facts, message, notes, people, search
 from assistant.channels.web.request import Page
 
 PAGES: dict[str, Page] = {
-    "/memory": facts.facts,
-    "/memory/facts/{fact}": facts.fact,
-    "/memory/notes": facts.notes,
-    "/memory/search": facts.search,
-    "/memory/messages/{message}": facts.message,
+    "/memory": facts.listed,
+    "/memory/facts/{fact}": facts.one,
+    "/memory/people": people.listed,
+    "/memory/people/{person}": people.one,
+    "/memory/events": events.listed,
+    "/memory/events/{event}": events.one,
+    "/memory/notes": notes.page,
+    "/memory/search": search.page,
+    "/memory/messages/{message}": message.page,
 }

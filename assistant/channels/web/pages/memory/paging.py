@@ -1,0 +1,41 @@
+"""Where a list goes on, in an address."""
+
+import re
+from collections.abc import Sized
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlencode
+
+from starlette.exceptions import HTTPException
+
+from assistant.channels.web.request import PageRequest, page_of
+from memory.browse.lists import MemoryLists
+from memory.browse.sweep import Bookmark
+
+_START, _TICK = datetime.min.replace(tzinfo=UTC), timedelta(microseconds=1)
+
+
+def lists_of(request: PageRequest) -> MemoryLists:
+    return MemoryLists(request.user.memory.database, request.user_id)
+
+
+def onward(request: PageRequest, **changes: object) -> str:
+    """This page's address, with these in its query."""
+    query = {name: value for name, value in request.http.query_params.items() if name != "reply"}
+    return f"{request.root}{page_of(request.http)}?{urlencode(query | changes)}"
+
+
+def next_page(request: PageRequest, found: Sized, size: int) -> str:
+    """For a list that is paged by `skip`, of which one more than a page was asked for."""
+    return onward(request, skip=request.count("skip") + size) if len(found) > size else ""
+
+
+def spelled(bookmark: Bookmark) -> str:
+    return f"{(bookmark.time - _START) // _TICK}-{bookmark.row}"
+
+
+def bookmark_of(request: PageRequest) -> Bookmark | None:
+    if not (below := request.query("below")):
+        return None
+    if not (found := re.fullmatch(r"([0-2]?[0-9]{1,17})-([0-9]{1,18})", below)):
+        raise HTTPException(404)
+    return Bookmark(_START + int(found[1]) * _TICK, int(found[2]))

@@ -1,0 +1,112 @@
+"""A search that leaves nothing out: the phrase, then all its words, each newest first; and what is near."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+from operator import itemgetter
+from typing import NamedTuple
+
+from core import tokens
+from memory.browse.sweep import Bookmark, Remembered, Sweep, Swept
+from memory.names import dictionary
+from memory.search.backlog import BARE_COMMAND
+from memory.search.forms import asked_words, forms_among, known_forms
+from memory.search.index import REMEMBERED, Index
+from memory.search.terms import stems, words
+from memory.search.vectors import IndexPaused, Kind
+
+_LOOKED_UP = 5  # of a query's words, the longest; the others are only checked in the text
+_NEAR_ASKED, _NEAR_SHOWN = 20, 8
+_LONGEST_COMPARED = 1000  # characters
+# Scores. In a large archive something is spelt a little like any nonsense, so that has a higher bar.
+_NEAR, _NEAR_TO_NONSENSE, _SHARE_OF_BEST = 0.23, 0.4, 0.75
+
+
+class SearchPlace(NamedTuple):
+    phrase: bool  # it has the very phrase, and not only its words
+    bookmark: Bookmark
+
+
+class SearchMatch(NamedTuple):
+    item: Remembered
+    place: SearchPlace
+
+
+class NearMatch(NamedTuple):
+    item: Remembered
+    start: int  # of the part of its text that is near
+    score: float
+
+
+class FullSearch:
+    def __init__(self, index: Index, query: str) -> None:
+        """Blocks, the first time, to load the Russian dictionary."""
+        self._index, self._query = index, query
+        self._phrase, self._asked = words(query), asked_words(query)
+        self.is_phrase = len(self._phrase) > 1
+        self._asked.sort(key=len, reverse=True)
+        self.sweep = Sweep(index, [known_forms(word) for word in self._asked[:_LOOKED_UP]])
+
+    async def matches(self, kind: Kind, after: SearchPlace | None, limit: int) -> list[SearchMatch]:
+        found: list[SearchMatch] = []
+        may_be_phrase = self.is_phrase and (not after or after.phrase)
+        for phrase in (True, False) if may_be_phrase else (False,):
+            if self._asked and len(found) < limit:
+                start = after.bookmark if after and after.phrase == phrase else None
+                swept = await self.sweep.find(kind, partial(self._keep, phrase), start, limit - len(found))
+                found += [SearchMatch(each.item, SearchPlace(phrase, each.bookmark)) for each in swept]
+        return found
+
+    async def near(self) -> list[NearMatch]:
+        """The few that stand out by their meaning, best first. None of them is among the `matches`."""
+        text = self._query[:_LONGEST_COMPARED]
+        bar = _NEAR if await asyncio.to_thread(_is_language, text) else _NEAR_TO_NONSENSE
+        found: list[NearMatch] = []
+        with suppress(IndexPaused):  # there is no model yet
+            for kind in REMEMBERED if self._asked else ():
+                hits = sorted(await self._index.resembling(kind, text, _NEAR_ASKED), key=itemgetter(2))
+                best = {row: (start, score) for row, start, score in hits if score >= bar}
+                items = await asyncio.to_thread(self._without_matches, await self.sweep.get(kind, list(best)))
+                found += [NearMatch(item, *best[item.id]) for item in items]
+        found.sort(key=lambda each: -each.score)
+        return [each for each in found[:_NEAR_SHOWN] if each.score >= _SHARE_OF_BEST * found[0].score]
+
+    def _keep(self, phrase: bool, rows: list[Swept]) -> list[bool]:
+        texts = list(map(_words_of, rows))
+        if phrase:
+            return list(map(self._has_phrase, texts))
+        pairs = zip(texts, self._have_words(texts), strict=True)
+        return [has_words and not self._has_phrase(text) for text, has_words in pairs]
+
+    def _without_matches(self, rows: list[Swept]) -> list[Remembered]:
+        pairs = zip(rows, self._have_words(list(map(_words_of, rows))), strict=True)
+        return [row.item for row, has_words in pairs if not has_words]
+
+    def _has_phrase(self, text: list[str]) -> bool:
+        return self.is_phrase and f" {' '.join(self._phrase)} " in f" {' '.join(text)} "
+
+    def _have_words(self, texts: list[list[str]]) -> list[bool]:
+        left = dict(enumerate(texts))
+        for word in self._asked:
+            forms = forms_among(word, set().union(*left.values()))
+            # "will" has the stem of "willing", but is not in the index.
+            forms = {form for form in forms if stems(form) or form in known_forms(word)}
+            if not (left := {number: text for number, text in left.items() if not forms.isdisjoint(text)}):
+                break
+        return [number in left for number in range(len(texts))]
+
+
+def _words_of(row: Swept) -> list[str]:
+    return [] if BARE_COMMAND.fullmatch(text := row.text) else words(text)
+
+
+def _is_language(text: str) -> bool:
+    """Whether at least half of its words are real ones. An English one takes few tokens."""
+
+    def is_word(word: str) -> bool:
+        if "а" <= word[0] <= "я":
+            return bool(dictionary().word_is_known(word))
+        return word.isalpha() and tokens.count(f" {word}") <= max(2, len(word) // 4)
+
+    written = words(text)
+    return 2 * sum(map(is_word, written)) >= len(written)
