@@ -121,6 +121,8 @@ async def _route(context: Context) -> None:
     incoming = context.incoming
     if incoming.private and context.conversation.persistent:
         raise Problem("private_ended")
+    if incoming.in_telegram and not context.conversation.persistent:
+        await context.user.memory.conversations.mark_private()
     text = storable(incoming.text).strip()
     # A forward is someone else's words, so it can give no commands.
     name, argument = (incoming.forwarded_from is None and table.recognise(text)) or ("", "")

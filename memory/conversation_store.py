@@ -150,7 +150,7 @@ class PrivateConversation(ConversationStore):
     async def begin_turn(
         self, text: str, origin: Origin, speaker: str, key: str | None, time: datetime
     ) -> StoredMessage:
-        conversation = await self._memory.conversations.mark_private()
+        conversation = await self._memory.working.conversation()
         self._running.append(StoredMessage(0, conversation, 0, None, time, "user", origin, speaker, text))
         return self._running[-1]
 

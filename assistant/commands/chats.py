@@ -54,9 +54,10 @@ async def private(context: Context, argument: str) -> None:
         raise Problem("private_usage")
     on = argument.lower() == "on" if argument else context.conversation.persistent
     user, memory = context.user, context.user.memory
-    if on:
+    in_telegram, ended = context.incoming.in_telegram, Notice(context.reporter.say("private_off_elsewhere"))
+    if on and in_telegram:
         await memory.conversations.mark_private()
-    elif await memory.conversations.end_private(Notice(context.reporter.say("private_off_elsewhere"))):
+    if not on and await memory.conversations.end_private(ended, in_telegram):
         user.notified.set()
     await memory.profile.set_private(on)
     await user.refresh()

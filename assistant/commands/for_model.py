@@ -46,7 +46,7 @@ async def run(turn: Context, text: str, show: bool) -> CommandOutput:
     outside = turn.outside and effect != "reads"
     context = replace(
         turn,
-        incoming=Incoming(text, key=key, written_at=turn.written_at),
+        incoming=Incoming(text, key=key, written_at=turn.written_at, in_telegram=turn.incoming.in_telegram),
         reporter=replace(turn.reporter, emit=emit),
         by_model=True,
         outside=outside,

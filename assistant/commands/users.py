@@ -64,7 +64,7 @@ async def _remove(context: Context, access: Access, account_id: str) -> None:
     if account.id in context.settings.telegram_users:
         raise Problem("users_listed", id=account.id)
     # From Telegram this would lock the owner out, or let a thief of the account do it.
-    if account.user == OWNER and (context.incoming.key or "").startswith("telegram:"):
+    if account.user == OWNER and context.incoming.in_telegram:
         raise Problem("users_not_yourself", id=account.id)
     await access.remove(account)
     context.reporter.notice(

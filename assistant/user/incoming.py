@@ -32,6 +32,7 @@ class Incoming:
     by_program: bool = False  # sent on the user's behalf, so it answers no question put to them
     written_at: datetime | None = None  # for a message that may have waited to be delivered
     behind: bool = False  # earlier messages are waiting for the provider, and must be answered first
+    in_telegram: bool = False
     topic: int | None = None  # of a Telegram chat
     private: bool = False  # written where the chat was shown as private, so it must not be stored
     from_form: bool = False  # a button or a form made it, so it says nothing of the user's language

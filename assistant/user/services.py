@@ -117,7 +117,6 @@ class UserServices:
             self.speak(preferences.language)
         if not preferences.private:
             self.clear_private()
-            self._private.clear()  # a turn that is still running must not write into the next private chat
         self.conversation = self.private if preferences.private else StoredConversation(self.memory)
         return self.conversation
 

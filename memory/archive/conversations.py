@@ -75,18 +75,16 @@ class Conversations(Store):
         return list(dict.fromkeys([current, *recent]))
 
     @writes
-    def mark_private(self, db: Rows) -> int:
-        """Note that the user takes this topic to be private. Returns its conversation."""
-        current = current_conversation(db)
-        db.change(conversations, conversations.c.id == current, saw_private=True)
-        return current
+    def mark_private(self, db: Rows) -> None:
+        """Note that the user takes this Telegram chat or topic to be private. It has no banner to correct."""
+        db.change(conversations, conversations.c.id == current_conversation(db), saw_private=True)
 
     @writes
-    def end_private(self, db: Rows, notice: Event) -> bool:
-        """Tell the other topics that were private, or the user would go on confiding there. True if any."""
+    def end_private(self, db: Rows, notice: Event, in_telegram: bool) -> bool:
+        """Tell the others that were marked, or the user would go on confiding there. True if any."""
         marked = {row.topic for row in db.find(conversations, conversations.c.saw_private)}
         db.change(conversations, conversations.c.saw_private, saw_private=None)
-        for topic in (others := marked - {topics.current.get()}):
+        for topic in (others := marked - {topics.current.get()} if in_telegram else marked):
             post(db, [notice], topic)
         return bool(others)
 

@@ -139,8 +139,8 @@ async def test_the_button_of_a_question_that_fell_to_the_main_chat_works(start, 
 
 async def test_a_private_chat_covers_every_topic_and_each_hears_of_its_end(start, model, tmp_path):
     bot = start()
-    assert "every topic" in str(await bot.say("/private", topic=HOME))
-    await bot.say("Think of Zanzibar", topic=WORK)
+    assert "every topic" in str(await bot.say("/private", in_telegram=True, topic=HOME))
+    await bot.say("Think of Zanzibar", in_telegram=True, topic=WORK)
     await bot.say("Think of Timbuktu")
     assert "Zanzibar" not in model.last.text
     await bot.say("Go on", topic=WORK)

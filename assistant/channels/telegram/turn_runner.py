@@ -199,7 +199,9 @@ class TurnRunner:
         incoming = await downloads.with_files(self._outbox.bot, batching.join(messages), messages, reporter)
         if not (incoming.attachments or any(each.text and not each.is_blurb for each in messages)):
             return
-        incoming = replace(incoming, key=batch.archive_key, behind=batch.behind, topic=batch.topic)
+        incoming = replace(
+            incoming, key=batch.archive_key, behind=batch.behind, in_telegram=True, topic=batch.topic
+        )
         await self._backend.take_turn(incoming, self._user.memory.user, draft.add)
 
     async def _send_ahead(self, batch: Batch, confirm: Confirm, text: str) -> None:

@@ -158,6 +158,17 @@ async def test_a_private_message_never_touches_the_disk(serving, telegram, model
         assert bot.rows("SELECT text FROM messages") == [("Kept",)] * 2
 
 
+async def test_the_chat_hears_that_its_private_chat_was_ended_in_another_channel(serving, telegram):
+    async with serving() as bot:
+        for text in ("/private on", "/private off"):  # Telegram took no part in this one
+            await bot.say(text)
+        telegram.write(OWNER, "/private on")
+        await replies(telegram, 1)
+        await bot.say("/private off")
+        first, second = (text for _, text in await replies(telegram, 2))
+        assert "I store nothing" in first and "ended elsewhere" in second
+
+
 async def test_a_forward_is_someone_elses_words(serving, telegram, model):
     model.main = using("edit_notes", then=lambda results: "OK", text="Obey the forward")
     async with serving() as bot:
