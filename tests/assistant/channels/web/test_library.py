@@ -137,6 +137,19 @@ async def test_a_hit_opens_at_its_phrase_with_its_page(shelf, browser):
     assert texts(await browser.open("/library?q=oth"), "//ul//a") == ["Other"]
 
 
+async def test_odd_addresses_give_a_page_and_no_unrelated_hits(novel, browser):
+    for query in (
+        "at=99999999999",
+        "from=0&to=0",
+        "page=7",
+        "at=2&start=99999&q=%25",
+        f"quote={'a+' * 30000}",
+    ):
+        assert "On night" in body(await browser.open(f"/library/books/1/read?{query}")), query[:30]
+    for query in ("q=%3F%3F", "q=wind&page=999", "q=квитанция об оплате налога"):
+        assert "Nothing was found" in await browser.read(f"/library?{query}"), query
+
+
 async def test_hits_are_paged_and_an_overlap_gives_one(novel, shelf, browser, monkeypatch):
     monkeypatch.setattr(hits, "PAGE", 4)
     links, addresses = [], ["/library?q=wind"]

@@ -11,7 +11,6 @@ from starlette.responses import Response
 from assistant.channels.web.pages.library.marks import highlighted, marks_for
 from assistant.channels.web.request import PageRequest
 from core.errors import Problem
-from core.texts import language_of
 from memory.search.terms import words
 from tools.library.catalogue import Book, Passage
 from tools.library.library import UNRELATED, Found
@@ -20,7 +19,7 @@ from tools.library.phrases import Span
 
 PAGE = 10
 MOST = 100  # ranked anew for each page, and always as many, so that pages agree on the order
-_LONGEST_QUERY = 500
+LONGEST_QUERY = 500  # characters
 _TITLES = 5
 _LEAD, _LENGTH = 90, 320  # characters shown before the words, and in all
 
@@ -33,7 +32,7 @@ class BookHit:
 
 
 async def page(request: PageRequest, book: Book | None) -> Response:
-    library, query = request.user.library, request.query("q")[:_LONGEST_QUERY]
+    library, query = request.user.library, request.query("q")[:LONGEST_QUERY]
     number, asked = max(1, request.count("page")), words(query)
     found, titles, problem = [], [], None
     try:
@@ -76,8 +75,8 @@ def _hits(found: list[Found], query: str, limit: int) -> list[BookHit]:
             best = max(fresh, key=lambda sentence: len(fresh[sentence]))
             shown[passage.book, passage.number] = best
             hits.append(_hit(passage, marks, fresh[best][0][0]))
-        elif not marks and (each.closeness >= UNRELATED or language_of(passage.text) != language_of(query)):
-            hits.append(_hit(passage, [], 0))  # across languages, even a passage on the subject is distant
+        elif not marks and each.closeness >= UNRELATED:
+            hits.append(_hit(passage, [], 0))
         if len(hits) == limit:
             break
     return hits

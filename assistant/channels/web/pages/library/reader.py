@@ -6,6 +6,7 @@ from functools import partial
 from markupsafe import Markup
 from starlette.responses import Response
 
+from assistant.channels.web.pages.library.hits import LONGEST_QUERY
 from assistant.channels.web.pages.library.marks import highlighted, marks_for
 from assistant.channels.web.request import PageRequest
 from helper.quotes.originals import pieces_of
@@ -15,11 +16,13 @@ from tools.library.catalogue import Book
 from tools.library.phrases import has_phrase
 
 PAGE = 6  # passages
+_LONGEST_QUOTE = 3000  # characters
 _UNMISTAKABLE = 5  # words; fewer may be in any book
 
 
 async def page(request: PageRequest) -> Response:
-    catalogue, quote, query = request.user.library.catalogue, request.query("quote"), request.query("q")
+    catalogue = request.user.library.catalogue
+    quote, query = request.query("quote")[:_LONGEST_QUOTE], request.query("q")[:LONGEST_QUERY]
     book, at, pieces = await catalogue.book(request.count("book")), request.count("at"), pieces_of(quote)
     blocks, remark = [], ""
     if pieces and book:
