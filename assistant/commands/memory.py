@@ -7,6 +7,7 @@ from typing import Any
 from assistant.commands.command import Command, Effect, UsageError, number_in, on_yes, when
 from assistant.commands.replies import day_of, excerpt, fact_line
 from assistant.turn.agent import announce
+from assistant.turn.citations import of_sources
 from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
 from core.errors import Problem
@@ -222,6 +223,8 @@ async def why(context: Context, argument: str) -> None:
         "why_sources": list(dict.fromkeys(sources.get("other", []))),
     }
     lines = [line for title, found in sections.items() if found for line in (say(title), *found, "")]
+    for citation in await of_sources(context.user.library.catalogue, sections["why_sources"]):
+        context.reporter.emit(citation)
     context.reporter.show(*lines, say("why_rest" if lines else "why_nothing"))
 
 
