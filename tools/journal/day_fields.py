@@ -18,12 +18,10 @@ from tools.journal.days import (
     yes_no_column,
 )
 from tools.journal.entries import Entry
-from tools.journal.formats.daylio import SCORES
+from tools.journal.moods import RANKS
 from tools.journal.quantities import is_quantity
 from tools.journal.statistics import is_mood
 
-# Only to put moods in order. The figures never count a word as a number.
-_MOOD_RANKS = SCORES | {"terrible": 1, "ok": 3, "okay": 3, "fine": 3, "great": 5, "excellent": 5}
 _MOST_SINGLE = 10  # with more different values than this, and few repeats, a field is a title
 
 
@@ -88,8 +86,6 @@ def _words(name: str, cells: Cells) -> DayField | None:
     is_title = len(spellings) > max(_MOST_SINGLE, 0.8 * len(cells)) and not (is_list or is_mood(name))
     if not words or is_title:
         return None
-    ranks = {
-        word: _MOOD_RANKS[key] for key, word in spellings.items() if is_mood(name) and key in _MOOD_RANKS
-    }
+    ranks = {word: RANKS[key] for key, word in spellings.items() if is_mood(name) and key in RANKS}
     kind: Literal["choice", "list"] = "list" if is_list and not is_mood(name) else "choice"
     return DayField(name, kind, words=dict(sorted(words.items())), ranks=ranks)

@@ -11,10 +11,7 @@ from tools.journal.formats.shapes import Record, records, undeleted
 from tools.journal.values import clean_text, fields_of, paragraphs, plain_number
 
 COLUMNS = {"weekday", "mood", "activities"}
-MOODS = ("awful", "bad", "meh", "good", "rad")
-MOOD_NAMES = (MOODS, ("ужасно", "плохо", "так себе", "хорошо", "супер"))
-SCORES = {name: score for names in MOOD_NAMES for score, name in enumerate(names, 1)}
-SCORES |= {"fugly": 2, "нормально": 3, "отлично": 5}
+from tools.journal.moods import MOODS, SCORES
 
 
 def from_table(row: Entry) -> Entry:

@@ -162,7 +162,7 @@ async def test_odd_addresses_are_refused_or_shown_and_never_fail(site, browser, 
     ):
         assert (await browser.get(f"/journal{address}")).status_code == 404, address
     for address in (
-        *("?month=0001-01", "?skip=999", "?by=coffee", "/year?year=0001", "/year?year=9998"),
+        *("?month=0001-01", "?skip=999&path=x", "?by=coffee", "/year?year=0001", "/year?year=9998"),
         *("/onthisday?on=0001-01-01", "/charts?days=1", "/charts?days=2"),
         *("/charts?days=99999999", "/charts?from=9998-12-31&to=0001-01-01"),
         *("/patterns/days?of=x", "/search?q=%25", "/search?q=" + "a+" * 50, "/source"),

@@ -58,7 +58,7 @@ def own_words(entry: Entry) -> str:
     return entry.text.partition(ATTACHED)[0].rstrip()
 
 
-def with_query(path: str, **query: object) -> str:
+def with_query(path: str, /, **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value})
     return path + (given and f"?{given}")
 

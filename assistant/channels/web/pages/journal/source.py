@@ -1,6 +1,7 @@
 """The connected journal: what it is, and replacing or removing it."""
 
 import asyncio
+from pathlib import Path
 
 from starlette.responses import Response
 
@@ -12,7 +13,8 @@ from tools.journal.user_folder import SENT_JOURNAL, UserFolderSource, name_as_se
 
 async def page(request: PageRequest) -> Response:
     page, source = await JournalPage.of(request), request.user.journal.source
-    present = previous = None
+    present: Path | None = None
+    previous: Path | None = None
     if isinstance(source, UserFolderSource):
         present, previous = await asyncio.to_thread(lambda: (source.path(), source.previous()))
     days = page.journal.source.count.days
