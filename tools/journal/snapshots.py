@@ -6,7 +6,7 @@ What is slow to work out is held in memory until the journal changes, which each
 import asyncio
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from datetime import date
 from operator import attrgetter
@@ -64,11 +64,11 @@ class JournalSnapshot:
     def days_in(self, period: Period) -> list[date]:
         return self.days[bisect_left(self.days, period.first) : bisect_right(self.days, period.last)]
 
-    async def derived(self, work: Callable[[list[Entry]], T], period: Period) -> T:
-        """What `work` makes of the period's entries, with their estimates. It runs in a thread."""
-        if (value := self._remembered.pop((work, period), None)) is None:
-            value = await asyncio.to_thread(work, (await self.read(period, estimates=True)).entries)
-        self._remembered[work, period] = value
+    async def derived(self, work: Callable[..., T], period: Period, *given: Hashable) -> T:
+        """`work(entries, *given)` for the period's entries, with their estimates. It runs in a thread."""
+        if (value := self._remembered.pop(key := (work, period, given), None)) is None:
+            value = await asyncio.to_thread(work, (await self.read(period, estimates=True)).entries, *given)
+        self._remembered[key] = value
         for unused in list(self._remembered)[:-_MOST_REMEMBERED]:
             del self._remembered[unused]
         return cast(T, value)

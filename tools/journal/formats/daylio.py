@@ -8,10 +8,10 @@ from tools.journal.columns import plain_name
 from tools.journal.entries import Entry
 from tools.journal.formats.markup import loose_text
 from tools.journal.formats.shapes import Record, records, undeleted
+from tools.journal.moods import MOODS, SCORES
 from tools.journal.values import clean_text, fields_of, paragraphs, plain_number
 
 COLUMNS = {"weekday", "mood", "activities"}
-from tools.journal.moods import MOODS, SCORES
 
 
 def from_table(row: Entry) -> Entry:

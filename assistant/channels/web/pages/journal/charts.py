@@ -1,6 +1,5 @@
 """A chart of every field over a period, with its figures."""
 
-import asyncio
 import statistics
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -15,6 +14,7 @@ from core.periods import Period
 from core.texts import Language, say
 from tools.charts import number
 from tools.journal.day_fields import DayField, day_fields
+from tools.journal.entries import Entry
 from tools.journal.statistics import caveats
 
 _USUAL_DAYS = 30
@@ -35,9 +35,7 @@ class FieldChart:
 async def page(request: PageRequest) -> Response:
     page, language = await JournalPage.of(request), request.language
     period = page.period(_USUAL_DAYS)
-    fields = await page.journal.derived(day_fields, period)
-    named = zip(fields, labels(fields, language), strict=True)
-    charts = await asyncio.to_thread(lambda: [_chart(each, label, period, language) for each, label in named])
+    charts = await page.journal.derived(_charts, period, period, language)
     unit = unit_for(period)
     return await page.show(
         "charts",
@@ -54,9 +52,12 @@ async def page(request: PageRequest) -> Response:
     )
 
 
-def _chart(field: DayField, label: str, period: Period, language: Language) -> FieldChart:
-    draw = {"number": _numbers, "yes_no": _answers}.get(field.kind, _words)
-    return draw(FieldChart(label), field, period, language)
+def _charts(entries: list[Entry], period: Period, language: Language) -> list[FieldChart]:
+    fields, drawers = day_fields(entries), {"number": _numbers, "yes_no": _answers}
+    return [
+        drawers.get(each.kind, _words)(FieldChart(label), each, period, language)
+        for each, label in zip(fields, labels(fields, language), strict=True)
+    ]
 
 
 def _numbers(chart: FieldChart, field: DayField, period: Period, language: Language) -> FieldChart:
