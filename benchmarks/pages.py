@@ -31,7 +31,7 @@ from memory.mining import Mined
 from memory.search.index import REMEMBERED
 from memory.sql.database import Database
 
-# {rare} is in a few texts of the last month. "dinner" and «вечером» are in about one message of thirty.
+# {rare} is in a few texts of the last month. "dinner" is in one message of 30, and «вечером» of 140.
 ADDRESSES = [
     "/",
     "/?before={position}",
@@ -164,11 +164,11 @@ async def compare(pair: list[Home], address: str, options: argparse.Namespace) -
         small, large = map(statistics.median, zip(*times, strict=True))
         return small, large
 
-    await medians(1, False)  # compiles the templates
+    _, first = await medians(1, False)  # no ratio, since the month has also compiled the templates
     results = [await medians(options.rounds, False), await medians(3, True)]
     worst = max(large / small for small, large in results)
     figures = "   ".join(f"{small:7.1f} {large:8.1f} {large / small:6.1f}" for small, large in results)
-    print(f"{address:44}{figures}{'  too slow' * (worst > MOST_RATIO)}", flush=True)
+    print(f"{address:44}{figures}{first:9.0f}{'  too slow' * (worst > MOST_RATIO)}", flush=True)
     return worst
 
 
@@ -207,7 +207,7 @@ async def main(options: argparse.Namespace) -> bool:
             pair = [Home() for _ in DAYS]
             for home, name in zip(pair, DAYS, strict=True):
                 await home.open(api, options.folder / name, Path(scratch) / name, options.csv)
-            print(f"{'Milliseconds':44}{'month':>7} 10 years  ratio   and after a change")
+            print(f"{'Milliseconds':44}{'month':>7} 10 years  ratio   {'and after a change':23}    first")
             ratios = [await compare(pair, address, options) for address in addresses]
             for home in pair:
                 await home.close()
