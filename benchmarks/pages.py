@@ -11,7 +11,6 @@ import argparse
 import asyncio
 import csv
 import importlib
-import os
 import statistics
 import subprocess
 import sys
@@ -30,6 +29,7 @@ from core.periods import ALL_TIME
 from memory.mining import Mined
 from memory.search.index import REMEMBERED
 from memory.sql.database import Database
+from tools.journal.files import SETTLED_SECONDS
 
 # {rare} is in a few texts of the last month. "dinner" is in one message of 30, and «вечером» of 140.
 ADDRESSES = [
@@ -122,7 +122,6 @@ class Home:
             writer = csv.DictWriter(file, ["date", "text", "mood", "sleep", "steps"], extrasaction="ignore")
             writer.writeheader()
             writer.writerows({"date": entry.day, "text": entry.text, **entry.fields} for entry in entries)
-        os.utime(path, (time.time() - 3600,) * 2)
         with self.bot.runtime.database.transaction(write=True) as connection:
             connection.exec_driver_sql("DELETE FROM journal_entries")
         return path
@@ -164,6 +163,8 @@ async def compare(pair: list[Home], address: str, options: argparse.Namespace) -
         small, large = map(statistics.median, zip(*times, strict=True))
         return small, large
 
+    if options.csv:
+        await asyncio.sleep(SETTLED_SECONDS)  # until then, a file that has changed is read at each request
     _, first = await medians(1, False)  # no ratio, since the month has also compiled the templates
     results = [await medians(options.rounds, False), await medians(3, True)]
     worst = max(large / small for small, large in results)
@@ -219,7 +220,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path, help="where the two homes are kept")
     parser.add_argument("prefixes", nargs="*", help="such as /journal; / is the chat page alone")
     parser.add_argument("--data", type=Path, help="the folder that holds journals/")
-    parser.add_argument("--csv", action="store_true", help="the entries are in a connected CSV file")
+    parser.add_argument("--csv", action="store_true", help="keep the entries in a file, and change that too")
     parser.add_argument("--wall", action="store_true", help="time by the clock")
     parser.add_argument("--rounds", type=int, default=7)
     sys.exit(not asyncio.run(main(parser.parse_args())))
