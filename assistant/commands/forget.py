@@ -53,7 +53,8 @@ async def forget(context: Context, argument: str) -> None:
     files, books = await _files_going(context, matches, plan), await _books(context, matches)
     found, remarks = bool(plan or files.changing or books), await remarks_on(context, search, files)
     backups = Cleaned()
-    if not (found and says_yes(argument)):
+    agreed = says_yes(argument) and not context.incoming.from_form  # what is typed into a form is only text
+    if not (found and agreed):
         backups = _only_there(await _clean_backups(context, matches, rewrite=False), items, files, books)
     if not matches.text:  # what the messages said is still worth looking for in other words
         text = " ".join(message.text[:500] for message in await memory.archive.get(matches.messages))
@@ -67,7 +68,7 @@ async def forget(context: Context, argument: str) -> None:
         if matches.file_name and not remarks:
             raise Problem("file_unknown", name=matches.file_name[:80])
         context.reporter.show(say("forget_none" if remarks else "forget_nothing"), *remarks)
-    elif says_yes(argument):
+    elif agreed:
         await _carry_out(context, matches, [search.forms, *remarks], quoting=True)
     else:
         report = ForgetReport(context, matches.text, quoting=True)

@@ -24,7 +24,7 @@ class MemoryLists(Store):
 
     @reads
     def successor(self, db: Rows, fact: int) -> list[Fact]:
-        newer = db.get(facts, db.get(facts, fact).superseded_by or 0)
+        newer = db.get(facts, db.by_id(facts.c.superseded_by, [fact]).get(fact) or 0)
         return [Fact.of(newer)] if newer else []
 
     @reads

@@ -1,6 +1,7 @@
 """A search that leaves nothing out: the phrase, then all its words, each newest first; and what is near."""
 
 import asyncio
+import re
 from contextlib import suppress
 from functools import partial
 from operator import itemgetter
@@ -12,7 +13,7 @@ from memory.names import dictionary
 from memory.search.backlog import BARE_COMMAND
 from memory.search.forms import asked_words, forms_among, known_forms
 from memory.search.index import REMEMBERED, Index
-from memory.search.terms import stems, words
+from memory.search.terms import fold, stems, words
 from memory.search.vectors import IndexPaused, Kind
 
 _LOOKED_UP = 5  # of a query's words, the longest; the others are only checked in the text
@@ -66,15 +67,16 @@ class FullSearch:
             for kind in REMEMBERED if self._asked else ():
                 hits = sorted(await self._index.resembling(kind, text, _NEAR_ASKED), key=itemgetter(2))
                 best = {row: (start, score) for row, start, score in hits if score >= bar}
-                items = await asyncio.to_thread(self._without_matches, await self.sweep.get(kind, list(best)))
+                items = await asyncio.to_thread(self._without_matches, await self.sweep.get(kind, set(best)))
                 found += [NearMatch(item, *best[item.id]) for item in items]
         found.sort(key=lambda each: -each.score)
         return [each for each in found[:_NEAR_SHOWN] if each.score >= _SHARE_OF_BEST * found[0].score]
 
     def _keep(self, phrase: bool, rows: list[Swept]) -> list[bool]:
+        if phrase:  # the pattern rules most rows out sooner than their words would
+            likely = re.compile(r"[\W_]+".join(map(re.escape, self._phrase))).search
+            return [bool(likely(fold(row.text))) and self._has_phrase(_words_of(row)) for row in rows]
         texts = list(map(_words_of, rows))
-        if phrase:
-            return list(map(self._has_phrase, texts))
         pairs = zip(texts, self._have_words(texts), strict=True)
         return [has_words and not self._has_phrase(text) for text, has_words in pairs]
 

@@ -83,6 +83,12 @@ async def test_a_dash_typed_into_a_form_is_text(site, browser):
     assert (await browser.press(page, "Correct", ["-"])).xpath("//li//textarea/text()") == ["-"]
 
 
+async def test_the_form_for_forgetting_always_asks(site, browser):
+    await tell(site.bot.memory, "My bicycle is green", "Has a green bicycle", date(2020, 5, 1))
+    asked = await browser.press(await browser.open("/memory/search"), "Forget…", ["bicycle —yes"])
+    assert "My bicycle is green" in words(asked) and "green" in await browser.read("/memory")
+
+
 async def test_facts_are_paged_and_an_ended_one_can_be_true_again(site, browser):
     await noted(site.bot.memory, "So much to tell", [("", f"Owns kite {n}") for n in range(110)])
     for fact in range(1, 56):
