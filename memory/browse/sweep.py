@@ -29,6 +29,7 @@ _MAKERS: dict[Kind, Callable[[Any], Remembered]] = {
     "fact": Fact.of,
     "event": LifeEvent.of,
 }
+_UNUSED = {"user_id", "sources", "key", "indexed", "edited_at", "mining_tries", "events_mined"}
 _READ_FOR_EACH = 5  # rows at once, for each that is wanted
 _MOST_AT_ONCE = 2000
 _WORTH_READING = 1000  # rows; to fill a page from more, it is quicker to ask the index
@@ -127,7 +128,8 @@ class _SweptRows(Store):
             where.append((table.c.id if len(among) < _MOST_SORTED else table.c.id + 0).in_(among))
         if after:
             where += [time <= after.time, (time < after.time) | (table.c.id < after.row)]
-        rows = db.find(table, *where, order=[time.desc(), table.c.id.desc()], limit=limit)
+        columns = [column for column in table.c if column.name not in _UNUSED]
+        rows = db.find(table, *where, columns=columns, order=[time.desc(), table.c.id.desc()], limit=limit)
         return [Swept(kind, row) for row in rows]
 
     @reads
