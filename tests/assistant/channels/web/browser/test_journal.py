@@ -23,12 +23,15 @@ def today(time_machine):
     time_machine("2026-03-20T12:00+07:00")
 
 
-async def test_an_entry_is_written_found_and_tended_by_keyboard(site, page):
+async def test_an_entry_is_written_found_and_tended_by_keyboard(site, page, size):
     async def press(target, key="Enter"):
         await tab_to(page, target)
         await page.keyboard.press(key)
 
     await page.get_by_role("link", name="Journal").click()
+    await expect(page.get_by_text("No entries yet.")).to_be_visible()
+    if size == "phone":  # an audit covers both
+        await audit(page, "journal-empty")
     await press(page.get_by_role("link", name="20 March 2026"), "ArrowUp")
     await page.keyboard.press("ArrowLeft")
     await page.keyboard.press("Enter")
@@ -44,6 +47,8 @@ async def test_an_entry_is_written_found_and_tended_by_keyboard(site, page):
     await press(page.get_by_role("button", name="Save"))
     await expect(page.locator(".words")).to_have_text("Not on Monday I ran Mood: 7")
     await expect(page.locator("#list .outcome")).to_be_focused()
+    if size == "phone":
+        await audit(page, "journal-corrected")
     await press(page.get_by_text("Edit", exact=True))
     await press(page.get_by_role("button", name="Delete"))
     await expect(page.get_by_text("Nothing was written on this day.")).to_be_visible()
