@@ -178,7 +178,12 @@ async def test_only_made_files_are_served_and_in_a_sandbox(site, browser, tmp_pa
 
 
 async def test_bad_requests_get_a_sentence(site, browser, model):
-    for address in ("/?before=x", "/memory/facts/" + "9" * 30, "/memory/messages/²", "/journal?days=-1"):
+    for address in (
+        "/?before=x",
+        "/memory/facts/" + "9" * 30,
+        "/memory/messages/²",
+        "/journal/charts?days=-1",
+    ):
         assert (await browser.get(address)).status_code == 404
     for request in (
         {"data": {"text": "/help", "page": "//example.org"}},
