@@ -194,7 +194,7 @@ async def test_a_fact_is_corrected_ended_and_brought_back(start, model):
     )
     await bot.say("I live in Perm")
     model.facts, model.main = '{"facts": []}', running("/memory 1 Lives in Omsk")
-    assert "/memory 2 Lives in Perm" in str(await bot.say("No, it is Omsk"))
+    assert "/memory 2 = Lives in Perm" in str(await bot.say("No, it is Omsk"))
     assert [role for (role,) in bot.rows("SELECT role FROM messages WHERE position > 2")] == [
         "user",
         "assistant",
