@@ -1,37 +1,23 @@
 """Finds a name, or the words for a subject, in a text: in any case, and without its lookalikes."""
 
-import re
 from collections.abc import Iterable
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 
+from memory.search.forms import LIKELY, WORD, dictionary, is_russian
 from memory.search.terms import fold, stem
 
-_WORD = re.compile(r"(?:[^\W_]|\u0301)+")
 _PROPER = {"Name", "Surn", "Patr"}  # the dictionary's tags
-_LIKELY = 0.15  # a rarer reading is another word
-
-
-@cache
-def dictionary() -> Any:
-    import pymorphy3
-
-    return pymorphy3.MorphAnalyzer()
 
 
 def written_words(text: str) -> list[str]:
     """With their capitals."""
-    return _WORD.findall(text)
-
-
-def _is_russian(word: str) -> bool:
-    return "а" <= word[0] <= "я"
+    return WORD.findall(text)
 
 
 @lru_cache(maxsize=5000)
 def _forms(written: str) -> frozenset[str]:
     word = fold(written)
-    if not _is_russian(word):
+    if not is_russian(word):
         return frozenset([word])
     readings = dictionary().parse(word)
     proper = [each for each in readings if _PROPER & each.tag.grammemes]
@@ -40,7 +26,7 @@ def _forms(written: str) -> frozenset[str]:
         readings = [each for each in proper if "nomn" in each.tag and "plur" not in each.tag] or proper
         forms = [form for each in readings for form in each.lexeme if "plur" not in form.tag]
     else:
-        readings = [each for each in readings if each is readings[0] or each.score >= _LIKELY]
+        readings = [each for each in readings if each is readings[0] or each.score >= LIKELY]
         forms = [form for each in readings for form in each.lexeme]
     return frozenset({word, *(fold(form.word) for form in forms)})
 
@@ -79,7 +65,7 @@ class Wording:
         forms, folded = _forms(wanted), _folded(wanted)
         if wanted[0].isupper():
             return {n for n, word in enumerate(self._folded) if word in forms and self._may_be_name(n)}
-        root = None if _is_russian(folded) else stem(folded)
+        root = None if is_russian(folded) else stem(folded)
         return {n for n, word in enumerate(self._folded) if word in forms or (root and stem(word) == root)}
 
     def _may_be_name(self, place: int) -> bool:
@@ -87,7 +73,7 @@ class Wording:
         if self._any_case or self.words[place][0].isupper():
             return True
         word = self._folded[place]
-        return _is_only_a_name(word) if _is_russian(word) else self._no_capitals
+        return _is_only_a_name(word) if is_russian(word) else self._no_capitals
 
 
 def spellings(name: str) -> frozenset[str]:
@@ -100,7 +86,7 @@ def beginnings(name: str) -> set[str]:
     word = max(written_words(name), key=len, default="")
     if not word:
         return set()
-    if not _is_russian(folded := _folded(word)):
+    if not is_russian(folded := _folded(word)):
         return {folded if word[0].isupper() else stem(folded)[:-1] or folded}
     length = max(3, min(map(len, _forms(word))) - 1)
     return {form[:length] for form in _forms(word)}

@@ -39,7 +39,7 @@ def _own_folder(context: Context) -> UserFolderSource:
 async def _receive(context: Context, source: UserFolderSource, file: Attachment, agreed: bool) -> None:
     context.conversation.require_storage()
     present = await asyncio.to_thread(source.path)
-    if present and await asyncio.to_thread(lambda: present.is_file() and present.read_bytes() == file.data):
+    if await asyncio.to_thread(lambda: present and present.is_file() and present.read_bytes() == file.data):
         await _report(context)
         return
     new = await asyncio.to_thread(source.hold, file.name, file.data)

@@ -72,8 +72,18 @@ class UserServices:
         self.reflecting = Worker("Work on facts and the summary", self._reflect)
         self.library_sync = Worker("Reading the books", self.library.sync, retried=IndexPaused)
         self.old_history = Worker("Work on old history", self._mine_old_history)
+        self.journal_search = Worker(
+            "Preparing the journal's search", lambda _: self.journal_snapshots.prepare_search()
+        )
         self._backlogs = (self.memory.index.older, self.memory.index.journal)
-        self.workers = (self.old_history, self.reflecting, self.indexing, self.library_sync, *self._backlogs)
+        self.workers = (
+            self.old_history,
+            self.reflecting,
+            self.indexing,
+            self.library_sync,
+            self.journal_search,
+            *self._backlogs,
+        )
         self.notified = asyncio.Event()  # set after posting a notification, to wake the channel
 
     def _open_journal(self) -> None:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from core import tokens
 from memory.browse.sweep import Bookmark, Remembered, Sweep, Swept
-from memory.names import dictionary
 from memory.search.backlog import BARE_COMMAND
-from memory.search.forms import asked_words, forms_among, known_forms
+from memory.search.forms import asked_words, dictionary, forms_among, known_forms
 from memory.search.index import REMEMBERED, Index
 from memory.search.terms import fold, stems, words
 from memory.search.vectors import IndexPaused, Kind

@@ -1,13 +1,13 @@
 """The forms of a query's words, and where a text has them."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 
-from memory.names import dictionary
 from memory.search.terms import stem, stems, words
 
-_LIKELY = 0.15  # a rarer reading is another word: «Маша» as a form of «маш»
-_WORD = re.compile(r"(?:[^\W_]|\u0301)+")
+LIKELY = 0.15  # a rarer reading is another word: «Маша» as a form of «маш»
+WORD = re.compile(r"(?:[^\W_]|\u0301)+")
 # The stemmer does not know these.
 _IRREGULAR = """
     begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught choose/chose/chosen
@@ -21,6 +21,17 @@ _IRREGULAR = """
 """
 
 
+@cache
+def dictionary() -> Any:
+    import pymorphy3
+
+    return pymorphy3.MorphAnalyzer()
+
+
+def is_russian(word: str) -> bool:
+    return "а" <= word[0] <= "я"
+
+
 def asked_words(query: str) -> list[str]:
     """Words such as "the" count only by themselves."""
     asked = list(dict.fromkeys(words(query)))
@@ -29,7 +40,7 @@ def asked_words(query: str) -> list[str]:
 
 def places(text: str, forms: set[str]) -> list[tuple[int, int]]:
     """Where each of these words begins and ends."""
-    return [word.span() for word in _WORD.finditer(text) if forms.intersection(words(word[0]))]
+    return [word.span() for word in WORD.finditer(text) if forms.intersection(words(word[0]))]
 
 
 def query_places(text: str, query: str) -> list[tuple[int, int]]:
@@ -38,7 +49,7 @@ def query_places(text: str, query: str) -> list[tuple[int, int]]:
 
 
 def forms_among(word: str, vocabulary: set[str]) -> set[str]:
-    if not "а" <= word[0] <= "я":
+    if not is_russian(word):
         roots = set(map(stem, known_forms(word)))
         return {other for other in vocabulary if stem(other) in roots}
     # A stemmer misses «сна» for «сон», and takes «Лена» for «лень». It is for what no dictionary has.
@@ -50,11 +61,11 @@ def forms_among(word: str, vocabulary: set[str]) -> set[str]:
 @lru_cache(maxsize=100)
 def known_forms(word: str) -> set[str]:
     """Whatever `forms_among` finds has the stem of one of these."""
-    if not "а" <= word[0] <= "я":
+    if not is_russian(word):
         groups = (group.split("/") for group in _IRREGULAR.split())
         return next((set(group) for group in groups if stem(word) in map(stem, group)), {word})
     if not dictionary().word_is_known(word):
         return {word}
     readings = dictionary().parse(word)
-    likely = [r for r in readings if r is readings[0] or r.score >= _LIKELY or words(r.normal_form) == [word]]
+    likely = [r for r in readings if r is readings[0] or r.score >= LIKELY or words(r.normal_form) == [word]]
     return {word} | {form.word.replace("ё", "е") for reading in likely for form in reading.lexeme}

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
-from memory.search.forms import asked_words, forms_among, places
+from memory.search.forms import asked_words, forms_among, is_russian, places
 from memory.search.terms import words
 from tools.journal.entries import Entry, oldest_first
 
@@ -39,7 +39,7 @@ class EntryWords:
         known = {_text(entry): present for entry, present in gone}
         added = [(e, known.get(text := _text(e)) or frozenset(map(sys.intern, words(text)))) for e in new]
         vocabulary: set[str] = set().union(*(present for _, present in added))
-        russian, copy = set(filter(_is_russian, vocabulary)), EntryWords()
+        russian, copy = set(filter(is_russian, vocabulary)), EntryWords()
         copy._entries = [pair for pair in self._entries if pair[0].number not in without] + added
         copy._russian, copy._others = self._russian | russian, self._others | (vocabulary - russian)
         return copy
@@ -49,7 +49,7 @@ class EntryWords:
         asked = asked_words(query)
         if not 0 < len(asked) <= _MOST_WORDS:
             return [], []
-        wanted = [forms_among(word, self._russian if _is_russian(word) else self._others) for word in asked]
+        wanted = [forms_among(word, self._russian if is_russian(word) else self._others) for word in asked]
         found = self._entries
         for forms in wanted:
             found = [pair for pair in found if not pair[1].isdisjoint(forms)]
@@ -75,7 +75,3 @@ def _parts(entry: Entry) -> list[str]:
 
 def _text(entry: Entry) -> str:
     return "\n".join(_parts(entry))
-
-
-def _is_russian(word: str) -> bool:
-    return "а" <= word[0] <= "я"

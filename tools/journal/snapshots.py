@@ -79,6 +79,7 @@ class JournalSnapshots:
         self._journal = journal
         self._latest: JournalSnapshot | None = None
         self._words: tuple[JournalSnapshot, EntryWords] | None = None
+        self._reading_words = asyncio.Lock()
 
     async def current(self) -> JournalSnapshot:
         # A version is taken before what it describes, so that a change in between shows at the next call.
@@ -90,10 +91,18 @@ class JournalSnapshots:
             )
         return latest
 
+    async def prepare_search(self) -> None:
+        if self._latest and self._latest.source.entries is not None:
+            await self.words(self._latest)
+
     async def words(self, now: JournalSnapshot) -> EntryWords:
-        """Only the entries that have changed since the last search are read."""
         if now.source.entries is None:
             return await asyncio.to_thread(EntryWords().updated, (await now.read(ALL_TIME)).entries)
+        async with self._reading_words:
+            return await self._updated_words(now, now.source.entries)
+
+    async def _updated_words(self, now: JournalSnapshot, of_source: list[Entry]) -> EntryWords:
+        """Only the entries that have changed since the last search are read."""
         then, words = self._words or (None, EntryWords())
         if then is now:
             return words
@@ -102,7 +111,7 @@ class JournalSnapshots:
             numbers, entries = await self._journal.builtin.changed(then.version, now.version)
             gone |= numbers
             if then.source is not now.source:
-                gone, entries = gone | {None}, entries + now.source.entries
+                gone, entries = gone | {None}, entries + of_source
         else:
             words, entries = EntryWords(), (await now.read(ALL_TIME)).entries
         words = await asyncio.to_thread(words.updated, entries, gone)

@@ -95,5 +95,5 @@ class BookUpload:
             same_text = text_hash and text_hash == book.text_hash and book.length
             same_file = file_hash == book.file_hash and (book.copy_of or not book.problem)
             is_copy = same_file or (same_text and book.id != self.replacing)
-            if is_copy and await asyncio.to_thread(file_at, self.library.file_of(book)):
+            if is_copy and await asyncio.to_thread(file_at, self.library.file_of(book)) is not None:
                 raise Problem("book_already_here", name=book.path)

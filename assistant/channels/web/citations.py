@@ -49,4 +49,4 @@ def _address(citation: Citation, quote: str) -> str:
     words = quote.split()
     words = words if len(words) <= 3 * _ENDS else [*words[:_ENDS], "…", *words[-_ENDS:]]
     query = {"at": citation.passage, "q": citation.query, "quote": citation.is_quotation and " ".join(words)}
-    return f"/library/books/{citation.book}/read?{urlencode({k: v for k, v in query.items() if v})}#found"
+    return f"/library/books/{citation.book}/read?{urlencode({k: v for k, v in query.items() if v})}#hit"

@@ -14,6 +14,7 @@ from assistant.channels.tables import fit_tables
 from core.texts import Language
 from memory.search.forms import query_places
 from tools import charts
+from tools.library.phrases import Span
 
 _ADDRESS = re.compile(r"(https?://[^\s<>\"]*[^\s<>\".,;:!?)»”'])")
 _DAY = re.compile(r"\b(\d{4}-\d\d-\d\d)\b")
@@ -82,11 +83,21 @@ def linked(text: str, day_address: str = "") -> Markup:
 
 def marked(text: str, query: str) -> Markup:
     """Plain text with the query's words highlighted, in any of their forms."""
-    parts, done = [], 0
-    for start, end in query_places(text, query) if query else ():
-        parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
-        done = end
-    return Markup().join([*parts, escape(text[done:])])
+    return with_marks(text, query_places(text, query) if query else [])
+
+
+def with_marks(text: str, marks: list[Span], part: Span | None = None, hit: int | None = None) -> Markup:
+    """The text, or that part of it, highlighted. An address that ends in #hit leads to the place `hit`."""
+    (done, last), pieces = part or (0, len(text)), []
+    if hit is not None and all(start != hit for start, _ in marks):
+        marks = sorted([*marks, (hit, hit)])
+    for start, end in marks:
+        if start < last and (end > done or start == done):
+            tag = '<mark id="hit">{}</mark>' if start == hit and start >= done else "<mark>{}</mark>"
+            tag = tag if end > start else '<span id="hit">{}</span>'
+            pieces += [escape(text[done:start]), Markup(tag).format(text[max(start, done) : min(end, last)])]
+            done = min(end, last)
+    return Markup().join([*pieces, escape(text[done:last])])
 
 
 def picture(chart: charts.Chart, language: Language) -> str:

@@ -20,13 +20,15 @@ async def month(request: PageRequest) -> Response:
     page = await JournalPage.of(request)
     period = calendar_unit(page.day("month", page.last_day, "-01"), "month")
     entries, paging = page.part((await page.journal.read(period, estimates=True)).entries[::-1])
-    return await page.show(
+    shown = await page.show(
         "month",
         **await _calendar(page, period),
         entries=entries,
         paging=paging,
         offered=await offered_fields(page),
     )
+    request.user.journal_search.start()  # it takes seconds for a long journal, and so does typing a query
+    return shown
 
 
 async def year(request: PageRequest) -> Response:

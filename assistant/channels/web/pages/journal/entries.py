@@ -3,9 +3,10 @@
 import asyncio
 from datetime import date
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 from starlette.responses import Response
 
+from assistant.channels.web.markup import with_marks
 from assistant.channels.web.pages.journal.section import JournalPage
 from assistant.channels.web.pages.journal.writing import offered_fields
 from assistant.channels.web.request import PageRequest
@@ -52,10 +53,7 @@ async def search(request: PageRequest) -> Response:
 def _snippet(entry: Entry, wanted: list[set[str]]) -> Markup:
     match = first_match(entry, wanted[0])
     text = match.excerpt(_SNIPPET)
-    parts, done = [], 0
-    for start, end in places(text, set().union(*wanted)):
-        parts += [escape(text[done:start]), Markup("<mark>{}</mark>").format(text[start:end])]
-        done = end
+    marks = places(text, set().union(*wanted))
     if match.text != entry.text and entry.text:  # the word is in a field
         text += f" · {first_match(entry, set()).excerpt(_SNIPPET // 2)}"
-    return Markup().join([*parts, escape(text[done:])])
+    return with_marks(text, marks)

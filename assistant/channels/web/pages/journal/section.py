@@ -100,7 +100,8 @@ class JournalPage:
         request, days = self.request, self.journal.days
         whole = Period(days[0], days[-1]) if days else Period(request.today, request.today)
         if request.query("from") or request.query("to"):
-            return Period(*sorted((self.day("from", whole.first), self.day("to", whole.last))))
+            ends = self.day("from", whole.first), self.day("to", whole.last)
+            return Period(min(ends), max(ends))
         if request.query("days") == "all":
             return whole
         return last_days(request.count("days") or usual_days, self.last_day)

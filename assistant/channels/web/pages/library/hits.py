@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from markupsafe import Markup
 from starlette.responses import Response
 
-from assistant.channels.web.pages.library.marks import highlighted, marks_for
+from assistant.channels.web.markup import with_marks
+from assistant.channels.web.pages.library.marks import marks_for
 from assistant.channels.web.request import PageRequest
 from core.errors import Problem
 from memory.search.terms import words
@@ -96,5 +97,5 @@ def _hit(passage: Passage, marks: list[Span], start: int) -> BookHit:
     first = text.find(" ", start - _LEAD, start) + 1 or start if start > _LEAD else 0
     end = len(text) if first + _LENGTH >= len(text) else text.rfind(" ", start + 1, first + _LENGTH)
     end = end if end > 0 else first + _LENGTH
-    lines = highlighted(text, (first, end), marks)
+    lines = with_marks(text, marks, (first, end))
     return BookHit(passage, start, Markup("{}{}{}").format("…" * (first > 0), lines, "…" * (end < len(text))))

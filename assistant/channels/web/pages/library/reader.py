@@ -6,8 +6,9 @@ from functools import partial
 from markupsafe import Markup
 from starlette.responses import Response
 
+from assistant.channels.web.markup import with_marks
 from assistant.channels.web.pages.library.hits import LONGEST_QUERY
-from assistant.channels.web.pages.library.marks import highlighted, marks_for
+from assistant.channels.web.pages.library.marks import marks_for
 from assistant.channels.web.request import PageRequest
 from helper.quotes.originals import pieces_of
 from memory.search.terms import words
@@ -61,7 +62,7 @@ async def page(request: PageRequest) -> Response:
 def _heading_and_text(block: reading.Block) -> tuple[str, Markup]:
     """A chapter's text often begins with its title, which is then not shown twice."""
     line, _, rest = block.text.partition("\n")
-    marked = partial(highlighted, block.text, marks=block.marks, found=block.found)
+    marked = partial(with_marks, block.text, block.marks, hit=block.found)
     if block.opens_chapter and words(line) and has_phrase(block.chapter, " ".join(words(line))):
         return marked((0, len(line))), marked((len(block.text) - len(rest.lstrip()), len(block.text)))
     return block.chapter if block.opens_chapter else "", marked((0, len(block.text)))

@@ -5,9 +5,9 @@ import re
 from bisect import bisect_left
 from itertools import accumulate
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from assistant.channels.web.markup import marked
+from assistant.channels.web.markup import marked, with_marks
 from memory.search.forms import query_places
 from memory.search.terms import stem, words
 
@@ -37,12 +37,9 @@ def highlighted(markup: Markup, query: str) -> Markup:
     places = query_places(whole, query)
     best = _best(whole, query, places)
     for number, text in enumerate(texts):
-        done, pieces = starts[number], []
-        for first, last in places[bisect_left(places, (done,)) : bisect_left(places, (done + len(text),))]:
-            mark = Markup('<mark id="hit">{}</mark>') if first == best else Markup("<mark>{}</mark>")
-            pieces += [escape(whole[done:first]), mark.format(whole[first:last])]
-            done = last
-        parts[2 * number] = "".join([*pieces, escape(whole[done : starts[number + 1] - 1])])
+        first, last = starts[number], starts[number] + len(text)
+        inside = places[bisect_left(places, (first,)) : bisect_left(places, (last,))]
+        parts[2 * number] = with_marks(whole, inside, (first, last), best if inside else None)
     return Markup("".join(parts))
 
 

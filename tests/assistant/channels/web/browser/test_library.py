@@ -45,8 +45,8 @@ async def test_a_book_is_added_searched_quoted_and_removed(site, page, model, si
     await tab_to(page, page.locator(".found a").first)
     await audit(page, "library-search")
     await page.keyboard.press("Enter")
-    await expect(page.locator("#found")).to_have_text("подрезал фитиль")
-    await expect(page.locator("#found")).to_be_in_viewport()
+    await expect(page.locator("#hit")).to_have_text("подрезал фитиль")
+    await expect(page.locator("#hit")).to_be_in_viewport()
     assert await page.evaluate("scrollY") > 0
     await audit(page, "library-reader")
     await page.locator("h1 a").click()
@@ -60,8 +60,8 @@ async def test_a_book_is_added_searched_quoted_and_removed(site, page, model, si
     await expect(page.locator("article[aria-busy]")).to_have_count(0)
     await audit(page, "library-citation")
     await page.get_by_role("link", name=QUOTE).click()
-    await expect(page.locator("#found")).to_have_text(QUOTE)
-    await expect(page.locator("#found")).to_be_in_viewport()
+    await expect(page.locator("#hit")).to_have_text(QUOTE)
+    await expect(page.locator("#hit")).to_be_in_viewport()
 
     address = page.url
     await page.locator("h1 a").click()
