@@ -50,7 +50,7 @@ class PersonPage:
                 kept.append(bool(line))
             return kept
 
-        found = await self.sweep.find(kind, keep, after, limit)
+        found, _ = await self.sweep.find(kind, keep, after, limit)
         return [(lines[each.item.id], each.bookmark) for each in found]
 
     def journal_days(self, journal: EntryWords, last: date, limit: int) -> list[AboutLine]:

@@ -1,7 +1,12 @@
-"""A search that leaves nothing out: the phrase, then all its words, each newest first; and what is near."""
+"""A search that leaves nothing out: the phrase, then all its words, each newest first; and what is near.
+
+The index knows words and not their order, so a phrase is found by reading. That stops at a horizon, past
+which the phrase is among the other matches. In quotation marks it alone is looked for, to the very end.
+"""
 
 import asyncio
 import re
+import sys
 from contextlib import suppress
 from functools import partial
 from operator import itemgetter
@@ -10,12 +15,14 @@ from typing import NamedTuple
 from core import tokens
 from memory.browse.sweep import Bookmark, Remembered, Sweep, Swept
 from memory.search.backlog import BARE_COMMAND
-from memory.search.forms import asked_words, dictionary, forms_among, known_forms
+from memory.search.forms import asked_words, dictionary, forms_among, is_russian, known_forms
 from memory.search.index import REMEMBERED, Index
 from memory.search.terms import fold, stems, words
 from memory.search.vectors import IndexPaused, Kind
 
 _LOOKED_UP = 5  # of a query's words, the longest; the others are only checked in the text
+_READ_FOR_PHRASE = 800  # rows, for one page
+_QUOTED = re.compile(r'["“«„][^"«»“”]+["”»“]')
 _NEAR_ASKED, _NEAR_SHOWN = 20, 8
 _LONGEST_COMPARED = 1000  # characters
 # Scores. In a large archive something is spelt a little like any nonsense, so that has a higher bar.
@@ -25,6 +32,7 @@ _NEAR, _NEAR_TO_NONSENSE, _SHARE_OF_BEST = 0.23, 0.4, 0.75
 class SearchPlace(NamedTuple):
     phrase: bool  # it has the very phrase, and not only its words
     bookmark: Bookmark
+    horizon: Bookmark | None = None
 
 
 class SearchMatch(NamedTuple):
@@ -44,17 +52,22 @@ class FullSearch:
         self._index, self._query = index, query
         self._phrase, self._asked = words(query), asked_words(query)
         self.is_phrase = len(self._phrase) > 1
+        self._only_phrase = self.is_phrase and bool(_QUOTED.fullmatch(query))
         self._asked.sort(key=len, reverse=True)
         self.sweep = Sweep(index, [known_forms(word) for word in self._asked[:_LOOKED_UP]])
 
     async def matches(self, kind: Kind, after: SearchPlace | None, limit: int) -> list[SearchMatch]:
         found: list[SearchMatch] = []
-        may_be_phrase = self.is_phrase and (not after or after.phrase)
-        for phrase in (True, False) if may_be_phrase else (False,):
-            if self._asked and len(found) < limit:
-                start = after.bookmark if after and after.phrase == phrase else None
-                swept = await self.sweep.find(kind, partial(self._keep, phrase), start, limit - len(found))
-                found += [SearchMatch(each.item, SearchPlace(phrase, each.bookmark)) for each in swept]
+        start, horizon = (after.bookmark, after.horizon) if after else (None, None)
+        if self.is_phrase and (not after or after.phrase):
+            most = sys.maxsize if self._only_phrase else _READ_FOR_PHRASE
+            swept, horizon = await self.sweep.find(kind, self._keep_phrase, start, limit, most)
+            found, start = [SearchMatch(each.item, SearchPlace(True, each.bookmark)) for each in swept], None
+        if self._asked and len(found) < limit and not self._only_phrase:
+            swept, _ = await self.sweep.find(
+                kind, partial(self._keep_words, horizon), start, limit - len(found)
+            )
+            found += [SearchMatch(each.item, SearchPlace(False, each.bookmark, horizon)) for each in swept]
         return found
 
     async def near(self) -> list[NearMatch]:
@@ -63,7 +76,7 @@ class FullSearch:
         bar = _NEAR if await asyncio.to_thread(_is_language, text) else _NEAR_TO_NONSENSE
         found: list[NearMatch] = []
         with suppress(IndexPaused):  # there is no model yet
-            for kind in REMEMBERED if self._asked else ():
+            for kind in REMEMBERED if self._asked and not self._only_phrase else ():
                 hits = sorted(await self._index.resembling(kind, text, _NEAR_ASKED), key=itemgetter(2))
                 best = {row: (start, score) for row, start, score in hits if score >= bar}
                 items = await asyncio.to_thread(self._without_matches, await self.sweep.get(kind, set(best)))
@@ -71,13 +84,18 @@ class FullSearch:
         found.sort(key=lambda each: -each.score)
         return [each for each in found[:_NEAR_SHOWN] if each.score >= _SHARE_OF_BEST * found[0].score]
 
-    def _keep(self, phrase: bool, rows: list[Swept]) -> list[bool]:
-        if phrase:  # the pattern rules most rows out sooner than their words would
-            likely = re.compile(r"[\W_]+".join(map(re.escape, self._phrase))).search
-            return [bool(likely(fold(row.text))) and self._has_phrase(_words_of(row)) for row in rows]
+    def _keep_phrase(self, rows: list[Swept]) -> list[bool]:
+        """The pattern rules most rows out sooner than their words would."""
+        likely = re.compile(r"[\W_]+".join(map(re.escape, self._phrase))).search
+        return [bool(likely(fold(row.text))) and self._has_phrase(_words_of(row)) for row in rows]
+
+    def _keep_words(self, horizon: Bookmark | None, rows: list[Swept]) -> list[bool]:
+        """But for those that were already found by the phrase."""
         texts = list(map(_words_of, rows))
-        pairs = zip(texts, self._have_words(texts), strict=True)
-        return [has_words and not self._has_phrase(text) for text, has_words in pairs]
+        return [
+            has_words and (bool(horizon and row.bookmark < horizon) or not self._has_phrase(text))
+            for row, text, has_words in zip(rows, texts, self._have_words(texts), strict=True)
+        ]
 
     def _without_matches(self, rows: list[Swept]) -> list[Remembered]:
         pairs = zip(rows, self._have_words(list(map(_words_of, rows))), strict=True)
@@ -105,7 +123,7 @@ def _is_language(text: str) -> bool:
     """Whether at least half of its words are real ones. An English one takes few tokens."""
 
     def is_word(word: str) -> bool:
-        if "а" <= word[0] <= "я":
+        if is_russian(word):
             return bool(dictionary().word_is_known(word))
         return word.isalpha() and tokens.count(f" {word}") <= max(2, len(word) // 4)
 

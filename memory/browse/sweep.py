@@ -5,6 +5,7 @@ are not, the index names the rows that are worth reading, and those that it stil
 """
 
 import asyncio
+import sys
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -82,12 +83,20 @@ class Sweep:
         except Problem as problem:
             self.failure = problem
 
-    async def find(self, kind: Kind, keep: Keep, after: Bookmark | None, limit: int) -> list[Swept]:
+    async def find(
+        self, kind: Kind, keep: Keep, after: Bookmark | None, limit: int, most_read: int = sys.maxsize
+    ) -> tuple[list[Swept], Bookmark | None]:
+        """The matches; and the last row that was read, if it gave up there with too few."""
         found: list[Swept] = []
         read, at_once = 0, limit * _READ_FOR_EACH
         while len(found) < limit:
+            if read >= most_read:
+                return found, after
             if kind not in self._likely and len(found) * _WORTH_READING < read * limit:
-                self._likely[kind], at_once = await self._ask_index(kind), limit * 2
+                self._likely[kind] = await self._ask_index(kind)
+                # Naming thousands of rows costs more than reading hundreds, so a bounded search does it once.
+                at_once = most_read if most_read <= _MOST_AT_ONCE else limit * 2
+            at_once = min(at_once, most_read - read)
             batch = await self._rows.latest(kind, self._likely.get(kind), after, at_once)
             verdicts = await asyncio.to_thread(keep, batch)
             found += [each for each, kept in zip(batch, verdicts, strict=True) if kept]
@@ -95,7 +104,7 @@ class Sweep:
                 break
             after, read = batch[-1].bookmark, read + at_once
             at_once = min(_MOST_AT_ONCE, at_once * 8 if kind in self._likely else max(at_once, read // 2))
-        return found[:limit]
+        return found[:limit], None
 
     async def get(self, kind: Kind, rows: set[int]) -> list[Swept]:
         return await self._rows.latest(kind, rows, None, len(rows))

@@ -59,6 +59,19 @@ async def test_every_match_is_reached_once_the_phrase_first(serve, model, words_
     assert found(await (await site.sign_in(GUEST)).open("/memory/search?q=сон")) == []
 
 
+async def test_a_phrase_past_the_horizon_is_still_reached_once(site, browser, words_alone, monkeypatch):
+    monkeypatch.setattr("memory.browse.search._READ_FOR_PHRASE", 10)
+    apart = [f"tea, but not green {n}" for n in range(49)]
+    oldest, last_read = "green tea long ago", "green tea lately"
+    await chat(site.bot.memory, [oldest, *apart[:40], last_read, *apart[40:]])
+    assert await all_pages(browser, "green tea") == [last_read, *apart[::-1], oldest]
+    [address] = (await browser.open("/memory/search?q=Green tea!")).xpath(
+        "//a[contains(., 'only the phrase')]/@href"
+    )
+    assert found(await browser.open(address)) == [last_read, oldest]
+    assert await all_pages(browser, "«green tea»") == [last_read, oldest]
+
+
 async def test_facts_and_events_are_paged_too_and_a_correction_is_found_at_once(site, browser, words_alone):
     memory = site.bot.memory
     facts, events = [("Vera", f"Owns kite {n}") for n in range(27)], [(f"Flew kites {n}",) for n in range(27)]

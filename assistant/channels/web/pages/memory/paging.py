@@ -29,12 +29,12 @@ def next_page(request: PageRequest, found: Sized, size: int) -> str:
     return onward(request, skip=request.count("skip") + size) if len(found) > size else ""
 
 
-def spelled(bookmark: Bookmark) -> str:
-    return f"{(bookmark.time - _START) // _TICK}-{bookmark.row}"
+def spelled(bookmark: Bookmark | None) -> str:
+    return f"{(bookmark.time - _START) // _TICK}-{bookmark.row}" if bookmark else ""
 
 
-def bookmark_of(request: PageRequest) -> Bookmark | None:
-    if not (below := request.query("below")):
+def bookmark_of(request: PageRequest, name: str = "below") -> Bookmark | None:
+    if not (below := request.query(name)):
         return None
     if not (found := re.fullmatch(r"([0-2]?[0-9]{1,17})-([0-9]{1,18})", below)):
         raise HTTPException(404)

@@ -11,6 +11,7 @@ from assistant.channels.web.pages.memory.paging import bookmark_of, onward, spel
 from assistant.channels.web.request import PageRequest
 from core.errors import Problem
 from memory.browse.search import FullSearch, NearMatch, SearchMatch, SearchPlace
+from memory.search.terms import words
 from memory.search.vectors import Kind
 
 _PAGE = 20
@@ -28,8 +29,8 @@ async def page(request: PageRequest) -> Response:
     query, only = request.query("q"), request.query("only")
     if not (sizes := {kind: _PAGE for kind in _AT_FIRST if kind == only} if only else _AT_FIRST):
         raise HTTPException(404)
-    bookmark = bookmark_of(request)
-    after = SearchPlace(bool(request.count("phrase")), bookmark) if bookmark else None
+    bookmark, horizon = bookmark_of(request), bookmark_of(request, "horizon")
+    after = SearchPlace(bool(request.count("phrase")), bookmark, horizon) if bookmark else None
     search = await asyncio.to_thread(FullSearch, request.user.memory.index, query)
     if query:
         await search.sweep.check_index()
@@ -48,6 +49,7 @@ async def page(request: PageRequest) -> Response:
         only=only,
         sections=[section for section in sections if section.matches],
         is_phrase=search.is_phrase,
+        as_phrase=" ".join(words(query)),
         near=near,
         failure=failure,
         shortfall=shortfall,
@@ -61,5 +63,11 @@ async def _section(
     if len(found := await search.matches(kind, after, size + 1)) <= size:
         return _Section(kind, found, "")
     last = found[size - 1].place
-    more = onward(request, only=kind, phrase=int(last.phrase), below=spelled(last.bookmark))
+    more = onward(
+        request,
+        only=kind,
+        phrase=int(last.phrase),
+        below=spelled(last.bookmark),
+        horizon=spelled(last.horizon),
+    )
     return _Section(kind, found[:size], more)
