@@ -47,11 +47,20 @@ async def _handle(
 ) -> None:
     for_guest.set(user.memory.user != OWNER)
     topics.current.set(incoming.topic)
+    files: list[File] = []
     keeping: list[asyncio.Task[None]] = []
 
+    def keep_files() -> None:
+        if files:
+            keeping.append(asyncio.create_task(context.conversation.add_files(context.stored, files.copy())))
+            files.clear()
+
     def pass_on(event: Event) -> None:
-        if isinstance(event, File):  # at once: the process may not live to the end of the turn
-            keeping.append(asyncio.create_task(context.conversation.add_files(context.stored, [event])))
+        if isinstance(event, File):
+            files.append(event)
+        # Early, as the process may not live to the end; but only with their message, by which /forget goes.
+        if context.stored:
+            keep_files()
         emit(event)
 
     context = Context(settings, user, user.private, incoming, Reporter(settings.language, pass_on), for_model)
@@ -64,6 +73,7 @@ async def _handle(
             if context.stored:
                 user.reflecting.start()
     finally:
+        keep_files()
         if context.stored:
             user.indexing.start()
         with _reporting_failure(context), suppress(Problem):  # the answer matters more

@@ -25,5 +25,5 @@ class ChunkCache(Store):
         db.add(summaries, key=key, text=text)
 
     @writes
-    def clear(self, db: Rows) -> None:
-        db.remove(summaries)
+    def clear(self, db: Rows, but_for: str = "") -> None:
+        db.remove(summaries, summaries.c.key != but_for)

@@ -23,6 +23,7 @@ from memory.archive.messages import ATTACHED
 from memory.forget.items import ForgetItems
 from memory.forget.plan import ForgetPlan, Matches
 from memory.sql.database import OWNER
+from tools.journal.every_lists import LISTS_KEY
 from tools.journal.user_folder import SENT_JOURNAL, name_as_sent
 from tools.library.catalogue import Book
 
@@ -177,7 +178,7 @@ async def _forget_estimates(context: Context) -> None:
 async def after_removal(context: Context, command: str) -> list[str]:
     """For a removed file or book: clears what it left, and names the `command` that reaches the backups."""
     memory = context.user.memory
-    await memory.chunk_cache.clear()
+    await memory.chunk_cache.clear(but_for=LISTS_KEY)
     lines = await _attempt(context, asyncio.to_thread(memory.database.scrub), "forget_scrub_later")
     if await _has_backups(context):
         lines.append(context.reporter.say("removed_but_in_backups", command=command))

@@ -1,7 +1,7 @@
 """The lists that /every has made, so that they can be shown again with no model.
 
 They hold days, hashes and places, and none of the user's words: the question is the message that asked it.
-They are kept in the chunk cache, and go when that is cleared.
+They are kept in the chunk cache, and go when /forget clears that.
 """
 
 import json
@@ -19,7 +19,7 @@ from memory.sql.schema.journal import entry_hash
 from memory.sql.store import Rows, Store, reads, writes
 from tools.journal.entries import Entry
 
-_KEY = "every list"
+LISTS_KEY = "every list"
 _KEPT = 20
 
 
@@ -66,13 +66,14 @@ class EveryLists(Store):
     ) -> None:
         listed = [[str(each.day), each.digest, *each.span] for each in entries]
         made = [message, str(period.first), str(period.last), unread, listed]
-        db.add(summaries, key=_KEY, text=json.dumps(made))
-        db.remove(summaries, summaries.c.id.in_(db.ids(summaries, summaries.c.key == _KEY)[:-_KEPT]))
+        db.add(summaries, key=LISTS_KEY, text=json.dumps(made))
+        db.remove(summaries, summaries.c.id.in_(db.ids(summaries, summaries.c.key == LISTS_KEY)[:-_KEPT]))
 
     @reads
     def latest(self, db: Rows) -> list[EveryList]:
         """Newest first. A list whose question has been forgotten is not among them."""
-        rows = db.find(summaries, summaries.c.key == _KEY, summaries.c.created_at > clock.now() - LIFETIME)
+        is_recent = summaries.c.created_at > clock.now() - LIFETIME
+        rows = db.find(summaries, summaries.c.key == LISTS_KEY, is_recent)
         made = [(row, json.loads(row.text)) for row in reversed(rows)]
         asked = db.by_id(messages.c.text, [each[0] for _, each in made])
         return [

@@ -24,7 +24,7 @@ _WAITING, _PREVIOUS = "[waiting] ", "[previous] "
 
 
 def name_as_sent(path: Path) -> str:
-    return path.name.removeprefix(_WAITING).removeprefix(_PREVIOUS)
+    return path.name.rpartition("] ")[2]
 
 
 @dataclass(frozen=True)
@@ -84,18 +84,14 @@ class UserFolderSource:
         """The previous file and the present one change places."""
         self._bring_in(_PREVIOUS)
 
-    def replace(self, name: str, data: bytes) -> None:
-        self.hold(name, data)
-        self.connect()
-
     def _bring_in(self, label: str) -> None:
-        """In an order in which a kill leaves one of the two connected."""
-        [coming], present = self._sent(label), self._sent()
+        """In an order in which a kill leaves one of the two connected, and loses neither."""
+        coming, present = self._sent(label)[0], self._sent()
         target = coming.with_name(name_as_sent(coming))
         with file_errors(target.name):
             kept = [path.with_name(_PREVIOUS + path.name) for path in present[-1:]]
             if kept == [coming]:  # they have one name
-                coming = coming.replace(coming.with_name(_WAITING + target.name))
+                coming = coming.replace(coming.with_name(_PREVIOUS + coming.name))
             for copy in kept:
                 shutil.copy2(present[-1], copy)
             coming.touch()

@@ -1,5 +1,6 @@
 """Replacing a connected file, and a source that cannot be read."""
 
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -55,6 +56,24 @@ async def test_a_yes_is_for_the_file_that_it_was_asked_about(start, tmp_path, ti
     assert "send the file again" in (await bot.say(first.command)).failure
     time_machine((clock.now() + timedelta(hours=2)).isoformat())
     assert await connected(bot) == ["Heron"] and not files_holding(tmp_path, "Walrus", "Quokka")
+
+
+@pytest.mark.parametrize("name", ["diary.csv", "other.csv"])
+async def test_an_undo_that_is_cut_short_loses_neither_file(start, monkeypatch, time_machine, name):
+    def cut_short(source, copy):
+        copy.write_bytes(source.read_bytes()[:5])
+        raise OSError("No space left")
+
+    bot = start()
+    await send(bot, "Heron")
+    await send(bot, "Walrus", name, "/myjournal --yes")
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "copy2", cut_short)
+        assert (await bot.say("/myjournal undo")).failure
+    time_machine((clock.now() + timedelta(hours=2)).isoformat())
+    for text in ("Walrus", "Heron", "Walrus"):
+        assert await connected(bot) == [text]
+        assert not (await bot.say("/myjournal undo")).failure
 
 
 async def test_forget_reaches_the_previous_file_and_the_waiting_one(start, tmp_path):

@@ -7,8 +7,10 @@ const drafts = (() => {
   const fieldsOf = (form) => form.matches("[action$='/send']") ? [...form.querySelectorAll(KEPT)] : [];
   const isTick = (field) => ["checkbox", "radio"].includes(field.type);
   const valueOf = (field) => isTick(field) ? field.checked : field.value;
-  const isTyped = (field) => field.matches("input, textarea") && !isTick(field) && field.value !== field.defaultValue;
+  // A date alone is no draft: days later it would backdate a new entry.
+  const isTyped = (field) => field.matches("input:not([type=date]), textarea") && !isTick(field) && field.value !== field.defaultValue;
   const isPrivate = (form) => form.elements.private?.disabled === false;
+  const mayHoldKey = (field) => /^\s*\/mcp\b/i.test(field.value);
 
   // A correction holds stored text, which /forget cannot reach here, so it lasts only as long as the tab.
   const storeOf = (form) => form.querySelector("textarea:not(:empty)") ? sessionStorage : localStorage;
@@ -27,15 +29,16 @@ const drafts = (() => {
   const save = safely((form) => {
     const fields = fieldsOf(form);
     if (!fields.length || isPrivate(form)) return;
-    if (!fields.some(isTyped)) return drop(form);
+    if (!fields.some(isTyped) || fields.some(mayHoldKey)) return drop(form);
     const draft = { time: Date.now(), nonce: form.elements.nonce.value, values: fields.map(valueOf) };
     storeOf(form).setItem(nameOf(form), JSON.stringify(draft));
   });
 
   const restore = safely((form) => {
     const fields = fieldsOf(form), draft = JSON.parse(storeOf(form).getItem(nameOf(form)));
-    if (draft?.values.length !== fields.length || isPrivate(form) || fields.some(isTyped)) return;
-    fields.forEach((field, n) => { field[isTick(field) ? "checked" : "value"] = draft.values[n]; });
+    if (!draft || isPrivate(form) || fields.some(isTyped)) return;
+    // The form for an entry gains and loses scales, which come after its text.
+    fields.slice(0, draft.values.length).forEach((field, n) => { field[isTick(field) ? "checked" : "value"] = draft.values[n]; });
     form.elements.nonce.value = draft.nonce;
     for (let folded = form; (folded = folded.parentElement.closest("details"));) folded.open = true;
   });

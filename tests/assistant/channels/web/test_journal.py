@@ -33,7 +33,8 @@ async def write(site, **texts):
 
 
 def connect(site, *rows):
-    site.bot.user.journal.source.replace("diary.csv", "\n".join(rows).encode())
+    site.bot.user.journal.source.hold("diary.csv", "\n".join(rows).encode())
+    site.bot.user.journal.source.connect()
 
 
 async def submit(browser, page, label, place=0, **values):
@@ -270,6 +271,8 @@ async def test_a_list_of_every_time_is_paid_for_once_and_forgotten(site, browser
     assert texts(page) == ["We swam", "I swam with Zed. It was cold.", "Then I swam far"]
     paid = len(site.bot.rows("SELECT id FROM calls"))
     await site.bot.say("/entry 4 -")
+    site.bot.user.files.receive("lease.txt", b"Rent")
+    assert not (await site.bot.say("/files remove lease.txt --yes")).failure  # which clears the chunk cache
     page = await browser.open("/journal/every")
     assert (
         words(page.get_element_by_id("list")) == "March dips?" and page.xpath("//mark/text()") == ["swam"] * 2

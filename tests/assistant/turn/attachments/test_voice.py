@@ -56,13 +56,18 @@ async def test_forwarded_speech_and_sound_files_are_someone_elses_words(listenin
     assert not any(SAID in call.text for call in model.calls("facts"))
 
 
-async def test_a_long_recording_waits_for_the_helper(listening, model, service):
+async def test_a_long_recording_waits_for_the_helper_and_goes_with_its_message(
+    listening, model, service, tmp_path
+):
     lecture = " ".join(f"Point {n} is about the harbour." for n in range(300))
     service.hear = lambda recording: lecture
     bot = listening()
     reply = await bot.say("Sum up", attachments=(Attachment("document", "talk.mp3", b"ID3" + bytes(99)),))
     assert "[Attached file: talk.txt" in model.last.text and "harbour" not in model.last.text
     assert bot.user.files.find("talk.txt").read_text() == lecture and len(reply.files) == 1
+    [(message,)] = bot.rows("SELECT id FROM messages WHERE role = 'user'")
+    await bot.say(f"/forget --yes #{message}")
+    assert not files_holding(tmp_path, "harbour")
 
 
 async def test_speech_gives_no_commands_and_keeps_no_keys(listening, model, service):

@@ -23,6 +23,23 @@ def today(time_machine):
     time_machine("2026-03-20T12:00+07:00")
 
 
+@pytest.mark.parametrize("size", ["desktop"])
+async def test_a_draft_outlives_a_new_scale_and_a_date_or_a_key_is_not_held(site, page):
+    await page.locator("#composer textarea").fill("/mcp add notes https://notes.example Walrus")
+    assert "Walrus" not in await page.evaluate("JSON.stringify(localStorage)")
+    await page.get_by_role("link", name="Journal").click()
+    day, text = page.locator("#write [type=date]"), page.locator("#write textarea")
+    today = await day.input_value()
+    await day.fill("2026-01-05")
+    await page.reload()
+    await expect(day).to_have_value(today)
+    await text.fill("Half a thought")
+    await site.bot.say("/note Sleep: 7h")
+    await page.reload()
+    await expect(page.locator("#write select")).to_have_count(2)
+    await expect(text).to_have_value("Half a thought")
+
+
 async def test_an_entry_is_written_found_and_tended_by_keyboard(site, page, size):
     async def press(target, key="Enter"):
         await tab_to(page, target)
@@ -78,7 +95,8 @@ async def keep_a_diary(bot):
         rest = dice.randint(2000, 14000), dice.choice(["yes", "no"]), dice.choice(["rain", "sun", "fog"])
         row = TODAY - timedelta(ago), f'"{text}"', mood, f"{sleep}h", *rest, "Петропавловская крепость"
         rows += [",".join(map(str, row))] if ago % 9 != 4 else []
-    bot.user.journal.source.replace("diary.csv", "\n".join(rows).encode())
+    bot.user.journal.source.hold("diary.csv", "\n".join(rows).encode())
+    bot.user.journal.source.connect()
     for ago, text in enumerate(
         ["Mood: great\n#run", "Mood: awful\n" + "Long" * 40, "Mood: meh\n" + SENTENCES[0] * 20]
     ):
