@@ -15,7 +15,6 @@ from core.prompts import prompt, tagged
 from core.texts import Language, say
 from helper.analysis.scan import Answers, Part, Scan, UnreadableReply
 from helper.completion import ask, json_in
-from memory.archive.messages import ATTACHED
 from tools.journal.days import ESTIMATED, LONGEST_CHOICE
 from tools.journal.entries import Entry
 from tools.journal.estimates import EstimatedField, Estimates, Kind, Values, hash_of
@@ -125,7 +124,7 @@ class Estimation:
         for position, entry in enumerate(entries):
             name = hash_of(entry)
             missing = [f for f in fields if f.name not in known.get(name, ()) and not _has(entry, f)]
-            if missing and _own_words(entry) and name not in seen:
+            if missing and entry.own_words and name not in seen:
                 self.wanted[position] = missing
                 seen.add(name)
         asked = {each for missing in self.wanted.values() for each in missing}
@@ -137,7 +136,7 @@ class Estimation:
         items = [
             item
             for n in self.wanted
-            for item in self.scan.items(n, f"{entries[n].day:%a} {entries[n].day}", _own_words(entries[n]))
+            for item in self.scan.items(n, f"{entries[n].day:%a} {entries[n].day}", entries[n].own_words)
         ]
         self._pieces = Counter(item.position for item in items)
         self._parts = self.scan.parts(items)
@@ -190,8 +189,3 @@ def _holds(field: EstimatedField) -> str:
 
 def _has(entry: Entry, field: EstimatedField) -> bool:
     return any(is_same(field.name, name) for name, value in entry.fields.items() if value.strip())
-
-
-def _own_words(entry: Entry) -> str:
-    """An attached page or forward says nothing of the writer's day."""
-    return entry.text.partition(ATTACHED)[0].strip()

@@ -7,7 +7,7 @@ from typing import Any
 from memory.search.terms import stem, stems, words
 
 LIKELY = 0.15  # a rarer reading is another word: «Маша» as a form of «маш»
-WORD = re.compile(r"(?:[^\W_]|\u0301)+")
+WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")  # with its accents
 # The stemmer does not know these.
 _IRREGULAR = """
     begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught choose/chose/chosen

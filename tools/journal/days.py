@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from memory.archive.messages import ATTACHED
 from tools.journal.columns import is_named
 from tools.journal.entries import Entry
 from tools.journal.formats.properties import labelled_values
@@ -90,7 +89,7 @@ def field_cells(entries: Sequence[Entry]) -> Iterator[tuple[str, Cells, list[dat
         if is_named(name, _TAGS_NAME) and name[0] != ESTIMATED
         for cell in fields.pop(name)
     ]
-    tags += [(e.day, tag) for e in entries if "#" in e.text for tag in _HASHTAG.findall(_own_words(e))]
+    tags += [(e.day, tag) for e in entries if "#" in e.text for tag in _HASHTAG.findall(e.own_words)]
     for name, cells in fields.items():
         if not _NOT_A_MEASURE.search(name):
             yield name, cells, sorted(estimated) if name.startswith(ESTIMATED) else days
@@ -110,7 +109,7 @@ def cells_by_field(entries: Sequence[Entry]) -> dict[str, Cells]:
     columns: dict[str, Cells] = defaultdict(list)
     for entry in entries:
         values = {usual[name]: value for name, value in entry.fields.items()}
-        for name, value in labelled_values(_own_words(entry)) if names else ():
+        for name, value in labelled_values(entry.own_words) if names else ():
             if name.casefold() in names:
                 values.setdefault(names[name.casefold()], value)
         for name, value in values.items():
@@ -150,10 +149,6 @@ def is_choice(cells: Cells) -> bool:
     """Whether the field holds short words, and not sentences such as a title."""
     counts = Counter(item for _, value in cells for item in items(value))
     return sum(count for item, count in counts.items() if is_word(item)) >= 0.8 * counts.total()
-
-
-def _own_words(entry: Entry) -> str:
-    return entry.text.partition(ATTACHED)[0]
 
 
 def number_column(name: str, cells: Cells) -> DayColumn | None:

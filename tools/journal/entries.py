@@ -7,6 +7,7 @@ from typing import Protocol
 
 from core.errors import Problem
 from core.periods import Period
+from memory.archive.messages import ATTACHED
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,11 @@ class Entry:
     fields: dict[str, str] = field(default_factory=dict)  # other columns, such as mood
     has_outside_text: bool = False  # from an attached document, photo or forward
     number: int | None = None  # of a built-in entry
+
+    @property
+    def own_words(self) -> str:
+        """Without an attached page or forward, which says nothing of the writer's day."""
+        return self.text.partition(ATTACHED)[0].strip()
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import zlib
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from memory.search.forms import WORD
 from memory.search.terms import words
 
 # Two alphabets, so that a match never starts in mid-word. Neither has capitals or what is special to LIKE.
 _FIRST, _SECOND = "abcdefghijklmnopqrstuvwxyz012345", "6789!#$&()*+,-./:;<=>?@[]^`{|}~"
-_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 Span = tuple[int, int]
 _QUOTED = re.compile(r'["“„«]([^"“”„«»]+)["”“»]')
 
@@ -41,7 +41,7 @@ def has_phrase(text: str, phrase: str) -> bool:
 
 def word_spans(text: str) -> list[tuple[str, Span]]:
     """Each word as search sees it, with its place in the text."""
-    return [(word, found.span()) for found in _WORD.finditer(text) for word in words(found[0])]
+    return [(word, found.span()) for found in WORD.finditer(text) for word in words(found[0])]
 
 
 def phrase_spans(text: str, phrase: str) -> Iterator[Span]:

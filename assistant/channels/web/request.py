@@ -71,6 +71,11 @@ def root_of(key: str) -> str:
     return f"/s/{key}"
 
 
+def with_query(path: str, /, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value})
+    return path + (given and f"?{given}")
+
+
 def page_of(request: Request) -> str:
     """The path without the session's key."""
     key = request.path_params.get("key")
@@ -117,11 +122,9 @@ class PageRequest:
     def by_script(self) -> bool:
         return SCRIPT_HEADER in self.http.headers
 
-    @property
-    def address(self) -> str:
-        """For a form that leads back to this very page."""
-        query = urlencode([item for item in self.http.query_params.multi_items() if item[0] != "reply"])
-        return quote(page_of(self.http)) + (query and f"?{query}")
+    def address(self, **changes: object) -> str:
+        """Of this very page, with these in its query. It lacks the root, as a form's `page` must."""
+        return with_query(quote(page_of(self.http)), **{**self.http.query_params, "reply": "", **changes})
 
     async def view(self) -> View:
         return await view_of(self.user)
@@ -170,7 +173,7 @@ class PageRequest:
             **values,
             root=self.root,
             here=page_of(self.http),
-            this_page=self.address,
+            this_page=self.address(),
             user_id=self.user_id,
             user_zone=self.user.memory.zone.key,
             nonce=secrets.token_hex(12),

@@ -2,14 +2,13 @@
 "use strict";
 
 (async () => {
-  while (document.querySelector("[data-trying]")) {
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-    const response = await fetch(`${document.body.dataset.root}/servers`).catch(() => null);
-    if (!response) continue;
-    if (!response.ok) return;
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  while (find("[data-trying]")) {
+    await pause(1);
+    const page = await redraw("/servers").catch((error) => error);
+    if (page.status < 500) return; // the page is gone, or the session is
+    if (page instanceof Error) continue;
     for (const old of document.querySelectorAll("[data-trying]")) {
-      const fresh = page.querySelector(`[data-state="${CSS.escape(old.dataset.state)}"]`);
+      const fresh = find(`[data-state="${CSS.escape(old.dataset.state)}"]`, page);
       if (!fresh) old.remove();
       else if (!fresh.hasAttribute("data-trying")) old.replaceWith(fresh);
     }

@@ -3,18 +3,14 @@
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, TypeVar
-from urllib.parse import urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from assistant.channels.web.request import PageRequest
+from assistant.channels.web.request import PageRequest, with_query
 from core.periods import Period, last_days
-from core.periods.period import calendar_unit
 from core.texts import Language, say
-from memory.archive.messages import ATTACHED
 from tools.journal.days import ESTIMATED
-from tools.journal.entries import Entry
 from tools.journal.snapshots import JournalSnapshot
 
 T = TypeVar("T")
@@ -31,10 +27,10 @@ class DateWords:
         return say(key, self.language).split()
 
     def month(self, day: date) -> str:
-        return self.names("ui_journal_months")[day.month - 1]
+        return self.names("ui_months")[day.month - 1]
 
     def day(self, day: date) -> str:
-        return f"{day.day} {self.names('ui_journal_months_after_day')[day.month - 1]} {day.year}"
+        return f"{day.day} {self.names('page_months')[day.month - 1]} {day.year}"
 
     def short(self, day: date) -> str:
         return f"{day.day} {self.names('chart_months_after_day')[day.month - 1]}"
@@ -52,15 +48,6 @@ def field_label(name: str, language: Language) -> str:
     keys = {"mood": "trend_mood", "mood_score": "trend_mood", "tags": "ui_journal_tags"}
     label = say(keys[plain], language) if plain in keys else plain.replace("_", " ")
     return name.removesuffix(plain) + label[:1].upper() + label[1:]
-
-
-def own_words(entry: Entry) -> str:
-    return entry.text.partition(ATTACHED)[0].rstrip()
-
-
-def with_query(path: str, /, **query: object) -> str:
-    given = urlencode({name: value for name, value in query.items() if value})
-    return path + (given and f"?{given}")
 
 
 @dataclass(frozen=True)
@@ -110,17 +97,14 @@ class JournalPage:
         """The items of this page, and what the links to its neighbours need."""
         request, last = self.request, max(len(items) - 1, 0) // size * size
         skip = min(request.count("skip"), last)
-        query = {name: value for name, value in request.http.query_params.items() if name != "reply"}
-        places = {
-            "newer": max(skip - size, 0) if skip else None,
-            "older": skip + size if skip < last else None,
-        }
-        links = {
-            name: None if place is None else with_query("", **query | {"skip": place}) or "?"
-            for name, place in places.items()
-        }
         shown = items[skip : skip + size]
-        return shown, links | {"first": skip + 1, "last": skip + len(shown), "total": len(items)}
+        return shown, {
+            "newer": request.address(skip=max(skip - size, 0)) if skip else "",
+            "older": request.address(skip=skip + size) if skip < last else "",
+            "first": skip + 1,
+            "last": skip + len(shown),
+            "total": len(items),
+        }
 
     async def show(self, template: str, **values: Any) -> Response:
         request = self.request
@@ -132,7 +116,6 @@ class JournalPage:
             today=request.today,
             asked=request.query,
             address=with_query,
-            own_words=own_words,
             label=lambda name: field_label(name, request.language),
-            month_of=lambda day: f"{calendar_unit(day, 'month').first}"[:7],
+            month_of=lambda day: str(day)[:7],
         )

@@ -9,14 +9,14 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from assistant.channels.web.markup import with_marks
-from assistant.channels.web.pages.library.marks import marks_for
 from assistant.channels.web.request import PageRequest
 from core.errors import Problem
+from memory.search.forms import query_places
 from memory.search.terms import words
 from tools.library.catalogue import Book, Passage
 from tools.library.library import UNRELATED, Found
 from tools.library.passages import BOUNDARY
-from tools.library.phrases import Span
+from tools.library.phrases import Span, phrase_of, phrase_spans
 
 PAGE = 10
 MOST = 100  # ranked anew for each page, and always as many, so that pages agree on the order
@@ -55,6 +55,11 @@ async def page(request: PageRequest, book: Book | None) -> Response:
         problem=problem,
         working=library.activity.running,
     )
+
+
+def marks_for(text: str, query: str) -> list[Span]:
+    """The query as a phrase, or else its words in any of their forms."""
+    return list(phrase_spans(text, phrase_of(query))) or query_places(text, query)
 
 
 def _has_all(name: str, beginnings: list[str]) -> bool:

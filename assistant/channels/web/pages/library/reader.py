@@ -7,8 +7,7 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from assistant.channels.web.markup import with_marks
-from assistant.channels.web.pages.library.hits import LONGEST_QUERY
-from assistant.channels.web.pages.library.marks import marks_for
+from assistant.channels.web.pages.library.hits import LONGEST_QUERY, marks_for
 from assistant.channels.web.request import PageRequest
 from helper.quotes.originals import pieces_of
 from memory.search.terms import words

@@ -16,12 +16,8 @@ _PAGE = 50
 
 async def listed(request: PageRequest) -> Response:
     """The line begins at the end of `year`, and goes back from there."""
-    lists, skip, show, year = (
-        lists_of(request),
-        request.count("skip"),
-        request.query("show"),
-        request.count("year"),
-    )
+    lists, skip = lists_of(request), request.count("skip")
+    show, year = request.query("show"), request.count("year")
     if year > date.max.year or show not in ("", "plans", "undated"):
         raise HTTPException(404)
     if show == "plans":

@@ -4,7 +4,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from assistant.channels.web.pages.memory.highlight import highlighted
-from assistant.channels.web.pages.memory.paging import lists_of, onward
+from assistant.channels.web.pages.memory.paging import lists_of
 from assistant.channels.web.request import PageRequest
 
 _AROUND, _PAGE = 3, 20  # messages
@@ -40,9 +40,9 @@ async def page(request: PageRequest) -> Response:
         query=request.query("q"),
         words=words,
         title=(await memory.archive.titles([conversation])).get(conversation, ""),
-        earlier=await lists.neighbours(conversation, first, -1) and onward(request, until=first, since=0),
-        later=await lists.neighbours(conversation, last, 1) and onward(request, since=last, until=0),
-        itself=onward(request, since=0, until=0),
+        earlier=await lists.neighbours(conversation, first, -1) and request.address(until=first, since=0),
+        later=await lists.neighbours(conversation, last, 1) and request.address(since=last, until=0),
+        itself=request.address(since=0, until=0),
         traces=await request.views.traced(),
         highlighted=highlighted,
     )

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sized
 from datetime import UTC, datetime, timedelta
-from urllib.parse import urlencode
 
 from starlette.exceptions import HTTPException
 
-from assistant.channels.web.request import PageRequest, page_of
+from assistant.channels.web.request import PageRequest
 from memory.browse.lists import MemoryLists
 from memory.browse.sweep import Bookmark
 
@@ -18,15 +17,9 @@ def lists_of(request: PageRequest) -> MemoryLists:
     return MemoryLists(request.user.memory.database, request.user_id)
 
 
-def onward(request: PageRequest, **changes: object) -> str:
-    """This page's address, with these in its query."""
-    query = {name: value for name, value in request.http.query_params.items() if name != "reply"}
-    return f"{request.root}{page_of(request.http)}?{urlencode(query | changes)}"
-
-
 def next_page(request: PageRequest, found: Sized, size: int) -> str:
     """For a list that is paged by `skip`, of which one more than a page was asked for."""
-    return onward(request, skip=request.count("skip") + size) if len(found) > size else ""
+    return request.address(skip=request.count("skip") + size) if len(found) > size else ""
 
 
 def spelled(bookmark: Bookmark | None) -> str:

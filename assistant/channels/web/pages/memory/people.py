@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from assistant.channels.web.pages.memory.highlight import snippet
-from assistant.channels.web.pages.memory.paging import bookmark_of, lists_of, next_page, onward, spelled
+from assistant.channels.web.pages.memory.paging import bookmark_of, lists_of, next_page, spelled
 from assistant.channels.web.request import PageRequest
 from tools.about import AboutLine
 from tools.journal.snapshots import JournalSnapshot
@@ -64,7 +64,7 @@ async def one(request: PageRequest) -> Response:
 
 async def _part(request: PageRequest, page: PersonPage, part: PersonPart, size: int) -> _Section:
     found = await page.part(part, bookmark_of(request), size + 1)
-    more = onward(request, only=part, below=spelled(found[size - 1][1])) if found[size:] else ""
+    more = request.address(only=part, below=spelled(found[size - 1][1])) if found[size:] else ""
     return _Section(part, [line for line, _ in found[:size]], more)
 
 
@@ -75,5 +75,5 @@ async def _journal(request: PageRequest, page: PersonPage, journal: JournalSnaps
         raise HTTPException(404) from None
     words = await request.user.journal_snapshots.words(journal)
     found = await asyncio.to_thread(page.journal_days, words, last, size + 1)
-    more = onward(request, only="journal", until=found[size].day) if found[size:] else ""
+    more = request.address(only="journal", until=found[size].day) if found[size:] else ""
     return _Section("journal", found[:size], more)

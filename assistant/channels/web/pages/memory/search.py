@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from assistant.channels.web.pages.memory.highlight import snippet
-from assistant.channels.web.pages.memory.paging import bookmark_of, onward, spelled
+from assistant.channels.web.pages.memory.paging import bookmark_of, spelled
 from assistant.channels.web.request import PageRequest
 from core.errors import Problem
 from memory.browse.search import FullSearch, NearMatch, SearchMatch, SearchPlace
@@ -63,8 +63,7 @@ async def _section(
     if len(found := await search.matches(kind, after, size + 1)) <= size:
         return _Section(kind, found, "")
     last = found[size - 1].place
-    more = onward(
-        request,
+    more = request.address(
         only=kind,
         phrase=int(last.phrase),
         below=spelled(last.bookmark),
