@@ -9,7 +9,7 @@ from core.texts import Language
 
 Cause = dict[str, str]  # a sentence in each language
 _FROM_CODE = ("vendor", "model", "setting", "error")  # any other text may quote the conversation
-_EMPTY_QUOTATION = re.compile(r"(?<=\.) [\w ]{1,30}: …\.$")
+_EMPTY_QUOTATION = re.compile(r"(?:\. [\w ]{1,30})?: …(?=\.$)")
 
 
 class _Omitted:

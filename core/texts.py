@@ -12,6 +12,8 @@ Language = Literal["en", "ru"]
 _PACKAGES = ("assistant", "helper", "tools", "memory", "core")
 # Set by every task that works for one user, so that no caller of `say` has to remember who will read it.
 for_guest = ContextVar("for_guest", default=False)
+# Set for what a web page's form sends. A page has buttons, so `on_page_KEY` names no command or number.
+for_page = ContextVar("for_page", default=False)
 # What marks a sentence as the owner's: a setting, a command for the shell, or a place on the server.
 _ABOUT_THE_SERVER = re.compile(
     r"ZAPISKI_|_API_KEY|_BOT_TOKEN|\bzapiski [a-z]|\bpip |\{(?:path|folder|setting|vendor|model)\}"
@@ -41,6 +43,8 @@ def catalogue() -> dict[str, dict[str, str]]:
 def say(key: str, language: Language, /, **values: object) -> str:
     if for_guest.get():
         key = _guest_key(key)
+    if for_page.get() and f"on_page_{key}" in catalogue():
+        key = f"on_page_{key}"
     worded = {name: v.say(language) if isinstance(v, _Sentence) else v for name, v in values.items()}
     return catalogue()[key][language].format(**worded)
 

@@ -11,6 +11,7 @@ from assistant.user.context import Context
 from assistant.user.incoming import Attachment
 from core.errors import MissingBooksFolder, Problem
 from core.events import Notice, Reporter
+from core.texts import for_page
 from tools.library.catalogue import Book
 from tools.library.notifications import with_gap
 from tools.library.upload import BookUpload, file_name
@@ -100,6 +101,9 @@ async def _list(context: Context, retry: bool = False) -> None:
         if isinstance(library_sync.problem, MissingBooksFolder):
             raise library_sync.problem
         reporter.tell(library_sync.problem)
+    if for_page.get():  # which has the list already
+        reporter.notice("ui_books_retried" if retry else "ui_book_restored")
+        return
     found = await library.catalogue.books()
     lines = [list_books(found, reporter, numbered=True)] if found else []
     lines += [reporter.say("books_in_transit", name=name) for name in await library.unlisted()]
@@ -165,6 +169,7 @@ def _file_lines(context: Context, removed: list[Book], if_sent: str) -> list[str
         context.reporter.say(
             if_sent if library.was_sent(book) else "books_file_stays",
             book=f"{book.id}. {book.name}",
+            name=book.name,
             path=library.file_of(book),
         )
         for book in removed

@@ -16,6 +16,7 @@ from core.errors import Problem
 from core.periods import ALL_TIME, Period
 from core.periods.period import union
 from tools.journal.builtin import UNDO_DAYS, EntryChange
+from tools.journal.days import TAGS
 from tools.journal.entries import Entry
 from tools.journal.journal import heading, why_empty
 from tools.journal.mentions import WordMatch, find_mentions
@@ -136,9 +137,9 @@ async def _report(context: Context, number: int, change: EntryChange) -> None:
     context.outside |= any(each.has_outside_text for each in (before, after) if each)
     if not after:
         lines = [reporter.say("entry_deleted", number=number, days=UNDO_DAYS)]
-        lines += [_line(before, excerpt(before.text))] if before else []
+        lines += [f"{before.day} — {excerpt(before.text)}"] if before else []
     elif not before:
-        lines = [reporter.say("entry_restored", number=number), _line(after, excerpt(after.text))]
+        lines = [reporter.say("entry_restored", number=number), f"{after.day} — {excerpt(after.text)}"]
     elif before.day != after.day:
         lines = [reporter.say("entry_moved", number=number, old=before.day, day=after.day)]
         lines.append(excerpt(after.text, length=100))
@@ -162,5 +163,6 @@ def _from_difference(old: str, new: str) -> list[str]:
 
 
 def fields_line(context: Context, entry: Entry) -> str:
-    fields = "; ".join(f"{name}: {value}" for name, value in entry.fields.items())
+    names = {TAGS: context.reporter.say("entry_tags")}
+    fields = "; ".join(f"{names.get(name, name)}: {value}" for name, value in entry.fields.items())
     return context.reporter.say("entry_fields", fields=excerpt(fields, length=300)) if fields else ""

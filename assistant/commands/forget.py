@@ -18,6 +18,7 @@ from assistant.turn.direct_errand import says_yes, without_yes
 from assistant.user.context import Context
 from core.errors import Problem
 from core.periods import ALL_TIME
+from core.texts import for_page
 from helper.analysis import LIST_PREFIX
 from memory.archive.messages import ATTACHED
 from memory.forget.items import ForgetItems
@@ -182,6 +183,8 @@ async def after_removal(context: Context, command: str) -> list[str]:
     lines = await _attempt(context, asyncio.to_thread(memory.database.scrub), "forget_scrub_later")
     if await _has_backups(context):
         lines.append(context.reporter.say("removed_but_in_backups", command=command))
+        if for_page.get():
+            context.reporter.offer("ui_forget_in_backups", command)
     return lines
 
 

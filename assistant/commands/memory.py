@@ -158,7 +158,7 @@ async def _correct(context: Context, fact: Fact, text: str) -> None:
         raise Problem("fact_too_long", limit=LONGEST_FACT)
     source = context.stored or await context.store()  # a typed command is itself the new fact's source
     corrected = await memory.facts.correct(fact, text, source.id, context.today)
-    reply = context.reporter.say("fact_corrected", fact=fact_line(corrected, context.reporter))
+    reply = context.reporter.say("fact_corrected", fact=fact_line(corrected, context.reporter), text=text)
     if not context.by_model:
         await memory.archive.add_answer(source, reply)
     context.reporter.show(reply)

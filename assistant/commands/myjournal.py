@@ -12,6 +12,14 @@ from core.periods import Period
 from tools.journal.entries import JournalCount
 from tools.journal.user_folder import UserFolderSource
 
+# These tell the owner where to point ZAPISKI_JOURNAL. For a file that was sent, a guest's sentence is right.
+_ABOUT_THE_SETTING = (
+    "journal_kind_unsupported",
+    "journal_encrypted",
+    "journal_zip_method",
+    "journal_too_many_files",
+)
+
 
 @Command("myjournal", "journal", takes_files=True)
 async def myjournal(context: Context, argument: str) -> None:
@@ -42,7 +50,12 @@ async def _receive(context: Context, source: UserFolderSource, file: Attachment,
     if await asyncio.to_thread(lambda: present and present.is_file() and present.read_bytes() == file.data):
         await _report(context)
         return
-    new = await asyncio.to_thread(source.hold, file.name, file.data)
+    try:
+        new = await asyncio.to_thread(source.hold, file.name, file.data)
+    except Problem as problem:
+        if problem.key in _ABOUT_THE_SETTING:
+            raise Problem(f"guest_{problem.key}", **problem.values) from problem
+        raise
     await context.user.memory.confirmations.withdraw("journal")
     if agreed or not present:
         await _connect(context, source)
@@ -77,6 +90,7 @@ async def _declined(context: Context, details: dict[str, Any]) -> None:
 
 async def _connect(context: Context, source: UserFolderSource) -> None:
     await asyncio.to_thread(source.connect)
+    context.reporter.notice("myjournal_connected")
     await _report(context)
     if await asyncio.to_thread(source.previous):
         context.reporter.offer("undo", "/myjournal undo")

@@ -201,7 +201,8 @@ async def test_each_user_connects_their_own_journal(start, model, path):
 
     assert "empty" in (await bot.say("/journal 5", other)).failure
     assert (
-        str(await send("дата;текст\n09.03.2026;Цапля".encode("cp1251"))) == "Journal entries: 1, 2026-03-09."
+        str(await send("дата;текст\n09.03.2026;Цапля".encode("cp1251")))
+        == "The journal is connected.\n\nJournal entries: 1, 2026-03-09."
     )
     assert (await send(b"")).failure and "ZAPISKI_JOURNAL" in (await send(b"x", 1)).failure
     await bot.say("/journal 5", other)

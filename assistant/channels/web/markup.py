@@ -2,7 +2,8 @@
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -67,15 +68,19 @@ def markdown(text: str) -> Markup:
     return Markup(links.without_overrides(_PARSER.render(fit_tables(text))))
 
 
-def linked(text: str, day_address: str = "") -> Markup:
+def linked(text: str, day_address: str = "", name: Callable[[date], str] = str) -> Markup:
     """Plain text whose web addresses can be clicked. With `day_address` its dates can, and complete that."""
+
+    def day_link(written: str) -> str:
+        try:
+            shown = name(date.fromisoformat(written))
+        except ValueError:
+            return written
+        return Markup('<a class="day" href="{}{}">{}</a>').format(day_address, written, shown)
 
     def plain(words: str) -> Markup:
         parts = _DAY.split(words) if day_address else [words]
-        link = Markup('<a href="{0}{1}">{1}</a>')
-        return Markup().join(
-            link.format(day_address, part) if n % 2 else part for n, part in enumerate(parts)
-        )
+        return Markup().join(day_link(part) if n % 2 else part for n, part in enumerate(parts))
 
     parts = _ADDRESS.split(text)
     return Markup().join(_LINK.format(part, part) if n % 2 else plain(part) for n, part in enumerate(parts))

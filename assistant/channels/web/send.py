@@ -58,10 +58,17 @@ async def send(request: PageRequest) -> Response:
             return await request.refuse(problem, 429, typed)
         if incoming.from_form:
             turn.keep_form(fields)
+            turn.take_back_form(request.site.turns.of(request.user_id, view))
     if request.by_script and page == "/":
         return HTMLResponse(await request.part("turn.html", turn=turn.snapshot(), whole=True))
     await asyncio.wait([turn.task], timeout=_REPLY_SECONDS)
-    if request.by_script and turn.finished and turn.refused and not (turn.reply.choices or files):
+    if (
+        request.by_script
+        and turn.finished
+        and turn.reply.failure
+        and turn.refused
+        and not (turn.reply.choices or files)
+    ):
         return PlainTextResponse(turn.reply.remarks, 422)  # the form stays as it was filled in
     return _back_to(request, turn)
 

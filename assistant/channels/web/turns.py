@@ -17,7 +17,7 @@ from core import clock
 from core.errors import Problem, TooManyTurns
 from core.events import Event, Failure, Notice, Progress, Reporter, Text
 from core.redaction import without_keys
-from core.texts import Language
+from core.texts import Language, for_page
 from core.transcript import Transcript
 from core.waiting import wait_for
 from memory.queues.confirmations import LIFETIME
@@ -70,13 +70,20 @@ class WebTurn:
     @property
     def refused(self) -> list[str]:
         """The form to show again, so that nothing has to be typed twice."""
-        return self.form if self.reply.failure and len(self.form) > 1 else []
+        is_refused = self.reply.failure or self.command is COMMANDS["no"]
+        return self.form if is_refused and len(self.form) > 1 else []
 
     def keep_form(self, fields: list[str]) -> None:
         self.text = ""
         self.form = [without_keys(storable(text)) for text in fields]
         if self.command and self.command.takes_key:
             del self.form[3:-1]  # the key, between the address and the description
+
+    def take_back_form(self, earlier: list["WebTurn"]) -> None:
+        """Cancel gives back the form that raised the question, if it has several fields."""
+        for asked in earlier if self.command is COMMANDS["no"] else ():
+            if len(asked.form) > 2 and any([each.command] == self.form for each in asked.reply.choices):
+                self.form = asked.form
 
     def add(self, event: Event) -> None:
         if self.silenced:
@@ -179,6 +186,7 @@ class WebTurns:
         await asyncio.gather(*(turn.task for turn in running), return_exceptions=True)
 
     async def _run(self, user: int, turn: WebTurn, incoming: Incoming, language: Language) -> None:
+        for_page.set(turn.page != "/")
         views, reporter = WebViews(self._backend.database, user), Reporter(language, turn.add)
         try:
             try:
@@ -223,6 +231,7 @@ class WebTurns:
 
     async def _settle(self, user: int, turn: WebTurn) -> None:
         turn.move_to(await view_of(await self._backend.open_user(user)))
+        turn.outdates_page |= turn.command in (COMMANDS["retry"], COMMANDS["again"])  # it replaces a reply
         if turn.command and not turn.command.cancellable:  # it may have erased something
             # Earlier replies, such as its preview, may quote the forgotten text.
             self._turns[user][:] = [t for t in self._turns[user] if t is turn or not t.finished]

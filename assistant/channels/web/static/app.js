@@ -125,8 +125,9 @@ addEventListener("storage", ({ key, newValue }) => {
   if (key === "root" && newValue && newValue !== settings.root) location.reload();
 });
 
+// What was waiting before the page opened gets only the badge, or it would cover the top of every page.
 function showUnseen(texts) {
-  const count = find("#badge b"), isMore = texts.length > Number(count.textContent);
+  const count = find("#badge b"), isMore = count.textContent && texts.length > Number(count.textContent);
   count.textContent = texts.length;
   find("#badge").hidden = !texts.length;
   document.title = texts.length ? `(${texts.length}) ${title}` : title;

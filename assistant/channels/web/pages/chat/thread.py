@@ -121,7 +121,7 @@ async def news(request: PageRequest) -> Response:
             "html": await request.part("chat/notifications.html", cards=cards) if cards else "",
             "after": cards[-1].id if cards else after,
             "view": str(await request.view()),
-            "unseen": [excerpt((each.answer or each.remarks).strip().partition("\n")[0]) for each in unseen],
+            "unseen": [excerpt(each.answer or each.remarks) for each in unseen],
         }
     )
 

@@ -154,6 +154,8 @@ async def test_reminders_are_shown_on_every_page_and_snoozed_in_russian(site, op
     await button(page, "Новый чат").click()
     await expect(page.locator(".bubble")).to_have_count(0)
     await page.get_by_role("link", name="Дневник").click()
+    await page.wait_for_url("**/journal")
+    await expect(page.locator("#badge b")).to_have_text("0")
     await site.bot.say("/remind через 5 минут полить папоротник")
     time_machine((clock.now() + timedelta(minutes=5)).isoformat())
     await Scheduler(site.bot.runtime.backend).tick()
@@ -162,6 +164,10 @@ async def test_reminders_are_shown_on_every_page_and_snoozed_in_russian(site, op
     await expect(page.get_by_role("link", name="Чат 1 не прочитано")).to_be_visible()
     assert (await page.title()).startswith("(1) ")
     await audit(page, "badge")
+    async with await page.context.new_page() as later:
+        await later.goto("/library")
+        await expect(later.locator("#badge")).to_be_visible()
+        await expect(later.locator("#news")).to_be_hidden()
 
     await page.locator("#news a").click()
     await expect(page.locator(".announced")).to_contain_text("полить папоротник")

@@ -72,6 +72,15 @@ async def test_a_book_is_added_searched_quoted_and_removed(site, page, model, si
     await expect(page.locator("blockquote")).to_have_text(QUOTE)
     await audit(page, "library-gone")
 
+    await page.goto("/library")
+    await page.locator("#shelf li", has_text="Scan.pdf").get_by_role("button").click()
+    await page.locator(".outcome button").first.click()
+    await page.locator(".tabs a[href$=removed]").click()
+    await expect(page.locator(".rows li")).to_contain_text(["Scan.pdf"])
+    await audit(page, "library-removed")
+    await page.set_viewport_size({"width": 320, "height": 640})
+    assert (await page.locator("h1").bounding_box())["height"] < 40  # its one word is not broken
+
 
 async def test_the_list_follows_a_book_that_is_being_read(site, page, monkeypatch):
     shelf, may_list = Shelf(site.bot, monkeypatch), asyncio.Event()

@@ -45,5 +45,9 @@ async def test_an_answer_is_read_as_it_comes(page, model):
     await page.get_by_role("button", name="Try again").click()
     await expect(answers.last).to_have_text("Rye is slower.")
     await expect(page.locator("article[aria-busy]")).to_have_count(0)
-    await page.reload()
-    await expect(answers).to_have_count(2)  # the half answer is not kept
+    await expect(answers).to_have_count(2)  # the half answer is gone
+    await expect(page.get_by_role("button", name="Try again")).to_have_count(0)
+    model.main = "Rye takes longer."
+    await write(page, "/again")
+    await expect(answers.nth(1)).to_have_text("Rye takes longer.")
+    await expect(answers).to_have_count(2)
