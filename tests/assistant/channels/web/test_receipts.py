@@ -50,6 +50,13 @@ async def test_cancelling_a_mistyped_year_gives_the_entry_back(browser):
     assert form.xpath("textarea/text() | .//option[@selected]/text()") == ["A long story", "7"]
 
 
+async def test_a_refused_question_keeps_its_period_so_the_next_try_does_not_read_every_year(browser):
+    page = await browser.open("/journal/every")
+    page = await submit(browser, page, "Find every time", select="30 days", text="When did I swim?")
+    assert page.xpath("//*[contains(@class, 'failure')]")  # the journal is empty
+    assert page.xpath("//option[@selected]/text()") == ["30 days"]
+
+
 async def test_a_file_that_is_no_diary_is_not_blamed_on_a_setting(browser):
     page, file = await browser.open("/journal/source"), {"files": ("Alice.pdf", b"%PDF-1.4")}
     said = receipt(await browser.press(page, "Connect a file", files=file))

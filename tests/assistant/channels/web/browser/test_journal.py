@@ -57,7 +57,7 @@ async def test_an_entry_is_written_found_and_tended_by_keyboard(site, page, size
     await press(page.get_by_role("combobox", name="Mood"), "7")
     await page.reload()
     await press(page.get_by_role("button", name="Write down"))
-    await expect(page.locator(".outcome")).to_contain_text("2026-03-12")
+    await expect(page.locator(".outcome")).to_contain_text("Written down for 12 Mar.")
     await press(page.get_by_text("Edit", exact=True))
     await press(page.get_by_label("The entry's text"), "Control+Home")
     await page.keyboard.type("Not ")
