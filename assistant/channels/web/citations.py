@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 from core.citation import Citation
 from tools.library.phrases import word_spans
 
-_TAG = re.compile(r"(<a\b.*?</a>|<[^>]*>)", re.DOTALL)  # a link is left as it is
+_TAG = re.compile(r"(<a [^<>]*>[^<]*</a>|<[^<>]*>)")  # a link, which holds no tags, is left as it is
 _ENDS = 15  # words from each end of a long quotation, which would not fit in an address
 _LINK = Markup('<a class="cited" href="{}">{}</a>')
 

@@ -10,6 +10,7 @@ from openpyxl.comments import Comment
 
 from tests.harness import files_holding
 from tests.memory.forget.test_copies import NOTHING, daily, holding, restore, send, texts
+from tools.library.upload import save_book
 
 
 @pytest.fixture
@@ -51,7 +52,11 @@ def packed(backup):
     ids=["undated", "deleted", "comment", "menu", "failed"],
 )
 async def test_text_that_a_reader_leaves_out_is_found(bot, caption, name, data, offer):
-    await send(bot, caption, name, data)
+    if name == "bad.epub":  # it is refused now, but an earlier release kept such a file
+        save_book(bot.user.library.folders.sent, name, data)
+        await bot.say("/books")
+    else:
+        await send(bot, caption, name, data)
     assert f"/forget {offer}" in str(await bot.say("/forget Zed"))
     assert (NOTHING in str(await bot.say("/forget worksheet"))) == (name != "bad.epub")
 

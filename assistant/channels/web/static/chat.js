@@ -78,7 +78,7 @@ async function send(form) {
     } else if (thread.dataset.private && find("[value='/private off']", form)) discard();
     find(".menu").open = false;
     if (mayRepeat) return await redrawChat(); // the message may be on the page already
-    if (find("[value^='/retry']", form)) form.closest(".unanswered, article").remove();
+    if (find("[value^='/retry']", form)) form.closest(".unanswered, article")?.remove();
     thread.insertAdjacentHTML("beforeend", html);
     followAll();
     toEnd();

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _USUAL_DAYS = 365
 _DAYS_ON_A_PAGE, _LISTED_ON_A_PAGE = 15, 20
 _AROUND = 100  # characters on each side of a quotation
-_COMMAND = re.compile(r"(?i)/every\S*+\s++(?:[\d.-]++ \| )?")
+_COMMAND = re.compile(r"(?i)^/every\S*+\s++(?:[\d.-]++ \| )?")
 
 
 async def _find_patterns(page: JournalPage, period: Period) -> "Patterns":
