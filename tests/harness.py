@@ -151,4 +151,6 @@ def claiming(text, **fields):
 
 def files_holding(folder, *texts):
     wanted = [text.encode() for text in texts] + [json.dumps(text)[1:-1].encode() for text in texts]
-    return [p.name for p in folder.rglob("*") if p.is_file() and any(w in p.read_bytes() for w in wanted)]
+    # The index's files are mostly padding, by the tens of megabytes.
+    contents = ((path.name, path.read_bytes().rstrip(b"\0")) for path in folder.rglob("*") if path.is_file())
+    return [name for name, data in contents if any(each in data for each in wanted)]

@@ -2,12 +2,14 @@
 
 import asyncio
 import errno
+import gzip
 import io
 import json
 import os
 import shutil
 import sqlite3
 import tarfile
+import zlib
 from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
@@ -243,6 +245,16 @@ async def test_what_a_forget_never_saw_is_pointed_out(start, home, file, tmp_pat
     assert "were not here when /forget was used (1)" in await restore(bot.runtime.settings, file)
 
 
+def with_a_wrong_bit(packed, at):
+    """There or just after: some bits only choose among runs of zeros, and change nothing."""
+    damaged = packed[:at] + bytes([packed[at] ^ 1]) + packed[at + 1 :]
+    try:
+        gzip.decompress(damaged)  # which checks the content's sum
+    except (OSError, EOFError, zlib.error):
+        return damaged
+    return with_a_wrong_bit(packed, at + 1)
+
+
 async def test_a_bad_backup_or_a_failure_halfway_changes_nothing(start, home, file, tmp_path, monkeypatch):
     bot = start()
     (home / "persona.md").write_text("Old")
@@ -264,7 +276,7 @@ async def test_a_bad_backup_or_a_failure_halfway_changes_nothing(start, home, fi
         database,
         good[: len(good) // 2],
         good[:-3],
-        *(good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :] for at in (len(good) // 2, len(good) - 6)),
+        *(with_a_wrong_bit(good, at) for at in (len(good) // 2, len(good) - 6)),
         packed({"notes.txt": b"Another archive"}),
         packed({tarball.MANIFEST: named[tarball.MANIFEST]}),
         packed(named | {tarball.MANIFEST: b"[]"}),
