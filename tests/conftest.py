@@ -92,8 +92,44 @@ def environment(tmp_path, api, downloaded):
 
 @pytest.fixture(scope="session")
 def encoders():
-    """Loading the real model takes a second or two, so the tests of one process share it."""
-    return functools.cache(lambda model, cache, load=encoder.Encoder: load(model, cache))
+    """The tests of one process share the real model, which is slow to load, and its vectors."""
+    real, shared = encoder.Encoder, []
+    encode, remembered = real.encode, functools.lru_cache(20_000)(real.encode)
+
+    @functools.cache
+    def load(model, cache):
+        shared.append(real(model, cache))
+        return shared[-1]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            real, "encode", lambda self, text: (remembered if self in shared else encode)(self, text).copy()
+        )
+        yield load
+
+
+class CompiledStatements(dict):
+    """SQLAlchemy's cache, for many engines: a key begins with the engine's own copy of the dialect."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, statement):
+        super().__setitem__((key[0].name, *key[1:]), statement)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_once():
+    """Most tests have a new database, for which every statement would be compiled again."""
+    create, statements = database._engine, CompiledStatements()
+
+    def engine(url):
+        (made := create(url)).update_execution_options(compiled_cache=statements)
+        return made
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(database, "_engine", engine)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """Ways to drive the product, and to script the stand-in models behind it."""
 
+import errno
 import json
 import os
 import re
@@ -149,8 +150,21 @@ def claiming(text, **fields):
     return respond
 
 
+def _without_holes(path):
+    """The index's files are sparse, and tens of megabytes long."""
+    parts, end = [], 0
+    with path.open("rb", buffering=0) as file:
+        while True:
+            try:
+                start = file.seek(end, os.SEEK_DATA)
+            except OSError as error:
+                assert error.errno == errno.ENXIO  # no more data
+                return b"\0".join(parts)
+            end = file.seek(start, os.SEEK_HOLE)
+            parts.append(os.pread(file.fileno(), end - start, start))
+
+
 def files_holding(folder, *texts):
     wanted = [text.encode() for text in texts] + [json.dumps(text)[1:-1].encode() for text in texts]
-    # The index's files are mostly padding, by the tens of megabytes.
-    contents = ((path.name, path.read_bytes().rstrip(b"\0")) for path in folder.rglob("*") if path.is_file())
+    contents = ((path.name, _without_holes(path)) for path in folder.rglob("*") if path.is_file())
     return [name for name, data in contents if any(each in data for each in wanted)]
