@@ -167,6 +167,7 @@ async def start(environment, encoders, quick_upgrade, monkeypatch):
     monkeypatch.setattr(ssl, "create_default_context", _shared_ssl_context)
     monkeypatch.setattr("memory.search.index.PATIENCE_SECONDS", 120)  # so that no result depends on speed
     monkeypatch.setattr("tools.journal.journal._PATIENCE", 120)
+    monkeypatch.setattr("memory.search.ipc.POLL_SECONDS", 0.01)
     started = []
 
     def start(**overrides):

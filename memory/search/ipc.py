@@ -26,6 +26,7 @@ from memory.search.vectors import Kind
 
 log = logging.getLogger(__name__)
 PATIENCE_SECONDS = 120
+POLL_SECONDS = 0.1  # that closing may have to wait
 _LONGEST_SOCKET_PATH = 100
 
 
@@ -47,7 +48,7 @@ class _Host:
         self._calls = 0
         self._idle = threading.Condition()
         self._closed = False
-        threading.Thread(target=self._server.serve_forever, args=(0.1,), daemon=True).start()
+        threading.Thread(target=self._server.serve_forever, args=(POLL_SECONDS,), daemon=True).start()
 
     def run(self, method: str, *arguments: Any) -> Any:
         with self._open_for_call():
