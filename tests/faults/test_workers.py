@@ -7,6 +7,7 @@ import uuid
 import pytest
 import redis
 
+from assistant.channels.telegram.chat import Chat
 from core.events import Notice
 from core.texts import say
 from memory.working.local import LocalCache
@@ -72,9 +73,7 @@ async def test_order_reminders_private_messages_and_stop(pair, telegram, model, 
     assert (await texts(telegram, 18))[17:] == ["Stopped."]
 
 
-async def test_a_silent_workers_turn_is_taken_over_and_it_sends_nothing_on_its_return(
-    pair, telegram, model, caplog
-):
+async def test_a_silent_workers_turn_is_taken_over_and_it_sends_nothing_on_its_return(pair, telegram, model):
     model.main = Say("From the first", delay=60)
     telegram.write(OWNER, "one", date=1_800_000_000)
     await until(lambda: model.calls() and not telegram.pending)
@@ -93,7 +92,9 @@ async def test_a_silent_workers_turn_is_taken_over_and_it_sends_nothing_on_its_r
     await until(lambda: len(answers()) >= 2)
     for each in first.cables:
         each.mend()
-    await until(lambda: "taken over" in caplog.text)
+    serving = Chat._serve.__qualname__
+    # It learns that the chat was taken over; or, if the cut ended its turn, it finds nothing left to do.
+    await until(lambda: all(task.get_coro().__qualname__ != serving for task in asyncio.all_tasks()))
     telegram.proxy = lambda update: first.url
     await ask(telegram, OWNER, "three")
     assert answers() == ["one", "two", "three"] and len(telegram.sent) <= 4
