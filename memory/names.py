@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from memory.search.forms import LIKELY, WORD, dictionary, is_russian
-from memory.search.terms import fold, stem
+from memory.search.forms import LIKELY, WORD, dictionary
+from memory.search.terms import fold, is_russian, stem
 
 _PROPER = {"Name", "Surn", "Patr"}  # the dictionary's tags
 

@@ -15,9 +15,9 @@ from typing import NamedTuple
 from core import tokens
 from memory.browse.sweep import Bookmark, Remembered, Sweep, Swept
 from memory.search.backlog import BARE_COMMAND
-from memory.search.forms import asked_words, dictionary, forms_among, is_russian, known_forms
+from memory.search.forms import asked_words, dictionary, forms_among, known_forms
 from memory.search.index import REMEMBERED, Index
-from memory.search.terms import fold, stems, words
+from memory.search.terms import fold, is_russian, stems, words
 from memory.search.vectors import IndexPaused, Kind
 
 _LOOKED_UP = 5  # of a query's words, the longest; the others are only checked in the text

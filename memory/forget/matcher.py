@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from core.unicode import normalize
 from memory.forget.sentences import sentences
-from memory.search.terms import fold, stem, stems
+from memory.search.terms import fold, is_russian, stem, stems
 
 _DISTINCTIVE = 8  # characters; a shorter text inside another word is a coincidence
 # A stemmer cuts «кредит» shorter than «кредиту», and takes «Лена» for «лень». Endings are safer here.
@@ -25,7 +25,7 @@ _CODE = re.compile(r"[^\W_]+")  # for a text such as "B12", which is not to be s
 @lru_cache(maxsize=50_000)
 def _bases(word: str, shortest: int) -> frozenset[str]:
     """What the word may be without its ending."""
-    if not "а" <= word[0] <= "я":
+    if not is_russian(word):
         # The stem alone would take "universe" for "university".
         return frozenset([stem(word) + " " + re.sub(r"(.)\1$", r"\1", _ENGLISH_ENDING.sub("", word))])
     bases = {word.removesuffix(ending) for ending in _ENDINGS} | {_FLEETING.sub("", word)}

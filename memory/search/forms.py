@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
-from memory.search.terms import stem, stems, words
+from memory.search.terms import is_russian, stem, stems, words
 
 LIKELY = 0.15  # a rarer reading is another word: «Маша» as a form of «маш»
 WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")  # with its accents
@@ -26,10 +26,6 @@ def dictionary() -> Any:
     import pymorphy3
 
     return pymorphy3.MorphAnalyzer()
-
-
-def is_russian(word: str) -> bool:
-    return "а" <= word[0] <= "я"
 
 
 def asked_words(query: str) -> list[str]:

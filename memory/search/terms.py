@@ -55,11 +55,15 @@ def words_and_signs(text: str) -> list[str]:
     return _WORD_OR_SIGN.findall(_fold_letters(text).replace("−", "-"))
 
 
+def is_russian(word: str) -> bool:
+    return "а" <= word[0] <= "я"
+
+
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
     if not hasattr(_stemmers, "ru"):
         _stemmers.en, _stemmers.ru = Stemmer.Stemmer("english"), Stemmer.Stemmer("russian")
-    if not "а" <= word[0] <= "я":
+    if not is_russian(word):
         return str(_stemmers.en.stemWord(word))
     # Snowball cuts «кредит» to «кред» but «кредиту» to «кредит». Stemming again makes them meet.
     while len(shorter := _stemmers.ru.stemWord(word)) in range(3, len(word)):

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
-from memory.search.forms import asked_words, forms_among, is_russian, places
-from memory.search.terms import words
+from memory.search.forms import asked_words, forms_among, places
+from memory.search.terms import is_russian, words
 from tools.journal.entries import Entry, oldest_first
 
 _MOST_WORDS = 20
